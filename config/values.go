@@ -1,0 +1,81 @@
+package config
+
+// Each field below holds the effective value of the setting in its tag. The
+// structs are immutable snapshots: a change makes a new one.
+
+// Topic holds the settings of one topic.
+type Topic struct {
+	CleanupPolicy               []string `kafka:"cleanup.policy"`
+	CompressionType             string   `kafka:"compression.type"`
+	CompressionGzipLevel        int32    `kafka:"compression.gzip.level"`
+	CompressionLz4Level         int32    `kafka:"compression.lz4.level"`
+	CompressionZstdLevel        int32    `kafka:"compression.zstd.level"`
+	DeleteRetentionMs           int64    `kafka:"delete.retention.ms"`
+	MaxCompactionLagMs          int64    `kafka:"max.compaction.lag.ms"`
+	MaxMessageBytes             int32    `kafka:"max.message.bytes"`
+	MessageTimestampAfterMaxMs  int64    `kafka:"message.timestamp.after.max.ms"`
+	MessageTimestampBeforeMaxMs int64    `kafka:"message.timestamp.before.max.ms"`
+	MessageTimestampType        string   `kafka:"message.timestamp.type"`
+	MinCleanableDirtyRatio      float64  `kafka:"min.cleanable.dirty.ratio"`
+	MinCompactionLagMs          int64    `kafka:"min.compaction.lag.ms"`
+	MinInsyncReplicas           int32    `kafka:"min.insync.replicas"`
+	RetentionBytes              int64    `kafka:"retention.bytes"`
+	RetentionMs                 int64    `kafka:"retention.ms"`
+	SegmentBytes                int32    `kafka:"segment.bytes"`
+	SegmentMs                   int64    `kafka:"segment.ms"`
+	UncleanLeaderElectionEnable bool     `kafka:"unclean.leader.election.enable"`
+}
+
+// Group holds the settings of one consumer group.
+type Group struct {
+	ConsumerAssignmentIntervalMs int32 `kafka:"consumer.assignment.interval.ms"`
+	ConsumerHeartbeatIntervalMs  int32 `kafka:"consumer.heartbeat.interval.ms"`
+	ConsumerSessionTimeoutMs     int32 `kafka:"consumer.session.timeout.ms"`
+}
+
+// Broker holds the settings that all brokers share.
+type Broker struct {
+	AutoCreateTopicsEnable               bool   `kafka:"auto.create.topics.enable"`
+	AutoLeaderRebalanceEnable            bool   `kafka:"auto.leader.rebalance.enable"`
+	BrokerSessionTimeoutMs               int32  `kafka:"broker.session.timeout.ms"`
+	ConnectionsMaxIdleMs                 int64  `kafka:"connections.max.idle.ms"`
+	DefaultReplicationFactor             int32  `kafka:"default.replication.factor"`
+	DeleteTopicEnable                    bool   `kafka:"delete.topic.enable"`
+	FetchMaxBytes                        int32  `kafka:"fetch.max.bytes"`
+	LeaderImbalanceCheckIntervalSeconds  int64  `kafka:"leader.imbalance.check.interval.seconds"`
+	LogCleanerBackoffMs                  int64  `kafka:"log.cleaner.backoff.ms"`
+	LogCleanerEnable                     bool   `kafka:"log.cleaner.enable"`
+	LogRetentionCheckIntervalMs          int64  `kafka:"log.retention.check.interval.ms"`
+	MaxConnections                       int32  `kafka:"max.connections"`
+	MaxIncrementalFetchSessionCacheSlots int32  `kafka:"max.incremental.fetch.session.cache.slots"`
+	MaxRequestPartitionSizeLimit         int32  `kafka:"max.request.partition.size.limit"`
+	NumPartitions                        int32  `kafka:"num.partitions"`
+	ProducerIDExpirationMs               int32  `kafka:"producer.id.expiration.ms"`
+	ReplicaLagTimeMaxMs                  int64  `kafka:"replica.lag.time.max.ms"`
+	ReplicaSelectorClass                 string `kafka:"replica.selector.class"`
+	SocketRequestMaxBytes                int32  `kafka:"socket.request.max.bytes"`
+
+	GroupConsumerAssignors              []string `kafka:"group.consumer.assignors"`
+	GroupConsumerMaxSize                int32    `kafka:"group.consumer.max.size"`
+	GroupConsumerMigrationPolicy        string   `kafka:"group.consumer.migration.policy"`
+	GroupConsumerRegexRefreshIntervalMs int32    `kafka:"group.consumer.regex.refresh.interval.ms"`
+	GroupInitialRebalanceDelayMs        int32    `kafka:"group.initial.rebalance.delay.ms"`
+	GroupMaxSessionTimeoutMs            int32    `kafka:"group.max.session.timeout.ms"`
+	GroupMaxSize                        int32    `kafka:"group.max.size"`
+	GroupMinSessionTimeoutMs            int32    `kafka:"group.min.session.timeout.ms"`
+	OffsetMetadataMaxBytes              int32    `kafka:"offset.metadata.max.bytes"`
+	OffsetsCommitTimeoutMs              int32    `kafka:"offsets.commit.timeout.ms"`
+	OffsetsRetentionCheckIntervalMs     int64    `kafka:"offsets.retention.check.interval.ms"`
+	OffsetsRetentionMinutes             int32    `kafka:"offsets.retention.minutes"`
+	OffsetsTopicNumPartitions           int32    `kafka:"offsets.topic.num.partitions"`
+	OffsetsTopicReplicationFactor       int32    `kafka:"offsets.topic.replication.factor"`
+	OffsetsTopicSegmentBytes            int32    `kafka:"offsets.topic.segment.bytes"`
+
+	TransactionMaxTimeoutMs                int32 `kafka:"transaction.max.timeout.ms"`
+	TransactionPartitionVerificationEnable bool  `kafka:"transaction.partition.verification.enable"`
+	TransactionStateLogMinISR              int32 `kafka:"transaction.state.log.min.isr"`
+	TransactionStateLogNumPartitions       int32 `kafka:"transaction.state.log.num.partitions"`
+	TransactionStateLogReplicationFactor   int32 `kafka:"transaction.state.log.replication.factor"`
+	TransactionStateLogSegmentBytes        int32 `kafka:"transaction.state.log.segment.bytes"`
+	TransactionalIDExpirationMs            int32 `kafka:"transactional.id.expiration.ms"`
+}
