@@ -1,0 +1,163 @@
+// Package txn hands out producer ids and coordinates transactions, in both the
+// explicit style and that of KIP-890.
+//
+// A [Coordinator] is a state machine with no goroutine, lock or clock. After
+// each call its owner takes [Coordinator.Markers] and [Coordinator.Events],
+// reports each marker's outcome, and calls [Coordinator.Advance] at
+// [Coordinator.NextDeadline].
+//
+// Invariants:
+//   - A producer id is handed out once, even across [Coordinator.Reset].
+//   - A transactional id changes state only while its state partition is writable.
+//   - An outcome, once prepared, never changes, and the transaction is complete
+//     only when every one of its partitions has taken a marker.
+package txn
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Limits on the transactional ids that a cluster remembers.
+const (
+	maxIDs     = 100_000
+	maxIDBytes = 32 << 20
+)
+
+// Cluster is what a coordinator needs to know of the cluster around it.
+type Cluster interface {
+	// Settings returns the broker settings in force.
+	Settings() *config.Broker
+	// Style returns the style of the aborts that the coordinator starts itself,
+	// which follows the cluster's transaction.version.
+	Style() Style
+	// Writable returns the error for a change to a transactional id whose state
+	// partition has no leader or too few in-sync replicas, and otherwise nil.
+	Writable(id string) *wire.Error
+}
+
+// Coordinator holds every transactional id of a cluster. Which broker may
+// answer for an id is its owner's concern.
+type Coordinator struct {
+	cluster        Cluster
+	nextProducerID int64
+
+	byID      map[string]*transaction
+	idBytes   int
+	deadlines deadlineHeap
+	// stalled holds the transactions whose next step waits for Resume.
+	stalled []*transaction
+
+	markers []Marker
+	events  []Event
+}
+
+// New returns a coordinator that knows no transactional id.
+func New(cluster Cluster) *Coordinator {
+	return &Coordinator{cluster: cluster, byID: map[string]*transaction{}}
+}
+
+// Reset forgets every transactional id. Producer ids go on counting, so a
+// client that outlives the reset shares its id with no newcomer.
+func (c *Coordinator) Reset() {
+	*c = Coordinator{cluster: c.cluster, nextProducerID: c.nextProducerID, byID: map[string]*transaction{}}
+}
+
+// NewProducer returns a fresh producer id at epoch 0.
+func (c *Coordinator) NewProducer() Producer {
+	c.nextProducerID++
+	return Producer{ID: c.nextProducerID - 1}
+}
+
+// NextDeadline returns when Advance next has work, if it ever has.
+func (c *Coordinator) NextDeadline() (time.Time, bool) {
+	if len(c.deadlines) == 0 {
+		return time.Time{}, false
+	}
+	return c.deadlines[0].deadline, true
+}
+
+// Advance aborts the transactions that have timed out and forgets the
+// transactional ids that have been idle for too long.
+func (c *Coordinator) Advance(now wire.Now) {
+	for len(c.deadlines) > 0 && !c.deadlines[0].deadline.After(now.Time) {
+		t := c.deadlines[0]
+		heap.Pop(&c.deadlines)
+		switch {
+		case c.cluster.Writable(t.id) != nil:
+			c.stall(t)
+		case t.state == Ongoing:
+			c.fence(now, t, TimedOut)
+		default:
+			delete(c.byID, t.id)
+			c.idBytes -= len(t.id)
+			c.emit(now, t, Expired)
+		}
+	}
+}
+
+// Resume retries whatever waited for the cluster to heal: markers, completions,
+// timeouts and expiries. Call it when a leader or an ISR has changed.
+func (c *Coordinator) Resume(now wire.Now) {
+	stalled := c.stalled
+	c.stalled = nil
+	for _, t := range stalled {
+		t.stalled = false
+		switch {
+		case c.byID[t.id] != t:
+		case t.state.preparing():
+			c.sendMarkers(t)
+			c.complete(now, t)
+		default:
+			c.schedule(t)
+		}
+	}
+	c.Advance(now)
+}
+
+// Moved tells the coordinator that the ids for which moved is true have a new
+// broker. Kafka does not store an id's previous epoch, so a new coordinator
+// fences a retry that the old one would have recognised.
+func (c *Coordinator) Moved(moved func(id string) bool) {
+	for id, t := range c.byID {
+		if moved(id) {
+			t.lastEpoch = noEpoch
+		}
+	}
+}
+
+func (c *Coordinator) stall(t *transaction) {
+	if !t.stalled {
+		t.stalled = true
+		c.stalled = append(c.stalled, t)
+	}
+}
+
+// lookup finds the transactional id that a producer's request names.
+func (c *Coordinator) lookup(id string) (*transaction, *wire.Error) {
+	if id == "" {
+		return nil, errEmptyID()
+	}
+	t := c.byID[id]
+	if t == nil {
+		return nil, wire.Errorf(kerr.InvalidProducerIDMapping, "transactional id %q is unknown or has expired", id)
+	}
+	return t, nil
+}
+
+func errEmptyID() *wire.Error {
+	return wire.Errorf(kerr.InvalidRequest, "the transactional id is empty")
+}
+
+// enter moves t to a state and sets the deadline that goes with it.
+func (c *Coordinator) enter(now wire.Now, t *transaction, state State) {
+	t.state = state
+	t.updated = now.Time
+	t.previousID = t.producer.ID
+	c.schedule(t)
+}

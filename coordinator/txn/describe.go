@@ -1,0 +1,101 @@
+package txn
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Description is the state of one transactional id.
+type Description struct {
+	ID       string
+	Producer Producer
+	State    State
+	Timeout  time.Duration
+	// StartedMs is when the latest transaction began, in wall-clock Unix
+	// milliseconds, or -1. Age is the time since then on the cluster's clock.
+	StartedMs int64
+	Age       time.Duration
+	// Partitions are those of an open transaction that have no marker yet.
+	Partitions []Partition
+}
+
+func (t *transaction) describe(now wire.Now) Description {
+	d := Description{
+		ID: t.id, Producer: t.producer, State: t.state, Timeout: t.timeout,
+		StartedMs: -1, Partitions: t.sortedPartitions(),
+	}
+	if !t.started.IsZero() {
+		d.StartedMs, d.Age = t.started.Wall(), now.Sub(t.started.Time)
+	}
+	return d
+}
+
+// Describe returns the state of a transactional id.
+func (c *Coordinator) Describe(now wire.Now, id string) (Description, *wire.Error) {
+	if id == "" {
+		return Description{}, errEmptyID()
+	}
+	t := c.byID[id]
+	if t == nil {
+		return Description{}, wire.Err(kerr.TransactionalIDNotFound)
+	}
+	return t.describe(now), nil
+}
+
+// Filter narrows List. Its zero value lets everything through.
+type Filter struct {
+	ProducerIDs []int64
+	States      []string
+	// OlderThanMs, if set, drops transactions that began no longer ago than this.
+	OlderThanMs *int64
+	// Pattern is a regular expression that the whole id must match.
+	Pattern string
+}
+
+// UnknownStates returns the states in f that Kafka has no name for.
+func (f Filter) UnknownStates() []string {
+	var unknown []string
+	for _, name := range f.States {
+		switch State(name) {
+		case Empty, Ongoing, PrepareCommit, PrepareAbort, CompleteCommit, CompleteAbort, "PrepareEpochFence", "Dead":
+		default:
+			unknown = append(unknown, name)
+		}
+	}
+	slices.Sort(unknown)
+	return slices.Compact(unknown)
+}
+
+// List returns the transactional ids that pass a filter, in order of id.
+func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) {
+	pattern, err := regexp.Compile(f.Pattern)
+	if err != nil {
+		return nil, wire.Errorf(kerr.InvalidRegularExpression, "%v", err)
+	}
+	pattern.Longest()
+	var listed []Description
+	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
+		d := c.byID[id].describe(now)
+		if f.passes(d) && (f.Pattern == "" || pattern.FindString(id) == id) {
+			listed = append(listed, d)
+		}
+	}
+	return listed, nil
+}
+
+func (f Filter) passes(d Description) bool {
+	switch {
+	case len(f.ProducerIDs) > 0 && !slices.Contains(f.ProducerIDs, d.Producer.ID):
+		return false
+	case len(f.States) > 0 && !slices.Contains(f.States, string(d.State)):
+		return false
+	}
+	// Kafka reads "never began" as a start in 1969, which is older than any filter.
+	return f.OlderThanMs == nil || d.StartedMs == -1 || d.Age.Milliseconds() > *f.OlderThanMs
+}

@@ -1,0 +1,113 @@
+package txn
+
+import (
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// CheckInit returns the errors of InitProducerId that any broker gives, before
+// it asks whether it is the coordinator.
+func (c *Coordinator) CheckInit(id string, timeoutMs int32) *wire.Error {
+	if id == "" {
+		return errEmptyID()
+	}
+	if limit := c.cluster.Settings().TransactionMaxTimeoutMs; timeoutMs <= 0 || timeoutMs > limit {
+		return wire.Errorf(kerr.InvalidTransactionTimeout,
+			"a timeout of %d ms is outside 1 to %d (transaction.max.timeout.ms)", timeoutMs, limit)
+	}
+	return nil
+}
+
+// Init gives a transactional id to a new producer, fencing the one before it.
+// A producer that only wants a new epoch passes what it holds; any other passes
+// NoProducer. An open transaction is aborted, and the caller told to try again.
+func (c *Coordinator) Init(now wire.Now, id string, timeoutMs int32, held Producer) (Producer, *wire.Error) {
+	if err := c.CheckInit(id, timeoutMs); err != nil {
+		return NoProducer, err
+	}
+	t, err := c.findOrCreate(id)
+	if err != nil {
+		return NoProducer, err
+	}
+	if err := t.checkSuccessor(held); err != nil {
+		return NoProducer, err
+	}
+	if err := c.cluster.Writable(id); err != nil {
+		return NoProducer, err
+	}
+	if t.state == Ongoing {
+		c.fence(now, t, Fenced)
+		return NoProducer, t.errEnding()
+	}
+	t.timeout = time.Duration(timeoutMs) * time.Millisecond
+	t.started = wire.Now{}
+	c.enter(now, t, Empty)
+	c.nextEpoch(t, held)
+	c.emit(now, t, Initialized)
+	return t.producer, nil
+}
+
+func (c *Coordinator) findOrCreate(id string) (*transaction, *wire.Error) {
+	if t := c.byID[id]; t != nil {
+		return t, nil
+	}
+	if err := c.cluster.Writable(id); err != nil {
+		return nil, err
+	}
+	if len(c.byID) >= maxIDs || c.idBytes+len(id) > maxIDBytes {
+		return nil, wire.Errorf(kerr.PolicyViolation,
+			"a cluster holds at most %d transactional ids, %d MiB in all", maxIDs, maxIDBytes>>20)
+	}
+	t := &transaction{
+		id:         strings.Clone(id),
+		producer:   Producer{ID: c.NewProducer().ID, Epoch: noEpoch},
+		lastEpoch:  noEpoch,
+		nextID:     noID,
+		state:      Empty,
+		partitions: map[Partition]bool{},
+		heapIndex:  notInHeap,
+	}
+	c.byID[t.id] = t
+	c.idBytes += len(id)
+	return t, nil
+}
+
+// checkSuccessor says whether a producer that holds held may take over t.
+func (t *transaction) checkSuccessor(held Producer) *wire.Error {
+	anyone := held == NoProducer || t.producer.Epoch == noEpoch
+	rotated := held.ID == t.previousID && held.Epoch >= lastUsableEpoch
+	switch {
+	case !anyone && held.ID != t.producer.ID && !rotated:
+		return t.errFenced(held)
+	case t.state.preparing():
+		return t.errEnding()
+	case anyone, t.state == Ongoing, held.Epoch == t.producer.Epoch:
+		return nil
+	case t.exhausted():
+		return wire.Errorf(kerr.UnknownServerError, "producer %d has no epoch left", t.producer.ID)
+	case held.Epoch != t.lastEpoch:
+		return t.errFenced(held)
+	}
+	return nil
+}
+
+// nextEpoch moves t to the epoch that an accepted Init answers with.
+func (c *Coordinator) nextEpoch(t *transaction, held Producer) {
+	switch {
+	case held == NoProducer || t.producer.Epoch == noEpoch:
+		t.lastEpoch = noEpoch
+	case held.Epoch == t.producer.Epoch:
+		t.lastEpoch = held.Epoch
+	default:
+		return // a retry: the first attempt's epoch stands
+	}
+	if t.exhausted() {
+		t.producer = c.NewProducer()
+	} else {
+		t.producer.Epoch++
+	}
+}

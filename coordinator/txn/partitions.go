@@ -1,0 +1,68 @@
+package txn
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Add adds partitions to p's transaction. The first call begins the
+// transaction, and its timeout runs from then.
+func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Partition) *wire.Error {
+	t, err := c.accepting(id, p)
+	if err != nil {
+		return err
+	}
+	begins := t.state != Ongoing
+	if !begins && !slices.ContainsFunc(partitions, t.lacks) {
+		return nil
+	}
+	if err := c.cluster.Writable(id); err != nil {
+		return err
+	}
+	for _, partition := range partitions {
+		t.partitions[Partition{Topic: strings.Clone(partition.Topic), Index: partition.Index}] = false
+	}
+	if begins {
+		t.started = now
+		c.enter(now, t, Ongoing)
+		c.emit(now, t, Began)
+	}
+	return nil
+}
+
+// Verify reports whether p has added a partition to its open transaction.
+func (c *Coordinator) Verify(id string, p Producer, partition Partition) *wire.Error {
+	t, err := c.accepting(id, p)
+	if err != nil {
+		return err
+	}
+	if t.lacks(partition) {
+		return wire.Errorf(kerr.TransactionAbortable,
+			"%s-%d is in no open transaction of %q", partition.Topic, partition.Index, id)
+	}
+	return nil
+}
+
+// accepting finds a transactional id that p holds and that is not busy ending.
+func (c *Coordinator) accepting(id string, p Producer) (*transaction, *wire.Error) {
+	t, err := c.lookup(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.checkProducer(p); err != nil {
+		return nil, err
+	}
+	if t.state.preparing() {
+		return nil, t.errEnding()
+	}
+	return t, nil
+}
+
+func (t *transaction) lacks(p Partition) bool {
+	_, added := t.partitions[p]
+	return !added
+}
