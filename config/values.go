@@ -1,7 +1,8 @@
 package config
 
 // Each field below holds the effective value of the setting in its tag. The
-// structs are immutable snapshots: a change makes a new one.
+// structs are immutable snapshots: a change makes a new one. A setting with no
+// field here is logged as having no effect, so a field exists only if code reads it.
 
 // Topic holds the settings of one topic.
 type Topic struct {
@@ -12,6 +13,7 @@ type Topic struct {
 	CompressionZstdLevel        int32    `kafka:"compression.zstd.level"`
 	DeleteRetentionMs           int64    `kafka:"delete.retention.ms"`
 	MaxCompactionLagMs          int64    `kafka:"max.compaction.lag.ms"`
+	MaxDecompressedMessageBytes int32    `kafka:"max.decompressed.message.bytes"`
 	MaxMessageBytes             int32    `kafka:"max.message.bytes"`
 	MessageTimestampAfterMaxMs  int64    `kafka:"message.timestamp.after.max.ms"`
 	MessageTimestampBeforeMaxMs int64    `kafka:"message.timestamp.before.max.ms"`
@@ -35,6 +37,11 @@ type Group struct {
 
 // Broker holds the settings that all brokers share.
 type Broker struct {
+	// Quick is false under Options.KafkaDefaults. It removes the waits that no setting names.
+	Quick bool
+	// Release is the release of Kafka that the cluster stands in for.
+	Release Release
+
 	AutoCreateTopicsEnable               bool   `kafka:"auto.create.topics.enable"`
 	AutoLeaderRebalanceEnable            bool   `kafka:"auto.leader.rebalance.enable"`
 	BrokerSessionTimeoutMs               int32  `kafka:"broker.session.timeout.ms"`

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// A setting has an effect if a snapshot has a field for it, or for a setting
+// that it supplies or bounds. Every other one is named in the log, once.
+
+func tagged[T Broker | Topic | Group]() map[string]bool {
+	names := map[string]bool{}
+	for field := range reflect.TypeFor[T]().Fields() {
+		if name := field.Tag.Get("kafka"); name != "" {
+			names[name] = true
+		}
+	}
+	return names
+}
+
+var (
+	effectiveTopicSettings  = sync.OnceValue(tagged[Topic])
+	effectiveGroupSettings  = sync.OnceValue(tagged[Group])
+	effectiveBrokerSettings = sync.OnceValue(func() map[string]bool {
+		names := tagged[Broker]()
+		for name := range effectiveTopicSettings() {
+			if synonym, ok := topicSynonym(name); ok {
+				for _, member := range family(synonym) {
+					names[member] = true
+				}
+			}
+		}
+		for name := range effectiveGroupSettings() {
+			names["group."+name], names[groupBound(name, "min")], names[groupBound(name, "max")] = true, true, true
+		}
+		return names
+	})
+)
+
+func topicHasEffect(name string) bool  { return effectiveTopicSettings()[name] || name == smallSegments }
+func groupHasEffect(name string) bool  { return effectiveGroupSettings()[name] }
+func brokerHasEffect(name string) bool { return effectiveBrokerSettings()[name] }
+
+// maxNoticed bounds the names remembered as logged, since clients may invent broker settings.
+const maxNoticed = 1000
+
+func (s *Store) noticeInert(scope string, values map[string]string, hasEffect func(string) bool) {
+	var inert []string
+	for _, name := range sortedKeys(values) {
+		if key := scope + " " + name; !hasEffect(name) && !s.noticed[key] && len(s.noticed) < maxNoticed {
+			s.noticed[key] = true
+			inert = append(inert, name)
+		}
+	}
+	if len(inert) > 0 {
+		// Quoted, since a client may have chosen the names.
+		s.notices = append(s.notices, fmt.Sprintf("these %s settings have no effect: %q", scope, strings.Join(inert, ", ")))
+	}
+}
+
+// Notices returns the lines for the log that have come up since the last call.
+func (s *Store) Notices() []string {
+	notices := s.notices
+	s.notices = nil
+	return notices
+}

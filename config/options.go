@@ -1,0 +1,102 @@
+// Package config holds kafsim's options, and Kafka's broker, topic and group settings.
+//
+// [Options] says how to start a cluster. [Options.Resolve] validates it and
+// builds a [Store], which layers settings as Kafka does: a topic's or group's
+// override, then one broker's, then all brokers', then those given at start,
+// then the default. The rest of kafsim reads typed snapshots: [Broker], [Topic]
+// and [Group].
+package config
+
+import "go.uber.org/zap"
+
+// Options describes a cluster. The zero value is one broker on a free loopback port.
+type Options struct {
+	// Brokers is the number of brokers. Their ids run from 1.
+	Brokers int
+	// Host is the address to listen on; 127.0.0.1 by default.
+	Host string
+	// Port is the port of broker 1, and the others follow it. Zero picks free ports.
+	Port int
+	// Advertise is the HOST or HOST:PORT that Metadata gives for broker 1; the other
+	// brokers' ports follow. By default a client is told the address that it reached.
+	Advertise string
+	// Container tells clients in the machine's own subnet, other than the gateway and
+	// the machine itself, the address that they reached. Every other client is told
+	// Advertise, which then defaults to localhost.
+	Container bool
+	// Racks are dealt to the brokers in turn.
+	Racks []string
+
+	// Topics exist before any client can connect.
+	Topics []TopicSpec
+	// Settings holds broker settings, by Kafka's names.
+	Settings map[string]string
+	// KafkaDefaults keeps Kafka's own defaults and waits in place of the quick ones.
+	KafkaDefaults bool
+	// KafkaVersion is the release to stand in for: "3.9", or by default "4.3".
+	KafkaVersion string
+
+	// MemoryLimit bounds the stored data, in bytes; DefaultMemoryLimit by default.
+	MemoryLimit int64
+	// OnFull says what happens at MemoryLimit; Refuse by default.
+	OnFull OnFull
+	// Seed fixes every random choice. Zero picks a seed.
+	Seed int64
+
+	// Users turns on SASL.
+	Users []User
+	// TLS encrypts the brokers' ports.
+	TLS TLS
+	// Faults are in force from the start.
+	Faults []Fault
+	// Logger receives the log. By default nothing is logged.
+	Logger *zap.Logger
+}
+
+// TopicSpec describes a topic to create.
+type TopicSpec struct {
+	Name string `json:"name" yaml:"name"`
+	// Partitions is num.partitions if zero.
+	Partitions int `json:"partitions,omitempty" yaml:"partitions"`
+	// Replicas is default.replication.factor if zero.
+	Replicas int `json:"replicas,omitempty" yaml:"replicas"`
+	// Configs holds topic settings, by Kafka's names.
+	Configs map[string]string `json:"configs,omitempty" yaml:"configs"`
+	// Seed names a file of records that the topic starts with. It has no JSON form,
+	// so that a request cannot make the server read a file.
+	Seed string `json:"-" yaml:"seed"`
+}
+
+// DefaultMemoryLimit is 2 GiB.
+const DefaultMemoryLimit = 2 << 30
+
+// OnFull is what a cluster does when its data reaches the memory limit.
+type OnFull string
+
+const (
+	// Refuse answers writes with a retriable error until data is freed.
+	Refuse OnFull = "refuse"
+	// Evict drops the oldest data.
+	Evict OnFull = "evict"
+)
+
+// User is a SASL account.
+type User struct {
+	Name     string `yaml:"name"`
+	Password string `json:"-" yaml:"password"`
+}
+
+// String leaves out the password, so that printing options cannot leak it.
+func (u User) String() string { return u.Name }
+
+// TLS describes the brokers' certificate. Setting any field turns TLS on.
+type TLS struct {
+	// Enabled alone makes a CA and a certificate.
+	Enabled bool
+	// Dir is where a made CA and certificates are written.
+	Dir string
+	// CertFile and KeyFile hold a certificate of your own, in PEM.
+	CertFile, KeyFile string
+	// ClientCAFile holds the CAs that clients' certificates are checked against, in PEM.
+	ClientCAFile string
+}

@@ -1,0 +1,219 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.uber.org/zap"
+)
+
+// MaxBrokers is the size of the largest cluster.
+const MaxBrokers = 100
+
+// Resolve validates o. It returns o with every default filled in, and the cluster's settings.
+// The store does not hold the overrides of o.Topics yet: creating each topic sets them.
+// Faults are validated where they are applied.
+func (o Options) Resolve() (Options, *Store, error) {
+	release, err := parseRelease(o.KafkaVersion)
+	if err != nil {
+		return Options{}, nil, err
+	}
+	o.KafkaVersion = release.String()
+	o.fillDefaults()
+	if err := cmp.Or(o.checkAddresses(), o.checkLimits(), o.checkSecurity()); err != nil {
+		return Options{}, nil, err
+	}
+	store, err := o.newStore(release)
+	if err != nil {
+		return Options{}, nil, err
+	}
+	if o.Topics, err = o.resolveTopics(store); err != nil {
+		return Options{}, nil, err
+	}
+	return o, store, nil
+}
+
+func (o *Options) fillDefaults() {
+	o.Brokers = cmp.Or(o.Brokers, 1)
+	o.Host = cmp.Or(o.Host, "127.0.0.1")
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
+	o.OnFull = cmp.Or(o.OnFull, Refuse)
+	o.Seed = cmp.Or(o.Seed, 1+rand.Int64N(math.MaxInt32))
+	o.TLS.Enabled = o.TLS != TLS{}
+	if o.Container {
+		o.Advertise = cmp.Or(o.Advertise, "localhost")
+	}
+	if o.Logger == nil {
+		o.Logger = zap.NewNop()
+	}
+}
+
+// Rack returns the rack of a broker, or "" if the cluster has no racks.
+func (o *Options) Rack(broker int32) string {
+	if len(o.Racks) == 0 {
+		return ""
+	}
+	return o.Racks[int(broker-1)%len(o.Racks)]
+}
+
+// SplitAdvertise reads HOST or HOST:PORT. The port is zero if there is none.
+func SplitAdvertise(address string) (host string, port int, err error) {
+	host = address
+	if bare := strings.Trim(address, "[]"); net.ParseIP(bare) != nil {
+		host = bare
+	} else if strings.Contains(address, ":") {
+		var digits string
+		host, digits, _ = net.SplitHostPort(address)
+		if port, _ = strconv.Atoi(digits); port < 1 || port > math.MaxUint16 {
+			host = ""
+		}
+	}
+	unprintable := func(r rune) bool { return r <= ' ' || r > '~' || r == '/' || r == ',' }
+	if host == "" || strings.ContainsFunc(host, unprintable) || net.ParseIP(host).IsUnspecified() {
+		return "", 0, fmt.Errorf("cannot advertise %q: give a HOST or HOST:PORT that clients can reach", address)
+	}
+	return host, port, nil
+}
+
+func (o *Options) checkAddresses() error {
+	if o.Brokers < 1 || o.Brokers > MaxBrokers {
+		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", MaxBrokers, o.Brokers)
+	}
+	ports := []int{o.Port}
+	if o.Advertise != "" {
+		_, port, err := SplitAdvertise(o.Advertise)
+		if err != nil {
+			return err
+		}
+		ports = append(ports, port)
+	}
+	for _, port := range ports {
+		if last := math.MaxUint16 + 1 - o.Brokers; port < 0 || port > last {
+			return fmt.Errorf("the first broker's port must be 0 to %d, not %d", last, port)
+		}
+	}
+	if len(o.Racks) > o.Brokers || slices.Contains(o.Racks, "") {
+		return fmt.Errorf("racks %q: each needs a name, and one of the %d brokers", o.Racks, o.Brokers)
+	}
+	return nil
+}
+
+func (o *Options) checkLimits() error {
+	if o.MemoryLimit < 0 {
+		return fmt.Errorf("the memory limit must be positive, not %d", o.MemoryLimit)
+	}
+	if o.OnFull != Refuse && o.OnFull != Evict {
+		return fmt.Errorf("on-full is %s or %s, not %q", Refuse, Evict, o.OnFull)
+	}
+	return nil
+}
+
+func (o *Options) checkSecurity() error {
+	for i, user := range o.Users {
+		if user.Name == "" || user.Password == "" {
+			return fmt.Errorf("user %q needs both a name and a password", user.Name)
+		}
+		if slices.ContainsFunc(o.Users[:i], func(u User) bool { return u.Name == user.Name }) {
+			return fmt.Errorf("user %q is given twice", user.Name)
+		}
+	}
+	if (o.TLS.CertFile == "") != (o.TLS.KeyFile == "") {
+		return errors.New("a TLS certificate and its key must be given together")
+	}
+	return nil
+}
+
+// quickDefaults lists the settings whose defaults differ from Kafka's. They only remove waiting.
+func quickDefaults(brokers int) map[string]string {
+	replicas := min(3, brokers)
+	return map[string]string{
+		"broker.session.timeout.ms":                "0",
+		"default.replication.factor":               strconv.Itoa(replicas),
+		"group.consumer.assignment.interval.ms":    "0",
+		"group.consumer.heartbeat.interval.ms":     "200",
+		"group.initial.rebalance.delay.ms":         "0",
+		"offsets.topic.replication.factor":         strconv.Itoa(replicas),
+		"transaction.state.log.min.isr":            strconv.Itoa(max(1, replicas-1)),
+		"transaction.state.log.replication.factor": strconv.Itoa(replicas),
+	}
+}
+
+func (o *Options) newStore(release Release) (*Store, error) {
+	s := &Store{
+		release: release, quick: !o.KafkaDefaults, shared: AllBrokers,
+		static: map[string]string{}, brokers: map[int32]map[string]string{},
+		topics: map[string]map[string]string{}, groups: map[string]map[string]string{},
+		cache: noSnapshots(), noticed: map[string]bool{},
+	}
+	if o.Brokers == 1 {
+		s.shared = 1
+	}
+	if s.quick {
+		s.static = quickDefaults(o.Brokers)
+	}
+	for _, name := range sortedKeys(o.Settings) {
+		if err := CheckSetting(name, o.Settings[name]); err != nil {
+			return nil, err
+		}
+	}
+	maps.Copy(s.static, o.Settings)
+	if err := s.checkTogether(AllBrokers); err != nil {
+		return nil, err
+	}
+	if release >= Kafka43 {
+		// With eligible leader replicas, Kafka's controller pins this setting for the whole cluster.
+		s.brokers[AllBrokers] = map[string]string{MinInsyncReplicas: s.brokerValue(AllBrokers, MinInsyncReplicas)}
+	}
+	s.noticeInert("broker", o.Settings, brokerHasEffect)
+	s.noticeTooFewBrokers(o.Brokers)
+	return s, nil
+}
+
+// MinInsyncReplicas names the one setting that Kafka's controller treats specially.
+const MinInsyncReplicas = "min.insync.replicas"
+
+// noticeTooFewBrokers warns of what Kafka, too, starts with and then cannot do.
+func (s *Store) noticeTooFewBrokers(brokers int) {
+	for _, need := range []struct{ setting, loss string }{
+		{"default.replication.factor", "topics cannot be created without a replication factor"},
+		{"offsets.topic.replication.factor", "groups will find no coordinator"},
+		{"transaction.state.log.replication.factor", "transactions will find no coordinator"},
+	} {
+		if n := toInt(s.brokerValue(AllBrokers, need.setting)); n > int64(brokers) {
+			s.notices = append(s.notices, fmt.Sprintf("%s is %d but brokers is %d: %s", need.setting, n, brokers, need.loss))
+		}
+	}
+}
+
+func (o *Options) resolveTopics(s *Store) ([]TopicSpec, error) {
+	topics := slices.Clone(o.Topics)
+	seen := map[string]bool{}
+	for i := range topics {
+		t := &topics[i]
+		if err := CheckTopicName(t.Name); err != nil {
+			return nil, err
+		}
+		t.Partitions = cmp.Or(t.Partitions, int(s.Broker().NumPartitions))
+		t.Replicas = cmp.Or(t.Replicas, int(s.Broker().DefaultReplicationFactor))
+		switch err := s.CheckTopic(t.Configs); {
+		case err != nil:
+			return nil, fmt.Errorf("topic %s: %w", t.Name, err)
+		case seen[t.Name]:
+			return nil, fmt.Errorf("topic %s is given twice", t.Name)
+		case t.Partitions < 1 || t.Partitions > math.MaxInt32:
+			return nil, fmt.Errorf("topic %s cannot have %d partitions", t.Name, t.Partitions)
+		case t.Replicas < 1 || t.Replicas > o.Brokers:
+			return nil, fmt.Errorf("topic %s cannot have %d replicas when brokers is %d", t.Name, t.Replicas, o.Brokers)
+		}
+		seen[t.Name] = true
+	}
+	return topics, nil
+}
