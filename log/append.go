@@ -1,0 +1,88 @@
+package log
+
+import (
+	"bytes"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Appended says where a batch lies. For a Duplicate that is where its original lies.
+type Appended struct {
+	BaseOffset, LastOffset int64
+	// LogAppendTime is the time for a Produce reply, or -1.
+	LogAppendTime int64
+	Duplicate     bool
+}
+
+// Append adds a batch to a leader's log, unless its producer's state refuses it
+// or shows it to be a retry. A batch that is already in a log is copied.
+func (l *Log) Append(b *Batch, leaderEpoch int32, cfg *config.Topic, now wire.Now) (Appended, *wire.Error) {
+	if b.appended {
+		b = b.withData(bytes.Clone(b.data), nil)
+	}
+	if !b.fromClient {
+		if err := checkStoredSize(len(b.data), cfg); err != nil {
+			return Appended{}, err
+		}
+		if usesLogAppendTime(cfg) {
+			setMaxTimestamp(b.data, now.Wall(), true)
+			seal(b.data)
+		}
+	}
+	h := b.Header()
+	if h.ProducerID >= 0 {
+		p := l.producers[h.ProducerID]
+		if original, ok := p.duplicate(&h); ok && b.fromClient {
+			return original, nil
+		}
+		if err := l.checkProducer(p, b, &h); err != nil {
+			return Appended{}, err
+		}
+	}
+	b.base, b.skew, b.appended = l.end, now.Skew, true
+	be.PutUint64(b.data, uint64(b.base))
+	be.PutUint32(b.data[atLeaderEpoch:], uint32(leaderEpoch))
+	l.add(b, &h, cfg, now.UnixMilli())
+	l.account()
+	appended := Appended{BaseOffset: b.base, LastOffset: l.end - 1, LogAppendTime: noTimestamp}
+	if h.LogAppendTime {
+		appended.LogAppendTime = h.MaxTimestamp
+	}
+	return appended, nil
+}
+
+// Follow takes the leader's batches from this log's end up to offset upTo. The
+// logs must agree below that end: truncate first. The start follows the leader's
+// as far as this log's high watermark, and a log that ends before it begins anew there.
+func (l *Log) Follow(leader *Log, upTo int64, cfg *config.Topic, now wire.Now) {
+	if l.end < leader.start {
+		l.restartAt(leader.start)
+	}
+	nowMs := now.UnixMilli()
+	for _, e := range leader.between(l.end, upTo) {
+		h := e.batch.Header()
+		l.add(e.batch, &h, cfg, nowMs)
+	}
+	if leader.start > l.start {
+		l.DeleteBefore(leader.start)
+	}
+	l.account()
+}
+
+func (l *Log) add(b *Batch, h *Header, cfg *config.Topic, nowMs int64) {
+	l.rollFor(b, cfg, nowMs)
+	s := l.active()
+	s.add(b)
+	s.modified = nowMs
+	l.assignEpoch(b.LeaderEpoch(), b.base)
+	l.arena.retain(b)
+	if len(l.entries) == cap(l.entries) {
+		l.vacated = 0 // the array is about to be replaced
+	}
+	l.entries = appendEntry(l.entries, b)
+	l.end = b.base + int64(h.LastOffsetDelta) + 1
+	if h.ProducerID >= 0 {
+		l.track(b, h)
+	}
+}

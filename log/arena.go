@@ -1,0 +1,177 @@
+package log
+
+import (
+	"iter"
+	"unsafe"
+)
+
+const (
+	pageSize    = 8 << 10 // Go allocates whole multiples of this without waste
+	maxSlabSize = 2 << 20
+	// From this size on, rounding up to pages wastes less than the end of a shared slab.
+	loneSlabSize = 128 << 10
+
+	batchOverhead = int64(unsafe.Sizeof(Batch{}))
+)
+
+// A Slab is one allocation that holds the bytes of many batches. It is never
+// reused: the garbage collector frees it after its last batch and its last reader.
+type Slab struct {
+	buf      []byte
+	used     int
+	live     int  // bytes of the batches that logs hold
+	holds    int  // such batches, unreleased reservations, and the arena while it fills the slab
+	tailFree bool // no batch was stored since the latest reservation
+}
+
+// An Arena hands out the memory of one cluster's logs and counts what they pin.
+// It and its logs must be used by one goroutine at a time.
+type Arena struct {
+	filling  *Slab
+	slabs    int64 // bytes of the slabs that are held
+	live     int64 // bytes of the batches in them
+	other    int64 // batches outside slabs, and all bookkeeping
+	released int64 // bytes of batches that left a slab since the last Repack
+}
+
+// NewArena returns an empty arena.
+func NewArena() *Arena { return &Arena{} }
+
+// Pinned returns the bytes of memory that stored data keeps alive.
+func (a *Arena) Pinned() int64 { return a.slabs + a.other }
+
+// Reserve returns n bytes to read a request into, and the slab that they lie in.
+// The bytes may be filled without the arena's lock. Each call needs a Release.
+func (a *Arena) Reserve(n int) ([]byte, *Slab) {
+	slab := a.filling
+	switch {
+	case n >= loneSlabSize:
+		slab = newSlab(n)
+	case slab == nil || len(slab.buf)-slab.used < n:
+		a.retire()
+		// Slabs grow with the data. Requests tend to be alike, so fit whole ones.
+		size := int(min(a.slabs/8, maxSlabSize))
+		slab = newSlab(max(size-size%max(n, 1), n, 1))
+		a.filling = slab
+		a.hold(slab)
+	}
+	a.hold(slab)
+	slab.used += n
+	slab.tailFree = true
+	return slab.buf[slab.used-n : slab.used], slab
+}
+
+// Release ends a reservation. Unless a batch was appended from buf, nothing may
+// refer to buf afterwards, since the next request may be read into it.
+func (a *Arena) Release(slab *Slab, buf []byte) {
+	if slab.tailFree && len(buf) > 0 && &buf[len(buf)-1] == &slab.buf[slab.used-1] {
+		slab.used -= len(buf)
+		slab.tailFree = false
+	}
+	a.unhold(slab)
+}
+
+func newSlab(n int) *Slab {
+	return &Slab{buf: make([]byte, (n+pageSize-1)/pageSize*pageSize)}
+}
+
+// retire stops filling the current slab, so that it can go with its last batch.
+func (a *Arena) retire() {
+	if a.filling != nil {
+		a.unhold(a.filling)
+		a.filling = nil
+	}
+}
+
+func (a *Arena) hold(slab *Slab) {
+	if slab.holds++; slab.holds == 1 {
+		a.slabs += int64(len(slab.buf))
+	}
+}
+
+func (a *Arena) unhold(slab *Slab) {
+	if slab.holds--; slab.holds == 0 {
+		a.slabs -= int64(len(slab.buf))
+	}
+}
+
+// retain counts one more log that holds b.
+func (a *Arena) retain(b *Batch) {
+	if b.refs++; b.refs > 1 {
+		return
+	}
+	a.other += batchOverhead
+	if b.slab == nil {
+		a.other += int64(cap(b.data))
+		return
+	}
+	a.hold(b.slab)
+	b.slab.tailFree = false
+	b.slab.live += len(b.data)
+	a.live += int64(len(b.data))
+}
+
+func (a *Arena) drop(b *Batch) {
+	if b.refs--; b.refs > 0 {
+		return
+	}
+	a.other -= batchOverhead
+	if b.slab == nil {
+		a.other -= int64(cap(b.data))
+		return
+	}
+	b.slab.live -= len(b.data)
+	a.live -= int64(len(b.data))
+	a.released += int64(len(b.data))
+	a.unhold(b.slab)
+	if b.slab == a.filling && b.slab.live == 0 {
+		a.retire()
+	}
+}
+
+// Fragmented reports whether removals have left so much of the slabs unused that
+// Repack is worth its walk over every batch.
+func (a *Arena) Fragmented() bool {
+	threshold := max(a.live/4, 8*pageSize)
+	return a.released > threshold && a.slabs-a.live > threshold
+}
+
+// Repack copies the batches out of slabs that are mostly unused, so that a few
+// survivors do not pin them. It must be given every log of the arena.
+func (a *Arena) Repack(logs iter.Seq[*Log]) {
+	a.retire()
+	// Slabs are judged when first seen, since moving batches changes their counts.
+	sparse := map[*Slab]bool{nil: false}
+	moved := map[*Batch]*Batch{}
+	for l := range logs {
+		for i := range l.entries {
+			old := l.entries[i].batch
+			move, judged := sparse[old.slab]
+			if !judged {
+				move = old.slab.live < len(old.slab.buf)*3/4
+				sparse[old.slab] = move
+			}
+			if !move {
+				continue
+			}
+			if moved[old] == nil {
+				moved[old] = a.copyIn(old)
+			} else {
+				a.retain(moved[old])
+			}
+			l.entries[i].batch = moved[old]
+			a.drop(old)
+		}
+	}
+	a.released = 0
+}
+
+// copyIn returns a copy of b, retained once.
+func (a *Arena) copyIn(b *Batch) *Batch {
+	buf, slab := a.Reserve(len(b.data))
+	copy(buf, b.data)
+	b = b.withData(buf, slab)
+	a.retain(b)
+	a.Release(slab, buf)
+	return b
+}

@@ -1,0 +1,159 @@
+package log
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+)
+
+// keyID stands for a key of any size, as a digest does in Kafka's cleaner.
+type keyID [16]byte
+
+func idOf(key []byte) (id keyID) {
+	if len(key) < len(id) { // short keys stand for themselves
+		id[0] = byte(len(key))
+		copy(id[1:], key)
+		return id
+	}
+	digest := sha256.Sum256(key)
+	digest[0] |= 0x80
+	return keyID(digest[:len(id)])
+}
+
+// Run decides what survives. It touches no log, so it needs no lock.
+func (c *Compaction) Run() {
+	slices.SortFunc(c.aborted, func(a, b AbortedTxn) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+	s := borrowScratch()
+	defer s.release()
+	latest := c.latestOffsets(s)
+	transactions := newTransactionScan(c.aborted)
+	survivors := c.batches[:0]
+	for _, b := range c.batches {
+		h := b.Header()
+		if b = c.clean(b, &h, transactions.discards(b, &h), latest, s); b != nil {
+			survivors = append(survivors, b)
+		}
+	}
+	c.batches = survivors
+}
+
+// latestOffsets maps each key of the dirty part to its last offset that was not aborted.
+func (c *Compaction) latestOffsets(s *scratch) map[keyID]int64 {
+	latest := map[keyID]int64{}
+	transactions := newTransactionScan(c.aborted)
+	for _, b := range c.batches {
+		h := b.Header()
+		if transactions.discards(b, &h) || h.Control || b.LastOffset() < c.firstDirty {
+			continue
+		}
+		for r := range rawRecords(b.payload(s)) {
+			if offset := b.base + int64(r.offsetDelta); r.key != nil && offset >= c.firstDirty {
+				latest[idOf(r.key)] = offset
+			}
+		}
+	}
+	return latest
+}
+
+// clean returns b, what is left of it, or nil. A batch is discardable if it is
+// aborted data, or the marker of a transaction that has no data left.
+func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[keyID]int64, s *scratch) *Batch {
+	pastHorizon := b.horizon != 0 && b.horizon <= c.now.UnixMilli()
+	survives := func(r *rawRecord) bool {
+		if h.Control {
+			return !discardable || !pastHorizon
+		}
+		return !discardable && r.key != nil && (r.value != nil || !pastHorizon) &&
+			b.base+int64(r.offsetDelta) >= latest[idOf(r.key)]
+	}
+	var kept []rawRecord
+	needsHorizon := false
+	for r := range rawRecords(b.payload(s)) {
+		if survives(r) {
+			kept = append(kept, *r)
+			needsHorizon = needsHorizon || b.horizon == 0 && (r.value == nil || h.Control && discardable)
+		}
+	}
+	c.Removed += int64(h.Count) - int64(len(kept))
+	switch {
+	case len(kept) == 0 && !c.staysEmpty(b, h):
+		return nil
+	case len(kept) == int(h.Count) && !needsHorizon:
+		return b
+	}
+	return c.rewrite(b, *h, kept, needsHorizon, s)
+}
+
+// staysEmpty reports whether a batch's header outlives its records: it carries a
+// producer's sequence or epoch, or lets consumers reach the end of the clean part.
+func (c *Compaction) staysEmpty(b *Batch, h *Header) bool {
+	p, active := c.lastBatches[h.ProducerID]
+	switch {
+	case b.LastOffset()+1 == c.end:
+		return true
+	case active && p.sent > 0:
+		return p.last.baseOffset == b.base
+	}
+	return active && h.Control && p.epoch == h.ProducerEpoch
+}
+
+// rewrite returns a batch with b's offsets and producer that holds only kept.
+func (c *Compaction) rewrite(b *Batch, h Header, kept []rawRecord, needsHorizon bool, s *scratch) *Batch {
+	old, horizon := h, b.horizon
+	h.Count = int32(len(kept))
+	switch { // a horizon takes the place of the base timestamp
+	case len(kept) == 0:
+		h.Codec, h.BaseTimestamp, horizon = None, noTimestamp, 0
+	case needsHorizon:
+		h.BaseTimestamp, horizon = addMs(c.now.Wall(), c.deleteRetentionMs), addMs(c.now.UnixMilli(), c.deleteRetentionMs)
+	case horizon == 0:
+		h.BaseTimestamp = kept[0].timestamp(&old)
+	}
+	s.edited = s.edited[:0]
+	for i := range kept {
+		timestamp := kept[i].timestamp(&old)
+		if i == 0 || timestamp > h.MaxTimestamp {
+			h.MaxTimestamp = timestamp
+		}
+		s.edited = appendRecord(s.edited, timestamp-h.BaseTimestamp, kept[i].offsetDelta, kept[i].tail)
+	}
+	data := s.encode(&h, s.edited, defaultLevel)
+	copy(data[:atMagic], b.data)
+	if horizon != 0 {
+		data[atAttributes+1] |= attrDeleteHorizon
+	}
+	seal(data)
+	b = b.withData(data, nil)
+	b.horizon = horizon
+	return b
+}
+
+// transactionScan follows transactions through batches that it sees in order.
+type transactionScan struct {
+	upcoming []AbortedTxn // by first offset
+	aborting map[int64]bool
+	hasData  map[int64]bool
+}
+
+func newTransactionScan(aborted []AbortedTxn) *transactionScan {
+	return &transactionScan{upcoming: aborted, aborting: map[int64]bool{}, hasData: map[int64]bool{}}
+}
+
+// discards reports whether b is aborted data, or a marker with no data before it.
+func (t *transactionScan) discards(b *Batch, h *Header) bool {
+	for len(t.upcoming) > 0 && t.upcoming[0].FirstOffset <= b.LastOffset() {
+		t.aborting[t.upcoming[0].ProducerID] = true
+		t.upcoming = t.upcoming[1:]
+	}
+	switch {
+	case h.Control:
+		hadData := t.hasData[h.ProducerID]
+		delete(t.hasData, h.ProducerID)
+		delete(t.aborting, h.ProducerID)
+		return !hadData
+	case h.Transactional:
+		t.hasData[h.ProducerID] = true
+		return t.aborting[h.ProducerID]
+	}
+	return false
+}

@@ -1,0 +1,264 @@
+package log
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+// Codec is a batch's compression.
+type Codec uint8
+
+// The codecs, by their numbers in a batch's attributes.
+const (
+	None Codec = iota
+	Gzip
+	Snappy
+	LZ4
+	Zstd
+)
+
+var codecNames = []string{"none", "gzip", "snappy", "lz4", "zstd"}
+
+func (c Codec) String() string {
+	if c > Zstd {
+		return fmt.Sprintf("codec %d", uint8(c))
+	}
+	return codecNames[c]
+}
+
+// MaxDecompressedBytes bounds the records of one compressed batch.
+const MaxDecompressedBytes = 128 << 20
+
+var errTooLarge = errors.New("too large when decompressed")
+
+// defaultLevel asks compress for the codec's own default.
+const defaultLevel = -1
+
+// targetCodec returns the codec and level in which a topic stores a batch sent in source.
+func targetCodec(cfg *config.Topic, source Codec) (Codec, int) {
+	switch cfg.CompressionType {
+	case "uncompressed":
+		return None, defaultLevel
+	case "gzip":
+		return Gzip, int(cfg.CompressionGzipLevel)
+	case "snappy":
+		return Snappy, defaultLevel
+	case "lz4":
+		return LZ4, int(cfg.CompressionLz4Level)
+	case "zstd":
+		return Zstd, int(cfg.CompressionZstdLevel)
+	}
+	return source, defaultLevel
+}
+
+// scratch is working memory that no log ever references.
+type scratch struct {
+	plain, edited, packed []byte
+	source                bytes.Reader
+}
+
+// maxPooledScratch keeps one huge batch from leaving huge buffers behind.
+const maxPooledScratch = 16 << 20
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func borrowScratch() *scratch { return scratches.Get().(*scratch) }
+
+func (s *scratch) release() {
+	if cap(s.plain)+cap(s.edited)+cap(s.packed) <= maxPooledScratch {
+		s.source.Reset(nil)
+		scratches.Put(s)
+	}
+}
+
+var (
+	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	lz4Readers  = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
+	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxDecompressedBytes))
+	})
+)
+
+// decompress returns src decoded, valid until s is used again.
+func (s *scratch) decompress(codec Codec, src []byte) (_ []byte, err error) {
+	switch codec {
+	case None:
+		return src, nil
+	case Gzip:
+		err = s.gunzip(src)
+	case Snappy:
+		s.plain, err = unsnappy(s.plain[:0], src)
+	case LZ4:
+		err = s.unlz4(src)
+	case Zstd:
+		s.plain, err = unzstd(s.plain[:0], src)
+	default:
+		err = errors.New("no such codec")
+	}
+	return s.plain, err
+}
+
+func (s *scratch) gunzip(src []byte) error {
+	r := gzipReaders.Get().(*gzip.Reader)
+	defer gzipReaders.Put(r)
+	s.source.Reset(src)
+	if err := r.Reset(&s.source); err != nil {
+		return err
+	}
+	return s.readAll(r)
+}
+
+func (s *scratch) unlz4(src []byte) error {
+	const flagsAt, independentBlocks = 4, 0x20
+	if len(src) <= flagsAt || src[flagsAt]&independentBlocks == 0 {
+		return errors.New("the frame's blocks must be independent")
+	}
+	r := lz4Readers.Get().(*lz4.Reader)
+	defer lz4Readers.Put(r)
+	s.source.Reset(src)
+	r.Reset(&s.source)
+	return s.readAll(r)
+}
+
+func (s *scratch) readAll(r io.Reader) error {
+	// With room for a whole block, the lz4 reader decodes without a copy.
+	const room = 64 << 10
+	for s.plain = s.plain[:0]; len(s.plain) <= MaxDecompressedBytes; {
+		if cap(s.plain)-len(s.plain) < room {
+			s.plain = slices.Grow(s.plain, min(len(s.plain), MaxDecompressedBytes-len(s.plain))+room)
+		}
+		n, err := r.Read(s.plain[len(s.plain):cap(s.plain)])
+		s.plain = s.plain[:len(s.plain)+n]
+		if err == io.EOF && len(s.plain) <= MaxDecompressedBytes {
+			return nil
+		} else if err != nil && err != io.EOF {
+			return err
+		}
+	}
+	return errTooLarge
+}
+
+func unzstd(dst, src []byte) ([]byte, error) {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return dst, err
+	}
+	dst, err = decoder.DecodeAll(src, dst)
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		err = errTooLarge
+	}
+	return dst, err
+}
+
+// Java clients frame snappy as xerial does: this magic, two versions, then
+// blocks that each follow their length. Other clients send one bare block.
+const (
+	xerialMagic      = "\x82SNAPPY\x00"
+	xerialHeaderSize = 16
+)
+
+func unsnappy(dst, src []byte) (_ []byte, err error) {
+	if len(src) < xerialHeaderSize || string(src[:len(xerialMagic)]) != xerialMagic {
+		return appendSnappyBlock(dst, src)
+	}
+	for src = src[xerialHeaderSize:]; len(src) > 0 && err == nil; {
+		if len(src) < 4 || uint64(be.Uint32(src)) > uint64(len(src)-4) {
+			return dst, io.ErrUnexpectedEOF
+		}
+		end := 4 + int(be.Uint32(src))
+		dst, err = appendSnappyBlock(dst, src[4:end])
+		src = src[end:]
+	}
+	return dst, err
+}
+
+func appendSnappyBlock(dst, block []byte) ([]byte, error) {
+	const maxRatio = 22 // three bytes copy at most 64
+	n, err := snappy.DecodedLen(block)
+	switch {
+	case err != nil || n/maxRatio > len(block):
+		return dst, snappy.ErrCorrupt
+	case n > MaxDecompressedBytes-len(dst):
+		return dst, errTooLarge
+	}
+	at := len(dst)
+	dst = slices.Grow(dst, n)[:at+n]
+	_, err = snappy.DecodeStrict(dst[at:], block)
+	return dst, err
+}
+
+var (
+	gzipWriters  [gzip.BestCompression + 1]sync.Pool // by level; 0 is the default
+	lz4Writers   = sync.Pool{New: func() any { return lz4.NewWriter(nil) }}
+	zstdEncoders [zstd.SpeedBestCompression + 1]sync.Pool
+)
+
+// compress appends src, encoded, to dst. The libraries fail only on bad options
+// or a failing writer, and neither can happen here.
+func compress(dst, src []byte, codec Codec, level int) []byte {
+	switch codec {
+	case Gzip:
+		return appendGzip(dst, src, min(max(level, 0), gzip.BestCompression))
+	case Snappy:
+		return append(dst, xerial.Encode(nil, src)...)
+	case LZ4:
+		return appendLZ4(dst, src, level)
+	case Zstd:
+		return appendZstd(dst, src, level)
+	}
+	return append(dst, src...)
+}
+
+func appendGzip(dst, src []byte, level int) []byte {
+	w, ok := gzipWriters[level].Get().(*gzip.Writer)
+	if !ok && level == 0 {
+		w = gzip.NewWriter(nil)
+	} else if !ok {
+		w, _ = gzip.NewWriterLevel(nil, level)
+	}
+	defer gzipWriters[level].Put(w)
+	out := bytes.NewBuffer(dst)
+	w.Reset(out)
+	_, _ = w.Write(src)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func appendLZ4(dst, src []byte, level int) []byte {
+	const fastLevel = 9 // Kafka's default picks the fast compressor; any other, the thorough one
+	effort := lz4.Fast
+	if level > 0 && level != fastLevel {
+		effort = lz4.Level1 << min(level-1, 8)
+	}
+	w := lz4Writers.Get().(*lz4.Writer)
+	defer lz4Writers.Put(w)
+	out := bytes.NewBuffer(dst)
+	w.Reset(out)
+	_ = w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false), lz4.CompressionLevelOption(effort))
+	_, _ = w.Write(src)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func appendZstd(dst, src []byte, level int) []byte {
+	speed := zstd.EncoderLevelFromZstd(level)
+	w, ok := zstdEncoders[speed].Get().(*zstd.Encoder)
+	if !ok {
+		w, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+	}
+	defer zstdEncoders[speed].Put(w)
+	return w.EncodeAll(src, dst)
+}

@@ -1,0 +1,115 @@
+package log
+
+import (
+	"iter"
+	"sort"
+)
+
+// Read appends to dst the stored bytes that a fetch at offset gets, and returns
+// their size and the offset after the last whole batch. They start at the batch
+// that holds offset, stay in its segment and below upTo, and end mid-batch when
+// maxBytes runs out. A first batch above maxBytes is sent whole if atLeastOne is
+// set, and otherwise nothing is. The bytes stay valid whatever the log does next.
+func (l *Log) Read(dst [][]byte, offset, upTo int64, maxBytes int, atLeastOne bool) (chunks [][]byte, n int, nextOffset int64) {
+	entries := l.between(offset, upTo)
+	if len(entries) == 0 {
+		return dst, 0, offset
+	}
+	if first := len(entries[0].batch.data); first > maxBytes {
+		if !atLeastOne {
+			return dst, 0, offset
+		}
+		maxBytes = first
+	}
+	segmentEnd := l.segmentEnd(l.segmentAt(entries[0].batch.base))
+	var last *Batch
+	for i := 0; i < len(entries) && entries[i].batch.base < segmentEnd && n < maxBytes; i++ {
+		data := entries[i].batch.data
+		if len(data) > maxBytes-n {
+			data = data[:maxBytes-n]
+		} else {
+			last = entries[i].batch
+		}
+		dst = append(dst, data)
+		n += len(data)
+	}
+	return dst, n, last.LastOffset() + 1
+}
+
+// BytesBetween returns the size of the batches that Batches would yield.
+func (l *Log) BytesBetween(from, upTo int64) int {
+	entries := l.between(from, upTo)
+	if len(entries) == 0 {
+		return 0
+	}
+	return int(entries[len(entries)-1].end - entries[0].position())
+}
+
+// SameSegment reports whether two offsets lie in one segment.
+func (l *Log) SameSegment(a, b int64) bool { return l.segmentAt(a) == l.segmentAt(b) }
+
+// Batches iterates from the batch that holds from to the last that ends before
+// upTo. The log must not change meanwhile; the batches may be kept.
+func (l *Log) Batches(from, upTo int64) iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
+		for _, e := range l.between(from, upTo) {
+			if !yield(e.batch) {
+				return
+			}
+		}
+	}
+}
+
+// Position is a record's place in the log.
+type Position struct {
+	Offset, Timestamp int64
+	LeaderEpoch       int32
+}
+
+// OffsetAt finds the first record whose timestamp is at least the given one.
+func (l *Log) OffsetAt(timestamp int64) (Position, bool) {
+	from := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].newest >= timestamp })
+	for _, e := range l.entries[from:] {
+		if e.batch.maxTimestamp() < timestamp {
+			continue
+		}
+		if position, ok := e.batch.find(timestamp, l.start); ok {
+			return position, true
+		}
+	}
+	return Position{}, false
+}
+
+// OffsetOfMaxTimestamp finds the first record with the greatest timestamp.
+func (l *Log) OffsetOfMaxTimestamp() (Position, bool) {
+	if len(l.entries) == 0 {
+		return Position{}, false
+	}
+	newest := l.entries[len(l.entries)-1].newest
+	from := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].newest >= newest })
+	best := l.entries[from].batch
+	if best.maxTimestamp() != newest { // the batch that set it is gone
+		best = l.entries[0].batch
+		for _, e := range l.entries {
+			if e.batch.maxTimestamp() > best.maxTimestamp() {
+				best = e.batch
+			}
+		}
+	}
+	if best.maxTimestamp() == noTimestamp {
+		return Position{}, false
+	}
+	return best.find(best.maxTimestamp(), best.base)
+}
+
+func (b *Batch) find(timestamp, minOffset int64) (Position, bool) {
+	s := borrowScratch()
+	defer s.release()
+	h := b.Header()
+	for r := range rawRecords(b.payload(s)) {
+		if offset := b.base + int64(r.offsetDelta); offset >= minOffset && r.timestamp(&h) >= timestamp {
+			return Position{Offset: offset, Timestamp: r.timestamp(&h), LeaderEpoch: b.LeaderEpoch()}, true
+		}
+	}
+	return Position{}, false
+}

@@ -1,0 +1,80 @@
+package log
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// DeleteBefore moves the log's start forward to offset, or to the high watermark
+// if that is lower, and frees the batches before it.
+func (l *Log) DeleteBefore(offset int64) {
+	offset = min(offset, l.highWatermark)
+	if offset <= l.start {
+		return
+	}
+	l.dropFirst(l.search(offset))
+	l.start, l.firstDirty = offset, max(l.firstDirty, offset)
+	l.segments = slices.Delete(l.segments, 0, l.segmentAt(offset))
+	l.snapshots = slices.DeleteFunc(l.snapshots, func(s snapshot) bool { return s.offset <= offset })
+	if l.abortedFrom(offset) > 0 {
+		l.aborted = deleteFunc(l.aborted, func(t abortedTransaction) bool { return t.marker < offset })
+	}
+	l.trimEpochs()
+	l.account()
+}
+
+func deletes(cfg *config.Topic) bool { return slices.Contains(cfg.CleanupPolicy, "delete") }
+
+// Retain removes the oldest segments that retention.bytes, then retention.ms,
+// no longer cover. It reports which of the two removed any.
+func (l *Log) Retain(cfg *config.Topic, now wire.Now) (bySize, byTime bool) {
+	if !deletes(cfg) {
+		return false, false
+	}
+	excess := l.Size() - cfg.RetentionBytes
+	bySize = cfg.RetentionBytes >= 0 && l.deleteSegments(func(s *segment) bool {
+		excess -= s.size
+		return excess >= 0
+	})
+	byTime = l.deleteSegments(func(s *segment) bool { return s.expiry(cfg) <= now.UnixMilli() })
+	return bySize, byTime
+}
+
+// NextRetention returns when Retain will next have work, if the log and its
+// high watermark stay as they are.
+func (l *Log) NextRetention(cfg *config.Topic) (time.Time, bool) {
+	if !deletes(cfg) || !l.deletable(0) {
+		return time.Time{}, false
+	}
+	return deadline(l.segments[0].expiry(cfg))
+}
+
+func (s *segment) expiry(cfg *config.Topic) int64 {
+	if cfg.RetentionMs < 0 {
+		return never
+	}
+	return addMs(addMs(s.agesFrom(), cfg.RetentionMs), 1)
+}
+
+func (l *Log) deletable(i int) bool {
+	return i < len(l.segments) && l.segmentEnd(i) <= l.highWatermark && l.segmentEnd(i) > l.segments[i].base
+}
+
+func (l *Log) deleteSegments(due func(*segment) bool) bool {
+	n := 0
+	for l.deletable(n) && due(&l.segments[n]) {
+		n++
+	}
+	if n == 0 {
+		return false
+	}
+	if n == len(l.segments) {
+		l.roll()
+	}
+	l.segments = slices.Delete(l.segments, 0, n)
+	l.DeleteBefore(l.segments[0].base)
+	return true
+}

@@ -1,0 +1,94 @@
+package log
+
+import (
+	"sort"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+// A segment is a run of a replica's entries. Nothing is stored by segment, but
+// Kafka reads, deletes and compacts by segment, and clients can tell.
+// Times are milliseconds on the cluster's clock.
+type segment struct {
+	base int64
+	size int64
+	// The stamp of the first batch, and the greatest of any. Negative if they have no timestamp.
+	first, newest     int64
+	created, modified int64
+}
+
+func newSegment(base int64) segment {
+	return segment{base: base, first: noTimestamp, newest: noTimestamp}
+}
+
+func (s *segment) add(b *Batch) {
+	stamp := b.stamp()
+	if s.size == 0 {
+		s.first = stamp
+	}
+	s.newest = max(s.newest, stamp)
+	s.size += int64(len(b.data))
+}
+
+// recount derives the segment's size and stamps from the entries that it now holds.
+func (s *segment) recount(entries []entry) {
+	s.size, s.first, s.newest = 0, noTimestamp, noTimestamp
+	for i := range entries {
+		s.add(entries[i].batch)
+	}
+}
+
+// agesFrom returns the time from which retention and compaction count the segment's age.
+func (s *segment) agesFrom() int64 {
+	if s.newest >= 0 {
+		return s.newest
+	}
+	return s.modified
+}
+
+func (l *Log) active() *segment { return &l.segments[len(l.segments)-1] }
+
+// segmentAt returns the index of the segment that holds offset.
+func (l *Log) segmentAt(offset int64) int {
+	return max(sort.Search(len(l.segments), func(i int) bool { return l.segments[i].base > offset })-1, 0)
+}
+
+// segmentEnd returns the offset after segment i.
+func (l *Log) segmentEnd(i int) int64 {
+	if i+1 < len(l.segments) {
+		return l.segments[i+1].base
+	}
+	return l.end
+}
+
+// rollFor starts a new segment if b does not belong in the active one.
+func (l *Log) rollFor(b *Batch, cfg *config.Topic, nowMs int64) {
+	s := l.active()
+	if s.size == 0 {
+		s.created = nowMs
+		return
+	}
+	waited := nowMs - s.created
+	if s.first >= 0 {
+		waited = b.stamp() - s.first
+	}
+	if s.size+int64(len(b.data)) > int64(cfg.SegmentBytes) || waited > cfg.SegmentMs {
+		l.roll()
+		l.active().created = nowMs
+	}
+}
+
+func (l *Log) roll() {
+	l.segments = append(l.segments, newSegment(l.end))
+	l.takeSnapshot()
+}
+
+// truncateSegments makes the segments end at offset. The entries are still whole.
+func (l *Log) truncateSegments(offset int64) {
+	i := l.segmentAt(offset)
+	s := &l.segments[i]
+	size := s.size - int64(l.BytesBetween(offset, l.segmentEnd(i)))
+	s.recount(l.between(s.base, offset))
+	s.size = size // with the deleted records that recount cannot see
+	l.segments = l.segments[:i+1]
+}

@@ -1,0 +1,182 @@
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// MaxProduceEntries bounds the topics and partitions that one Produce request names, together.
+const MaxProduceEntries = 1 << 20
+
+// ProduceRequest is a Produce request of version 3 or later.
+type ProduceRequest struct {
+	TransactionalID *string
+	Acks            int16
+	TimeoutMs       int32
+	Topics          []ProduceTopic
+
+	// Most requests name one partition, and then these spare two allocations.
+	oneTopic     [1]ProduceTopic
+	onePartition [1]ProducePartition
+}
+
+// ProduceTopic has an ID from version 13 on, and a Name before.
+type ProduceTopic struct {
+	Name       string
+	ID         [16]byte
+	Partitions []ProducePartition
+}
+
+// ProducePartition holds one partition's records, which are nil if they were null.
+type ProducePartition struct {
+	Index   int32
+	Records []byte
+}
+
+var errMalformedProduce = errors.New("the Produce request is cut short or has an impossible length")
+
+// ParseProduce decodes a request's body. Only Records refer to body. Like Kafka,
+// it ignores bytes after the last field.
+func ParseProduce(body []byte, version int16) (*ProduceRequest, error) {
+	const firstFlexible, firstWithIDs = 9, 13
+	p := produceParser{rest: body, flexible: version >= firstFlexible}
+	req := &ProduceRequest{}
+	if id := p.text(); id != nil {
+		req.TransactionalID = new(string(id))
+	}
+	req.Acks, req.TimeoutMs = int16(p.uint16()), int32(p.uint32())
+	req.Topics = sized(req.oneTopic[:], p.count(3))
+	spare := req.onePartition[:]
+	for i := 0; i < len(req.Topics) && p.err == nil; i++ {
+		topic := &req.Topics[i]
+		if version >= firstWithIDs {
+			copy(topic.ID[:], p.take(len(topic.ID)))
+		} else if name := p.text(); name != nil {
+			topic.Name = string(name)
+		} else {
+			p.fail(errMalformedProduce)
+		}
+		topic.Partitions, spare = sized(spare, p.count(6)), nil
+		for j := range topic.Partitions {
+			topic.Partitions[j] = ProducePartition{Index: int32(p.uint32()), Records: p.records()}
+			p.skipTags()
+		}
+		p.skipTags()
+	}
+	if p.skipTags(); p.err != nil {
+		return nil, p.err
+	}
+	return req, nil
+}
+
+func sized[T any](spare []T, n int) []T {
+	if n <= len(spare) {
+		return spare[:n]
+	}
+	return make([]T, n)
+}
+
+// produceParser yields zeros after its first error.
+type produceParser struct {
+	rest     []byte
+	flexible bool
+	entries  int
+	err      error
+}
+
+func (p *produceParser) fail(err error) {
+	if p.rest = nil; p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *produceParser) take(n int) []byte {
+	if n < 0 || n > len(p.rest) {
+		p.fail(errMalformedProduce)
+		return nil
+	}
+	taken := p.rest[:n]
+	p.rest = p.rest[n:]
+	return taken
+}
+
+func (p *produceParser) uint16() uint16 {
+	if b := p.take(2); b != nil {
+		return binary.BigEndian.Uint16(b)
+	}
+	return 0
+}
+
+func (p *produceParser) uint32() uint32 {
+	if b := p.take(4); b != nil {
+		return binary.BigEndian.Uint32(b)
+	}
+	return 0
+}
+
+func (p *produceParser) uvarint() int {
+	u, n := binary.Uvarint(p.rest)
+	if n <= 0 || n > binary.MaxVarintLen32 || u > math.MaxInt32 {
+		p.fail(errMalformedProduce)
+		return 0
+	}
+	p.rest = p.rest[n:]
+	return int(u)
+}
+
+// length reads the length of an array or of bytes, which is negative for null.
+func (p *produceParser) length() int {
+	if p.flexible {
+		return p.uvarint() - 1
+	}
+	return int(int32(p.uint32()))
+}
+
+// count reads the length of an array whose elements take at least minSize bytes each.
+func (p *produceParser) count(minSize int) int {
+	n := p.length()
+	if n < 0 || n > len(p.rest)/minSize {
+		p.fail(errMalformedProduce)
+		return 0
+	}
+	if p.entries += n; p.entries > MaxProduceEntries {
+		p.fail(fmt.Errorf("the Produce request names more than %d topics and partitions", MaxProduceEntries))
+		return 0
+	}
+	return n
+}
+
+func (p *produceParser) text() []byte {
+	var n int
+	if p.flexible {
+		n = p.length()
+	} else {
+		n = int(int16(p.uint16()))
+	}
+	if n > math.MaxInt16 {
+		p.fail(errMalformedProduce)
+	}
+	if n < 0 {
+		return nil
+	}
+	return p.take(n)
+}
+
+func (p *produceParser) records() []byte {
+	if n := p.length(); n >= 0 {
+		return p.take(n)
+	}
+	return nil
+}
+
+func (p *produceParser) skipTags() {
+	if !p.flexible {
+		return
+	}
+	for n := p.uvarint(); n > 0 && p.err == nil; n-- {
+		p.uvarint()
+		p.take(p.uvarint())
+	}
+}
