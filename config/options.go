@@ -47,6 +47,8 @@ type Options struct {
 	Users []User
 	// TLS encrypts the brokers' ports.
 	TLS TLS
+	// ACLs enforces access control lists. It is short for the authorizer.class.name setting.
+	ACLs bool
 	// Faults are in force from the start.
 	Faults []Fault
 	// Logger receives the log. By default nothing is logged.
@@ -79,24 +81,3 @@ const (
 	// Evict drops the oldest data.
 	Evict OnFull = "evict"
 )
-
-// User is a SASL account.
-type User struct {
-	Name     string `yaml:"name"`
-	Password string `json:"-" yaml:"password"`
-}
-
-// String leaves out the password, so that printing options cannot leak it.
-func (u User) String() string { return u.Name }
-
-// TLS describes the brokers' certificate. Setting any field turns TLS on.
-type TLS struct {
-	// Enabled alone makes a CA and a certificate.
-	Enabled bool
-	// Dir is where a made CA and certificates are written.
-	Dir string
-	// CertFile and KeyFile hold a certificate of your own, in PEM.
-	CertFile, KeyFile string
-	// ClientCAFile holds the CAs that clients' certificates are checked against, in PEM.
-	ClientCAFile string
-}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -47,7 +46,7 @@ func (o *Options) fillDefaults() {
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
 	o.OnFull = cmp.Or(o.OnFull, Refuse)
 	o.Seed = cmp.Or(o.Seed, 1+rand.Int64N(math.MaxInt32))
-	o.TLS.Enabled = o.TLS != TLS{}
+	o.TLS.fillDefaults()
 	if o.Container {
 		o.Advertise = cmp.Or(o.Advertise, "localhost")
 	}
@@ -116,21 +115,6 @@ func (o *Options) checkLimits() error {
 	return nil
 }
 
-func (o *Options) checkSecurity() error {
-	for i, user := range o.Users {
-		if user.Name == "" || user.Password == "" {
-			return fmt.Errorf("user %q needs both a name and a password", user.Name)
-		}
-		if slices.ContainsFunc(o.Users[:i], func(u User) bool { return u.Name == user.Name }) {
-			return fmt.Errorf("user %q is given twice", user.Name)
-		}
-	}
-	if (o.TLS.CertFile == "") != (o.TLS.KeyFile == "") {
-		return errors.New("a TLS certificate and its key must be given together")
-	}
-	return nil
-}
-
 // quickDefaults lists the settings whose defaults differ from Kafka's. They only remove waiting.
 func quickDefaults(brokers int) map[string]string {
 	replicas := min(3, brokers)
@@ -164,7 +148,11 @@ func (o *Options) newStore(release Release) (*Store, error) {
 			return nil, err
 		}
 	}
+	maps.Copy(s.static, o.securitySettings())
 	maps.Copy(s.static, o.Settings)
+	if err := o.checkSecuritySettings(s.static); err != nil {
+		return nil, err
+	}
 	if err := s.checkTogether(AllBrokers); err != nil {
 		return nil, err
 	}

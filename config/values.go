@@ -78,6 +78,14 @@ type Broker struct {
 	OffsetsTopicReplicationFactor       int32    `kafka:"offsets.topic.replication.factor"`
 	OffsetsTopicSegmentBytes            int32    `kafka:"offsets.topic.segment.bytes"`
 
+	AllowEveryoneIfNoACLFound bool     `kafka:"allow.everyone.if.no.acl.found"`
+	AuthorizerClassName       string   `kafka:"authorizer.class.name"`
+	ConnectionsMaxReauthMs    int64    `kafka:"connections.max.reauth.ms"`
+	SASLEnabledMechanisms     []string `kafka:"sasl.enabled.mechanisms"`
+	SSLClientAuth             string   `kafka:"ssl.client.auth"`
+	SuperUsers                string   `kafka:"super.users"`
+
+	AddPartitionsToTxnRetryBackoffMaxMs    int32 `kafka:"add.partitions.to.txn.retry.backoff.max.ms"`
 	TransactionMaxTimeoutMs                int32 `kafka:"transaction.max.timeout.ms"`
 	TransactionPartitionVerificationEnable bool  `kafka:"transaction.partition.verification.enable"`
 	TransactionStateLogMinISR              int32 `kafka:"transaction.state.log.min.isr"`

@@ -1,0 +1,103 @@
+// Package certs makes the TLS configuration of a cluster's brokers, from the
+// user's own files or from a CA that it generates.
+package certs
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+// ServerConfig returns the brokers' TLS configuration. hosts are the names and
+// addresses that clients are told; clientAuth is the ssl.client.auth setting.
+func ServerConfig(options config.TLS, hosts []string, clientAuth string) (*tls.Config, error) {
+	c := &tls.Config{MinVersion: tls.VersionTLS12}
+	switch clientAuth {
+	case "required":
+		c.ClientAuth = tls.RequireAndVerifyClientCert
+	case "requested":
+		c.ClientAuth = tls.VerifyClientCertIfGiven
+	}
+	var err error
+	if options.CertFile != "" {
+		err = useOwn(c, options)
+	} else {
+		err = useGenerated(c, options.Dir, slices.Concat(hosts, options.Hosts))
+	}
+	if err == nil && options.ClientCAFile != "" {
+		c.ClientCAs, err = loadPool(options.ClientCAFile)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("TLS: %w", err)
+	}
+	return c, nil
+}
+
+func useOwn(c *tls.Config, options config.TLS) error {
+	pair, err := loadPair(options.CertFile, options.KeyFile)
+	c.Certificates = []tls.Certificate{pair}
+	return err
+}
+
+func useGenerated(c *tls.Config, dir string, hosts []string) error {
+	ca, err := openAuthority(dir)
+	if err != nil {
+		return err
+	}
+	server, err := issue(serverTemplate(hosts), &ca)
+	c.Certificates = []tls.Certificate{server}
+	c.ClientCAs = x509.NewCertPool()
+	c.ClientCAs.AddCert(ca.Leaf)
+	return err
+}
+
+// Principal returns the name that Kafka gives the holder of a client
+// certificate: its subject, as in "CN=client,O=shop".
+func Principal(certificate *x509.Certificate) string {
+	// The parsed Subject would put the attributes in an order of its own.
+	var subject pkix.RDNSequence
+	if _, err := asn1.Unmarshal(certificate.RawSubject, &subject); err != nil {
+		return certificate.Subject.String()
+	}
+	return subject.String()
+}
+
+func loadPair(certFile, keyFile string) (tls.Certificate, error) {
+	cert, certErr := readPEM(certFile)
+	key, keyErr := readPEM(keyFile)
+	if certErr != nil {
+		return tls.Certificate{}, certErr
+	}
+	if keyErr != nil {
+		return tls.Certificate{}, keyErr
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return pair, fmt.Errorf("%s with %s: %w", certFile, keyFile, err)
+	}
+	return pair, nil
+}
+
+func loadPool(file string) (*x509.CertPool, error) {
+	text, err := readPEM(file)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("%s holds no PEM certificate", file)
+	}
+	return pool, nil
+}
+
+func readPEM(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+}

@@ -1,0 +1,89 @@
+package sasl
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"strings"
+
+	"github.com/xdg-go/scram"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+var (
+	errCredentials   = errors.New("wrong user name or password")
+	errImpersonation = errors.New("the authorization id differs from the user name")
+	errPlainToken    = errors.New("a PLAIN token is an authorization id, a user name and a password, separated by NUL")
+	errScramToken    = errors.New("the first SCRAM message must begin with \"n,\"")
+)
+
+// Exchange is one attempt to log in.
+type Exchange interface {
+	// Step answers the client's next token, never with nil. user is set by the
+	// step that succeeds. After an error the exchange is over.
+	Step(token []byte) (answer []byte, user string, err error)
+}
+
+// Begin starts an exchange, or returns nil for a mechanism it does not know.
+func (u *Users) Begin(mechanism string) Exchange {
+	switch mechanism {
+	case config.Plain:
+		return plainExchange{u}
+	case config.ScramSHA256:
+		return u.beginScram(codeSHA256)
+	case config.ScramSHA512:
+		return u.beginScram(codeSHA512)
+	}
+	return nil
+}
+
+type plainExchange struct{ users *Users }
+
+func (e plainExchange) Step(token []byte) ([]byte, string, error) {
+	fields := strings.SplitN(string(token), "\x00", 4)
+	if len(fields) != 3 {
+		return nil, "", errPlainToken
+	}
+	actAs, user, offered := fields[0], fields[1], sha256.Sum256([]byte(fields[2]))
+	password, known := e.users.passwords[user]
+	switch {
+	case subtle.ConstantTimeCompare(offered[:], password[:]) == 0 || !known:
+		return nil, "", errCredentials
+	case actAs != "" && actAs != user:
+		return nil, "", errImpersonation
+	}
+	return []byte{}, user, nil
+}
+
+type scramExchange struct{ conversation *scram.ServerConversation }
+
+func (u *Users) beginScram(mechanism int8) Exchange {
+	// NewServer has no failing path.
+	server, _ := scramHashes[mechanism].NewServer(func(user string) (scram.StoredCredentials, error) {
+		credential, ok := u.credential(credentialKey{user, mechanism})
+		if !ok {
+			return credential, errCredentials
+		}
+		return credential, nil
+	})
+	return scramExchange{server.NewConversation()}
+}
+
+func (e scramExchange) Step(token []byte) ([]byte, string, error) {
+	c := e.conversation
+	// RFC 5802 also allows "y,", which Kafka does not parse.
+	if c.Username() == "" && !strings.HasPrefix(string(token), "n,") {
+		return nil, "", errScramToken
+	}
+	answer, err := c.Step(string(token))
+	switch {
+	case err != nil:
+		return nil, "", errCredentials // the library's errors quote the token
+	case c.AuthzID() != "" && c.AuthzID() != c.Username():
+		return nil, "", errImpersonation
+	case c.Valid():
+		return []byte(answer), c.Username(), nil
+	}
+	return []byte(answer), "", nil
+}

@@ -1,0 +1,99 @@
+// Package sasl keeps a cluster's users and runs the server's side of the PLAIN
+// and SCRAM exchanges.
+//
+// No error of this package quotes a client's token, so all are safe to log.
+package sasl
+
+import (
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/xdg-go/scram"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+// The SCRAM mechanisms, by their codes in the admin APIs.
+const (
+	codeSHA256 int8 = 1
+	codeSHA512 int8 = 2
+)
+
+var scramHashes = map[int8]scram.HashGeneratorFcn{codeSHA256: scram.SHA256, codeSHA512: scram.SHA512}
+
+// Kafka's bounds on a SCRAM credential's iterations.
+const (
+	minIterations = 4096
+	maxIterations = 16384
+)
+
+type credentialKey struct {
+	user      string
+	mechanism int8
+}
+
+// Users holds the credentials of a cluster. It is safe for concurrent use, so
+// that logins need not hold up the core.
+type Users struct {
+	// As in Kafka, PLAIN passwords are fixed at start, and the SCRAM admin APIs
+	// leave them alone.
+	passwords map[string][sha256.Size]byte
+	initial   map[credentialKey]scram.StoredCredentials
+
+	mu          sync.Mutex
+	credentials map[credentialKey]scram.StoredCredentials
+}
+
+// NewUsers gives each user a credential for every mechanism.
+func NewUsers(users []config.User) (*Users, error) {
+	u := &Users{passwords: map[string][sha256.Size]byte{}, initial: map[credentialKey]scram.StoredCredentials{}}
+	for _, user := range users {
+		u.passwords[user.Name] = sha256.Sum256([]byte(user.Password))
+		for mechanism, hash := range scramHashes {
+			salt := rand.Text()
+			// Kafka salts the password as it is, without SASLprep.
+			salted, err := pbkdf2.Key(hash, user.Password, []byte(salt), minIterations, hash().Size())
+			if err != nil {
+				return nil, fmt.Errorf("user %q: %w", user.Name, err)
+			}
+			u.initial[credentialKey{user.Name, mechanism}] = derive(hash, salted, salt, minIterations)
+		}
+	}
+	u.Reset()
+	return u, nil
+}
+
+// Reset undoes every change made through the admin APIs.
+func (u *Users) Reset() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.credentials = maps.Clone(u.initial)
+}
+
+func (u *Users) credential(key credentialKey) (scram.StoredCredentials, bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	credential, ok := u.credentials[key]
+	return credential, ok
+}
+
+// derive turns a salted password into the keys that a server keeps (RFC 5802).
+func derive(hash scram.HashGeneratorFcn, salted []byte, salt string, iterations int) scram.StoredCredentials {
+	sign := func(label string) []byte {
+		mac := hmac.New(hash, salted)
+		mac.Write([]byte(label))
+		return mac.Sum(nil)
+	}
+	stored := hash()
+	stored.Write(sign("Client Key"))
+	return scram.StoredCredentials{
+		KeyFactors: scram.KeyFactors{Salt: salt, Iters: iterations},
+		StoredKey:  stored.Sum(nil),
+		ServerKey:  sign("Server Key"),
+	}
+}

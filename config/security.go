@@ -1,0 +1,123 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The SASL mechanisms that kafsim speaks.
+const (
+	Plain       = "PLAIN"
+	ScramSHA256 = "SCRAM-SHA-256"
+	ScramSHA512 = "SCRAM-SHA-512"
+)
+
+var mechanisms = []string{Plain, ScramSHA256, ScramSHA512}
+
+const standardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+
+// User is a SASL account.
+type User struct {
+	Name     string `yaml:"name"`
+	Password string `json:"-" yaml:"password"`
+}
+
+// String leaves out the password, so that printing options cannot leak it.
+func (u User) String() string { return u.Name }
+
+// GoString does the same for the %#v verb.
+func (u User) GoString() string { return fmt.Sprintf("config.User{Name:%q}", u.Name) }
+
+// DefaultTLSDir is where a made CA goes, under the working directory.
+const DefaultTLSDir = "kafsim-tls"
+
+// TLS describes the brokers' certificate. Setting any field turns TLS on.
+type TLS struct {
+	// Enabled alone makes a CA and a certificate.
+	Enabled bool
+	// Dir holds the made CA (ca.pem) and a client certificate (client.pem);
+	// DefaultTLSDir by default. A CA found there is kept, so clients go on trusting it.
+	Dir string
+	// Hosts are names and addresses for the made certificate, besides localhost,
+	// the machine's own and those in Host and Advertise.
+	Hosts []string
+	// CertFile and KeyFile hold a certificate of your own, in PEM.
+	CertFile, KeyFile string
+	// ClientCAFile holds the CAs that clients' certificates are checked against, in PEM;
+	// the made CA by default. It makes ssl.client.auth default to required.
+	ClientCAFile string
+}
+
+func (t *TLS) fillDefaults() {
+	t.Enabled = t.Enabled || len(t.Hosts) > 0 || t.Dir+t.CertFile+t.KeyFile+t.ClientCAFile != ""
+	if t.Enabled && t.Dir == "" && t.CertFile == "" {
+		t.Dir = DefaultTLSDir
+	}
+}
+
+// Authenticates reports whether Kafka clients can be asked who they are, by SASL
+// or by a client certificate.
+func (o *Options) Authenticates() bool {
+	clientAuth := o.Settings["ssl.client.auth"]
+	return len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (clientAuth != "" && clientAuth != "none")
+}
+
+func (o *Options) checkSecurity() error {
+	for i, user := range o.Users {
+		if user.Name == "" || user.Password == "" {
+			return fmt.Errorf("user %q needs both a name and a password", user.Name)
+		}
+		if slices.ContainsFunc(o.Users[:i], func(u User) bool { return u.Name == user.Name }) {
+			return fmt.Errorf("user %q is given twice", user.Name)
+		}
+	}
+	switch own := o.TLS.CertFile != ""; {
+	case own != (o.TLS.KeyFile != ""):
+		return errors.New("a TLS certificate and its key must be given together")
+	case own && (o.TLS.Dir != "" || len(o.TLS.Hosts) > 0):
+		return errors.New("a TLS directory and hosts are for a made certificate: leave them out with your own")
+	}
+	return nil
+}
+
+// securitySettings returns the broker settings that the options stand for.
+func (o *Options) securitySettings() map[string]string {
+	settings := map[string]string{}
+	if len(o.Users) > 0 {
+		settings["sasl.enabled.mechanisms"] = strings.Join(mechanisms, ",")
+	}
+	if o.ACLs {
+		settings["authorizer.class.name"] = standardAuthorizer
+	}
+	if o.TLS.ClientCAFile != "" {
+		settings["ssl.client.auth"] = "required"
+	}
+	return settings
+}
+
+// checkSecuritySettings refuses settings that promise a protection which the
+// cluster would not give.
+func (o *Options) checkSecuritySettings(settings map[string]string) error {
+	if class := strings.TrimSpace(settings["authorizer.class.name"]); class != "" && class != standardAuthorizer {
+		return fmt.Errorf("authorizer.class.name can only be %s, not %q", standardAuthorizer, class)
+	}
+	if len(o.Users) > 0 {
+		for name := range strings.SplitSeq(settings["sasl.enabled.mechanisms"], ",") {
+			if !slices.Contains(mechanisms, strings.TrimSpace(name)) {
+				return fmt.Errorf("sasl.enabled.mechanisms: %q is not one of %s", name, strings.Join(mechanisms, ", "))
+			}
+		}
+	}
+	clientAuth := strings.TrimSpace(settings["ssl.client.auth"])
+	switch verifies := clientAuth != "" && clientAuth != "none"; {
+	case verifies && !o.TLS.Enabled:
+		return errors.New("ssl.client.auth needs TLS to be on")
+	case verifies && o.TLS.CertFile != "" && o.TLS.ClientCAFile == "":
+		return errors.New("ssl.client.auth with a certificate of your own needs a client CA")
+	case !verifies && o.TLS.ClientCAFile != "":
+		return errors.New("a client CA has no use with ssl.client.auth=none")
+	}
+	return nil
+}
