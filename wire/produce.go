@@ -5,62 +5,46 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // MaxProduceEntries bounds the topics and partitions that one Produce request names, together.
-const MaxProduceEntries = 1 << 20
+const MaxProduceEntries = 1 << 18
 
-// ProduceRequest is a Produce request of version 3 or later.
-type ProduceRequest struct {
-	TransactionalID *string
-	Acks            int16
-	TimeoutMs       int32
-	Topics          []ProduceTopic
-
-	// Most requests name one partition, and then these spare two allocations.
-	oneTopic     [1]ProduceTopic
-	onePartition [1]ProducePartition
-}
-
-// ProduceTopic has an ID from version 13 on, and a Name before.
-type ProduceTopic struct {
-	Name       string
-	ID         [16]byte
-	Partitions []ProducePartition
-}
-
-// ProducePartition holds one partition's records, which are nil if they were null.
-type ProducePartition struct {
-	Index   int32
-	Records []byte
+// produceRequest lets the commonest request, for one partition, be one allocation.
+type produceRequest struct {
+	kmsg.ProduceRequest
+	oneTopic     [1]kmsg.ProduceRequestTopic
+	onePartition [1]kmsg.ProduceRequestTopicPartition
 }
 
 var errMalformedProduce = errors.New("the Produce request is cut short or has an impossible length")
 
-// ParseProduce decodes a request's body. Only Records refer to body. Like Kafka,
-// it ignores bytes after the last field.
-func ParseProduce(body []byte, version int16) (*ProduceRequest, error) {
+// ParseProduce decodes a request of version 3 or later. Only Records refer to body.
+// Like Kafka, it ignores bytes after the last field.
+func ParseProduce(body []byte, version int16) (*kmsg.ProduceRequest, error) {
 	const firstFlexible, firstWithIDs = 9, 13
 	p := produceParser{rest: body, flexible: version >= firstFlexible}
-	req := &ProduceRequest{}
+	req := &produceRequest{ProduceRequest: kmsg.ProduceRequest{Version: version}}
 	if id := p.text(); id != nil {
-		req.TransactionalID = new(string(id))
+		req.TransactionID = new(string(id))
 	}
-	req.Acks, req.TimeoutMs = int16(p.uint16()), int32(p.uint32())
+	req.Acks, req.TimeoutMillis = int16(p.uint16()), int32(p.uint32())
 	req.Topics = sized(req.oneTopic[:], p.count(3))
 	spare := req.onePartition[:]
 	for i := 0; i < len(req.Topics) && p.err == nil; i++ {
 		topic := &req.Topics[i]
 		if version >= firstWithIDs {
-			copy(topic.ID[:], p.take(len(topic.ID)))
+			copy(topic.TopicID[:], p.take(len(topic.TopicID)))
 		} else if name := p.text(); name != nil {
-			topic.Name = string(name)
+			topic.Topic = string(name)
 		} else {
 			p.fail(errMalformedProduce)
 		}
 		topic.Partitions, spare = sized(spare, p.count(6)), nil
 		for j := range topic.Partitions {
-			topic.Partitions[j] = ProducePartition{Index: int32(p.uint32()), Records: p.records()}
+			topic.Partitions[j] = kmsg.ProduceRequestTopicPartition{Partition: int32(p.uint32()), Records: p.records()}
 			p.skipTags()
 		}
 		p.skipTags()
@@ -68,7 +52,7 @@ func ParseProduce(body []byte, version int16) (*ProduceRequest, error) {
 	if p.skipTags(); p.err != nil {
 		return nil, p.err
 	}
-	return req, nil
+	return &req.ProduceRequest, nil
 }
 
 func sized[T any](spare []T, n int) []T {
