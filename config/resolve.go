@@ -26,6 +26,11 @@ func (o Options) Resolve() (Options, *Store, error) {
 		return Options{}, nil, err
 	}
 	o.KafkaVersion = release.String()
+	listener, err := TakeListener(&o.Settings)
+	if err != nil {
+		return Options{}, nil, err
+	}
+	o.Host, o.Port, o.Advertise = cmp.Or(o.Host, listener.Host), cmp.Or(o.Port, listener.Port), cmp.Or(o.Advertise, listener.Advertise)
 	o.fillDefaults()
 	if err := cmp.Or(o.checkAddresses(), o.checkLimits(), o.checkSecurity()); err != nil {
 		return Options{}, nil, err
@@ -34,6 +39,7 @@ func (o Options) Resolve() (Options, *Store, error) {
 	if err != nil {
 		return Options{}, nil, err
 	}
+	store.notices = append(store.notices, listener.Notices...)
 	if o.Topics, err = o.resolveTopics(store); err != nil {
 		return Options{}, nil, err
 	}
@@ -135,7 +141,7 @@ func (o *Options) newStore(release Release) (*Store, error) {
 		release: release, quick: !o.KafkaDefaults, shared: AllBrokers,
 		static: map[string]string{}, brokers: map[int32]map[string]string{},
 		topics: map[string]map[string]string{}, groups: map[string]map[string]string{},
-		cache: noSnapshots(), noticed: map[string]bool{},
+		metrics: map[string]map[string]string{}, cache: noSnapshots(), noticed: map[string]bool{},
 	}
 	if o.Brokers == 1 {
 		s.shared = 1
@@ -144,7 +150,7 @@ func (o *Options) newStore(release Release) (*Store, error) {
 		s.static = quickDefaults(o.Brokers)
 	}
 	for _, name := range sortedKeys(o.Settings) {
-		if err := CheckSetting(name, o.Settings[name]); err != nil {
+		if err := release.checkSetting(name, o.Settings[name]); err != nil {
 			return nil, err
 		}
 	}

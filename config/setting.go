@@ -119,27 +119,6 @@ func baseName(name string) string {
 	return base
 }
 
-// IsSetting reports whether name is one of Kafka's broker settings.
-func IsSetting(name string) bool { return brokerSettings.find(baseName(name)) != nil }
-
-// CheckSetting validates one broker setting as given at start.
-func CheckSetting(name, value string) error {
-	s := brokerSettings.find(baseName(name))
-	if s == nil {
-		if synonym, ok := topicSynonym(name); ok {
-			return fmt.Errorf("%q is a topic setting; the broker's default for it is %s", name, synonym)
-		}
-		return brokerSettings.unknown("broker", name)
-	}
-	_, err := s.parse(value)
-	return err
-}
-
-// CheckTopicSetting validates one topic setting, apart from the others.
-func CheckTopicSetting(name, value string) error {
-	return topicSettings.check("topic", map[string]string{name: value})
-}
-
 // Nearest returns the choice that the fewest edits turn word into.
 func Nearest(word string, choices []string) string {
 	const longest = 128 // bounds the work that a client's name can cause

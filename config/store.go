@@ -23,6 +23,7 @@ type Store struct {
 	brokers map[int32]map[string]string
 	topics  map[string]map[string]string
 	groups  map[string]map[string]string
+	metrics map[string]map[string]string
 
 	cache   snapshots
 	noticed map[string]bool
@@ -45,7 +46,7 @@ func noSnapshots() snapshots {
 func (s *Store) Clone() *Store {
 	c := *s
 	c.brokers, c.topics, c.groups = maps.Clone(s.brokers), maps.Clone(s.topics), maps.Clone(s.groups)
-	c.noticed, c.notices = maps.Clone(s.noticed), nil
+	c.metrics, c.noticed, c.notices = maps.Clone(s.metrics), maps.Clone(s.noticed), nil
 	c.cache = noSnapshots()
 	return &c
 }
@@ -178,11 +179,7 @@ func (s *Store) viewer(id int32) int32 {
 
 // brokerValue returns the value in force of one name, ignoring the rest of its family.
 func (s *Store) brokerValue(id int32, name string) string {
-	row := s.release.brokers().find(baseName(name))
-	if row == nil {
-		row = brokerSettings.find(baseName(name)) // a snapshot's field that this release lacks
-	}
-	return row.first(name, s.brokers[id], s.brokers[AllBrokers], s.static)
+	return s.release.brokerRow(name).first(name, s.brokers[id], s.brokers[AllBrokers], s.static)
 }
 
 // first returns the value of name in the first layer that has it, or else the default.

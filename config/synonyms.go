@@ -11,6 +11,7 @@ func topicSynonym(name string) (string, bool) {
 	switch name {
 	case "cleanup.policy", "index.interval.bytes", "local.retention.bytes", "local.retention.ms",
 		"message.timestamp.after.max.ms", "message.timestamp.before.max.ms", "message.timestamp.type",
+		"message.downconversion.enable", "message.format.version", "message.timestamp.difference.max.ms",
 		"preallocate", "retention.bytes", "retention.ms", "segment.bytes":
 		return "log." + name, true
 	case "delete.retention.ms", "max.compaction.lag.ms", "min.compaction.lag.ms":

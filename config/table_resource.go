@@ -59,3 +59,10 @@ var groupSettings = table{
 	{"streams.num.standby.replicas", TypeInt, "0", "0..", 0},
 	{"streams.session.timeout.ms", TypeInt, "45000", "1..", 0},
 }
+
+// metricsSettings lists the settings of a client metrics subscription, sorted by name.
+var metricsSettings = table{
+	{"interval.ms", TypeInt, "300000", "100..3600000", 0},
+	{"match", TypeList, "", "", 0},
+	{"metrics", TypeList, "", "", 0},
+}

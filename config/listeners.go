@@ -1,0 +1,110 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The settings that say where a Kafka broker listens, and what it tells clients.
+const (
+	Listeners           = "listeners"
+	AdvertisedListeners = "advertised.listeners"
+)
+
+// Listener is what Kafka's listener settings say about the options of the same names.
+// Host is empty without Listeners, and Advertise without AdvertisedListeners.
+type Listener struct {
+	Host      string
+	Port      int
+	Advertise string
+	// Notices says which listeners were taken.
+	Notices []string
+}
+
+type endpoint struct {
+	text, name, host string
+	port             int
+}
+
+// TakeListener picks the first listener that is meant for clients, and replaces
+// settings with a copy that lacks Listeners and AdvertisedListeners.
+func TakeListener(settings *map[string]string) (Listener, error) {
+	var l Listener
+	bound, err := clientEndpoint(*settings, Listeners, "")
+	if err != nil {
+		return l, err
+	}
+	advertised, err := clientEndpoint(*settings, AdvertisedListeners, bound.name)
+	if err != nil {
+		return l, err
+	}
+	if bound.text != "" {
+		l.Host, l.Port = cmp.Or(bound.host, "0.0.0.0"), bound.port
+		l.Notices = append(l.Notices, bound.notice(*settings, Listeners, "host and port"))
+	}
+	if advertised.text != "" {
+		l.Advertise = net.JoinHostPort(cmp.Or(advertised.host, "localhost"), strconv.Itoa(advertised.port))
+		l.Notices = append(l.Notices, advertised.notice(*settings, AdvertisedListeners, "advertised address"))
+	}
+	*settings = maps.Clone(*settings)
+	delete(*settings, Listeners)
+	delete(*settings, AdvertisedListeners)
+	return l, nil
+}
+
+func (e endpoint) notice(settings map[string]string, setting, options string) string {
+	notice := fmt.Sprintf("took %q from %s for the %s, where no option gives one", e.text, setting, options)
+	protocol := e.name
+	for _, pair := range splitList(settings["listener.security.protocol.map"]) {
+		if name, mapped, _ := strings.Cut(pair, ":"); strings.EqualFold(name, e.name) {
+			protocol = mapped
+		}
+	}
+	if setting == Listeners && (strings.Contains(protocol, "SSL") || strings.Contains(protocol, "SASL")) {
+		notice += fmt.Sprintf("; its protocol %q has no effect, since users and TLS have options of their own", protocol)
+	}
+	return notice
+}
+
+// clientEndpoint returns the listener with the preferred name, or else the first that is
+// not the controller's. The brokers' own listener is taken only if there is no other.
+func clientEndpoint(settings map[string]string, setting, preferred string) (endpoint, error) {
+	list, set := settings[setting]
+	if !set {
+		return endpoint{}, nil
+	}
+	endpoints, err := parseEndpoints(setting, list)
+	if err != nil {
+		return endpoint{}, err
+	}
+	controllers := splitList(strings.ToUpper(cmp.Or(settings["controller.listener.names"], "CONTROLLER")))
+	endpoints = slices.DeleteFunc(endpoints, func(e endpoint) bool { return slices.Contains(controllers, e.name) })
+	if len(endpoints) == 0 {
+		return endpoint{}, fmt.Errorf("%s %q has no listener for clients", setting, list)
+	}
+	interBroker := strings.ToUpper(strings.TrimSpace(settings["inter.broker.listener.name"]))
+	i := slices.IndexFunc(endpoints, func(e endpoint) bool { return e.name == preferred })
+	if i < 0 {
+		i = slices.IndexFunc(endpoints, func(e endpoint) bool { return e.name != interBroker })
+	}
+	return endpoints[max(i, 0)], nil
+}
+
+func parseEndpoints(setting, list string) ([]endpoint, error) {
+	var endpoints []endpoint
+	for _, text := range splitList(list) {
+		name, address, _ := strings.Cut(text, "://")
+		host, digits, _ := net.SplitHostPort(address)
+		port, err := strconv.ParseUint(digits, 10, 16)
+		if name == "" || err != nil {
+			return nil, fmt.Errorf("%s cannot hold %q; a listener is NAME://HOST:PORT", setting, text)
+		}
+		endpoints = append(endpoints, endpoint{text, strings.ToUpper(name), host, int(port)})
+	}
+	return endpoints, nil
+}
