@@ -7,7 +7,7 @@
 // [Coordinator.NextDeadline].
 //
 // Invariants:
-//   - A producer id is handed out once, even across [Coordinator.Reset].
+//   - A producer id is handed out once.
 //   - A transactional id changes state only while its state partition is writable.
 //   - An outcome, once prepared, never changes, and the transaction is complete
 //     only when every one of its partitions has taken a marker.
@@ -44,8 +44,8 @@ type Cluster interface {
 // Coordinator holds every transactional id of a cluster. Which broker may
 // answer for an id is its owner's concern.
 type Coordinator struct {
-	cluster        Cluster
-	nextProducerID int64
+	cluster Cluster
+	ids     *ProducerIDs
 
 	byID      map[string]*transaction
 	idBytes   int
@@ -58,28 +58,26 @@ type Coordinator struct {
 }
 
 // New returns a coordinator that knows no transactional id.
-func New(cluster Cluster) *Coordinator {
-	return &Coordinator{cluster: cluster, byID: map[string]*transaction{}}
+func New(cluster Cluster, ids *ProducerIDs) *Coordinator {
+	return &Coordinator{cluster: cluster, ids: ids, byID: map[string]*transaction{}}
 }
 
-// Reset forgets every transactional id. Producer ids go on counting, so a
-// client that outlives the reset shares its id with no newcomer.
-func (c *Coordinator) Reset() {
-	*c = Coordinator{cluster: c.cluster, nextProducerID: c.nextProducerID, byID: map[string]*transaction{}}
+// ProducerIDs hands out producer ids. Keep it across a reset, so that a client
+// that outlives the reset shares its id with no newcomer.
+type ProducerIDs struct{ next int64 }
+
+// Next returns a fresh producer id at epoch 0.
+func (ids *ProducerIDs) Next() Producer {
+	ids.next++
+	return Producer{ID: ids.next - 1}
 }
 
-// NewProducer returns a fresh producer id at epoch 0.
-func (c *Coordinator) NewProducer() Producer {
-	c.nextProducerID++
-	return Producer{ID: c.nextProducerID - 1}
-}
-
-// NextDeadline returns when Advance next has work, if it ever has.
-func (c *Coordinator) NextDeadline() (time.Time, bool) {
+// NextDeadline returns when Advance next has work, or the zero time.
+func (c *Coordinator) NextDeadline() time.Time {
 	if len(c.deadlines) == 0 {
-		return time.Time{}, false
+		return time.Time{}
 	}
-	return c.deadlines[0].deadline, true
+	return c.deadlines[0].deadline
 }
 
 // Advance aborts the transactions that have timed out and forgets the
@@ -100,6 +98,9 @@ func (c *Coordinator) Advance(now wire.Now) {
 		}
 	}
 }
+
+// Stalled reports whether anything waits for Resume.
+func (c *Coordinator) Stalled() bool { return len(c.stalled) > 0 }
 
 // Resume retries whatever waited for the cluster to heal: markers, completions,
 // timeouts and expiries. Call it when a leader or an ISR has changed.

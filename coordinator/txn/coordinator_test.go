@@ -31,7 +31,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: wire.Now{Time: time.UnixMilli(1e12)}, style: Implicit}
-	r.Coordinator = New(r)
+	r.Coordinator = New(r, &ProducerIDs{})
 	return r
 }
 
@@ -104,19 +104,6 @@ func equal[T comparable](t *testing.T, got, want T) {
 	}
 }
 
-func TestProducerIDsSurviveReset(t *testing.T) {
-	r := newRig(t)
-	p := r.begin()
-	r.end(p, commit, Explicit, "NONE")
-	stale := r.Markers()
-	r.Reset()
-	r.end(p, commit, Explicit, "INVALID_PRODUCER_ID_MAPPING")
-	equal(t, r.begin(), Producer{ID: p.ID + 1})
-	r.MarkerWritten(r.now, stale[0])
-	r.MarkerWritten(r.now, stale[1])
-	r.is(Ongoing, 0)
-}
-
 func TestTimeoutRunsFromFirstPartition(t *testing.T) {
 	for style, late := range map[Style]string{Explicit: "PRODUCER_FENCED", Implicit: "INVALID_TXN_STATE"} {
 		r := newRig(t)
@@ -126,8 +113,7 @@ func TestTimeoutRunsFromFirstPartition(t *testing.T) {
 		r.pass(59 * time.Second)
 		r.want(r.Add(r.now, "tx", p, []Partition{b}), "NONE")
 		r.Events()
-		deadline, _ := r.NextDeadline()
-		equal(t, deadline, r.now.Add(time.Second))
+		equal(t, r.NextDeadline(), r.now.Add(time.Second))
 		r.pass(time.Second)
 		event := r.Events()[0]
 		equal(t, fmt.Sprint(event.Kind, event.Age, event.Partitions), fmt.Sprint(TimedOut, time.Minute, []Partition{a, b}))
@@ -148,7 +134,7 @@ func TestIdleIDExpires(t *testing.T) {
 	r.is(CompleteCommit, 0)
 	r.pass(time.Millisecond)
 	r.want(r.Add(r.now, "tx", p, []Partition{a}), "INVALID_PRODUCER_ID_MAPPING")
-	if _, pending := r.NextDeadline(); pending || r.idBytes != 0 {
+	if !r.NextDeadline().IsZero() || r.idBytes != 0 {
 		t.Fatal("an expired id left something behind")
 	}
 	equal(t, r.init(p, "NONE"), Producer{ID: p.ID + 1})

@@ -108,7 +108,7 @@ func (c *Coordinator) prepare(now wire.Now, t *transaction, state State, style S
 	t.style = style
 	if style == Implicit {
 		if t.exhausted() {
-			t.nextID = c.NewProducer().ID
+			t.nextID = c.ids.Next().ID
 		}
 		t.lastEpoch = t.producer.Epoch
 		t.bumpEpoch()

@@ -64,7 +64,7 @@ func (c *Coordinator) findOrCreate(id string) (*transaction, *wire.Error) {
 	}
 	t := &transaction{
 		id:         strings.Clone(id),
-		producer:   Producer{ID: c.NewProducer().ID, Epoch: noEpoch},
+		producer:   Producer{ID: c.ids.Next().ID, Epoch: noEpoch},
 		lastEpoch:  noEpoch,
 		nextID:     noID,
 		state:      Empty,
@@ -106,7 +106,7 @@ func (c *Coordinator) nextEpoch(t *transaction, held Producer) {
 		return // a retry: the first attempt's epoch stands
 	}
 	if t.exhausted() {
-		t.producer = c.NewProducer()
+		t.producer = c.ids.Next()
 	} else {
 		t.producer.Epoch++
 	}

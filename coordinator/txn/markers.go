@@ -23,18 +23,14 @@ func (c *Coordinator) Markers() []Marker {
 
 // MarkerWritten reports that m is replicated, or that its partition is gone.
 func (c *Coordinator) MarkerWritten(now wire.Now, m Marker) {
-	if c.byID[m.TransactionalID] == m.of {
-		delete(m.of.partitions, m.Partition)
-		c.complete(now, m.of)
-	}
+	delete(m.of.partitions, m.Partition)
+	c.complete(now, m.of)
 }
 
 // MarkerFailed reports that m was refused or lost. Resume sends it again.
 func (c *Coordinator) MarkerFailed(m Marker) {
-	if c.byID[m.TransactionalID] == m.of {
-		m.of.partitions[m.Partition] = false
-		c.stall(m.of)
-	}
+	m.of.partitions[m.Partition] = false
+	c.stall(m.of)
 }
 
 func (c *Coordinator) sendMarkers(t *transaction) {

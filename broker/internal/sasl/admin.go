@@ -21,8 +21,6 @@ type Description = kmsg.DescribeUserSCRAMCredentialsResponseResult
 
 // Describe lists the SCRAM mechanisms of the named users, or of all if none is named.
 func (u *Users) Describe(names []string) []Description {
-	u.mu.Lock()
-	defer u.mu.Unlock()
 	mentions := map[string]int{}
 	for _, name := range names {
 		mentions[name]++
@@ -63,8 +61,6 @@ func (u *Users) describe(name string, repeated bool) Description {
 // Alter deletes and stores SCRAM credentials, and returns each user's result.
 // A user with an error keeps its credentials as they were.
 func (u *Users) Alter(req *kmsg.AlterUserSCRAMCredentialsRequest) map[string]*wire.Error {
-	u.mu.Lock()
-	defer u.mu.Unlock()
 	results := map[string]*wire.Error{}
 	judge := func(user string, err *wire.Error) {
 		if earlier, seen := results[user]; !seen {

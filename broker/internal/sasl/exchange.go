@@ -61,7 +61,7 @@ type scramExchange struct{ conversation *scram.ServerConversation }
 func (u *Users) beginScram(mechanism int8) Exchange {
 	// NewServer has no failing path.
 	server, _ := scramHashes[mechanism].NewServer(func(user string) (scram.StoredCredentials, error) {
-		credential, ok := u.credential(credentialKey{user, mechanism})
+		credential, ok := u.credentials[credentialKey{user, mechanism}]
 		if !ok {
 			return credential, errCredentials
 		}

@@ -87,8 +87,9 @@ func upsertion(t *testing.T, user string) kmsg.AlterUserSCRAMCredentialsRequestU
 	}
 }
 
-func TestAlterTakesEffectUntilReset(t *testing.T) {
-	users := newUsers(t)
+func TestAlterLeavesTheOriginalOfACloneAlone(t *testing.T) {
+	original := newUsers(t)
+	users := original.Clone()
 	users.Alter(&kmsg.AlterUserSCRAMCredentialsRequest{
 		Deletions:  []kmsg.AlterUserSCRAMCredentialsRequestDeletion{{Name: name, Mechanism: codeSHA256}},
 		Upsertions: []kmsg.AlterUserSCRAMCredentialsRequestUpsertion{upsertion(t, "bob"), upsertion(t, "twice"), upsertion(t, "twice")},
@@ -101,9 +102,9 @@ func TestAlterTakesEffectUntilReset(t *testing.T) {
 	if got := everyone(); got != "bob" {
 		t.Errorf("after the change %q can log in", got)
 	}
-	users.Reset()
+	users = original
 	if got := everyone(); got != name {
-		t.Errorf("after a reset %q can log in", got)
+		t.Errorf("with the original %q can log in", got)
 	}
 }
 

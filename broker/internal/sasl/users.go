@@ -11,7 +11,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"sync"
 
 	"github.com/xdg-go/scram"
 
@@ -37,21 +36,17 @@ type credentialKey struct {
 	mechanism int8
 }
 
-// Users holds the credentials of a cluster. It is safe for concurrent use, so
-// that logins need not hold up the core.
+// Users holds the credentials of a cluster. It is not safe for concurrent use.
 type Users struct {
 	// As in Kafka, PLAIN passwords are fixed at start, and the SCRAM admin APIs
 	// leave them alone.
-	passwords map[string][sha256.Size]byte
-	initial   map[credentialKey]scram.StoredCredentials
-
-	mu          sync.Mutex
+	passwords   map[string][sha256.Size]byte
 	credentials map[credentialKey]scram.StoredCredentials
 }
 
 // NewUsers gives each user a credential for every mechanism.
 func NewUsers(users []config.User) (*Users, error) {
-	u := &Users{passwords: map[string][sha256.Size]byte{}, initial: map[credentialKey]scram.StoredCredentials{}}
+	u := &Users{passwords: map[string][sha256.Size]byte{}, credentials: map[credentialKey]scram.StoredCredentials{}}
 	for _, user := range users {
 		u.passwords[user.Name] = sha256.Sum256([]byte(user.Password))
 		for mechanism, hash := range scramHashes {
@@ -61,25 +56,15 @@ func NewUsers(users []config.User) (*Users, error) {
 			if err != nil {
 				return nil, fmt.Errorf("user %q: %w", user.Name, err)
 			}
-			u.initial[credentialKey{user.Name, mechanism}] = derive(hash, salted, salt, minIterations)
+			u.credentials[credentialKey{user.Name, mechanism}] = derive(hash, salted, salt, minIterations)
 		}
 	}
-	u.Reset()
 	return u, nil
 }
 
-// Reset undoes every change made through the admin APIs.
-func (u *Users) Reset() {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.credentials = maps.Clone(u.initial)
-}
-
-func (u *Users) credential(key credentialKey) (scram.StoredCredentials, bool) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	credential, ok := u.credentials[key]
-	return credential, ok
+// Clone returns a copy that changes independently.
+func (u *Users) Clone() *Users {
+	return &Users{passwords: u.passwords, credentials: maps.Clone(u.credentials)}
 }
 
 // derive turns a salted password into the keys that a server keeps (RFC 5802).
