@@ -50,7 +50,7 @@ func (a *Arena) Reserve(n int) ([]byte, *Slab) {
 	case slab == nil || len(slab.buf)-slab.used < n:
 		a.retire()
 		// Slabs grow with the data. Requests tend to be alike, so fit whole ones.
-		size := int(min(a.slabs/8, maxSlabSize))
+		size := int(min(a.live/8, maxSlabSize))
 		slab = newSlab(max(size-size%max(n, 1), n, 1))
 		a.filling = slab
 		a.hold(slab)

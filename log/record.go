@@ -52,6 +52,7 @@ func (b *Batch) payload(s *scratch) []byte {
 type rawRecord struct {
 	timestampDelta int64
 	offsetDelta    int32
+	length         int32
 	key, value     []byte
 	headers        []byte // from the count on
 	tail           []byte // from the key's length on
@@ -84,7 +85,7 @@ func (r *rawRecord) parse(p []byte) int {
 	if at < 0 || length <= 0 || int(length) > len(p)-at {
 		return 0
 	}
-	p = p[:at+int(length)]
+	p, r.length = p[:at+int(length)], length
 	r.timestampDelta, at = varint64(p, at+1) // after one unused byte of attributes
 	r.offsetDelta, at = varint32(p, at)
 	if at < 0 {

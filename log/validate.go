@@ -189,6 +189,7 @@ func usesLogAppendTime(cfg *config.Topic) bool { return cfg.MessageTimestampType
 // recordScan holds a topic's rules for single records and what a batch's records showed.
 type recordScan struct {
 	now, before, after      int64
+	maxCompressedRecord     int32
 	needsKey, logAppendTime bool
 
 	maxTimestamp int64
@@ -200,7 +201,7 @@ type recordScan struct {
 func newRecordScan(cfg *config.Topic, wall int64) recordScan {
 	return recordScan{
 		now: wall, before: cfg.MessageTimestampBeforeMaxMs, after: cfg.MessageTimestampAfterMaxMs,
-		needsKey: Compacts(cfg), logAppendTime: usesLogAppendTime(cfg),
+		maxCompressedRecord: cfg.MaxDecompressedMessageBytes, needsKey: Compacts(cfg), logAppendTime: usesLogAppendTime(cfg),
 		maxTimestamp: noTimestamp, consecutive: true,
 	}
 }
@@ -211,6 +212,9 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 		n := r.parse(payload)
 		if n == 0 {
 			return reject(kerr.InvalidRecord, "record %d of %d is malformed or missing", i, h.Count)
+		}
+		if r.length > s.maxCompressedRecord && h.Codec != None {
+			return reject(kerr.InvalidRecord, "record %d takes %d bytes and max.decompressed.message.bytes is %d", i, r.length, s.maxCompressedRecord)
 		}
 		payload = payload[n:]
 		timestamp := r.timestamp(h)
