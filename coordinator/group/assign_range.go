@@ -1,0 +1,77 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	uniformAssignor = "uniform"
+	rangeAssignor   = "range"
+)
+
+// assignorNames lists the enabled assignors, the default first. The setting may also give Kafka's class names.
+func (c *Coordinator) assignorNames() []string {
+	var names []string
+	for _, name := range c.cluster.Settings().GroupConsumerAssignors {
+		if name == rangeAssignor || strings.HasSuffix(name, ".RangeAssignor") {
+			names = append(names, rangeAssignor)
+		} else {
+			names = append(names, uniformAssignor)
+		}
+	}
+	return names
+}
+
+// subscribersByTopic returns the subscribed topics in order, and for each its subscribers' places in members.
+func subscribersByTopic(members []*member) ([]*topic, map[*topic][]int) {
+	var topics []*topic
+	subscribers := map[*topic][]int{}
+	for i, m := range members {
+		for _, t := range m.subscription.topics {
+			if subscribers[t] == nil {
+				topics = append(topics, t)
+			}
+			subscribers[t] = append(subscribers[t], i)
+		}
+	}
+	slices.SortFunc(topics, compareTopics)
+	return topics, subscribers
+}
+
+// assignRange gives each subscriber one contiguous slice of each topic, the
+// larger slices first. Topics with equal counts and subscribers thus split alike.
+func assignRange(members []*member) {
+	members = slices.SortedFunc(slices.Values(members), compareForRange)
+	for _, m := range members {
+		m.target = nil
+	}
+	topics, subscribers := subscribersByTopic(members)
+	for _, t := range topics {
+		count, next := len(subscribers[t]), int32(0)
+		for place, i := range subscribers[t] {
+			size := int(t.partitions) / count
+			if place < int(t.partitions)%count {
+				size++
+			}
+			for range size {
+				members[i].target = append(members[i].target, partition{t, next})
+				next++
+			}
+		}
+	}
+}
+
+// compareForRange puts static members first, by instance id, so that a restart moves nothing.
+func compareForRange(a, b *member) int {
+	switch {
+	case a.instanceID != nil && b.instanceID != nil:
+		return cmp.Compare(*a.instanceID, *b.instanceID)
+	case a.instanceID != nil:
+		return -1
+	case b.instanceID != nil:
+		return 1
+	}
+	return cmp.Compare(a.id, b.id)
+}

@@ -1,0 +1,177 @@
+package group
+
+import "slices"
+
+// assignUniform balances the members' totals across topics, starting from their
+// present targets and leaving in place whatever it can.
+func assignUniform(members []*member) {
+	equal := true
+	for _, m := range members {
+		equal = equal && (m.subscription == members[0].subscription || slices.Equal(m.subscription.topics, members[0].subscription.topics))
+		var known *topic
+		m.target, _ = m.target.split(func(p partition) bool {
+			if p.topic != known && m.subscribedTo(p) {
+				known = p.topic
+			}
+			return p.topic == known
+		})
+	}
+	if equal {
+		balanceEqual(members)
+	} else {
+		balanceMixed(members)
+	}
+}
+
+// untargeted returns the partitions of topics that are in no member's target.
+func untargeted(members []*member, topics []*topic) []partition {
+	taken := make(map[*topic][]bool, len(topics))
+	for _, t := range topics {
+		taken[t] = make([]bool, t.partitions)
+	}
+	var last *topic
+	var marks []bool
+	for _, m := range members {
+		for _, p := range m.target {
+			if p.topic != last {
+				last, marks = p.topic, taken[p.topic]
+			}
+			marks[p.index] = true
+		}
+	}
+	var free []partition
+	for _, t := range topics {
+		for index, isTaken := range taken[t] {
+			if !isTaken {
+				free = append(free, partition{t, int32(index)})
+			}
+		}
+	}
+	return free
+}
+
+// balanceEqual serves members with one subscription. Counts end within one of
+// each other, and no balanced assignment moves fewer partitions.
+func balanceEqual(members []*member) {
+	topics := members[0].subscription.topics
+	total, targeted := 0, 0
+	for _, t := range topics {
+		total += int(t.partitions)
+	}
+	for _, m := range members {
+		targeted += len(m.target)
+	}
+	var free []partition
+	if targeted < total {
+		free = untargeted(members, topics)
+	}
+	// The odd partitions stay with members that have one already.
+	quota, extras := total/len(members), total%len(members)
+	for _, m := range members {
+		keep := quota
+		if len(m.target) > quota && extras > 0 {
+			keep, extras = keep+1, extras-1
+		}
+		if len(m.target) > keep {
+			free = append(free, m.target[keep:]...)
+			m.target = slices.Clone(m.target[:keep])
+		}
+	}
+	for _, m := range members {
+		want := quota - len(m.target)
+		if want >= 0 && extras > 0 {
+			want, extras = want+1, extras-1
+		}
+		if want > 0 {
+			m.target, free = m.target.with(free[:want]), free[want:]
+		}
+	}
+}
+
+// share is what one subscriber has of one topic.
+type share struct {
+	load    *int // the member's total
+	member  *member
+	indexes []int32
+}
+
+// balanceMixed serves members whose subscriptions differ. It ends when no
+// partition could go to a subscriber that has at least two fewer than its owner.
+func balanceMixed(members []*member) {
+	topics, subscribers := subscribersByTopic(members)
+	free := untargeted(members, topics)
+	loads := make([]int, len(members))
+	shares := make(map[*topic][]share, len(topics))
+	for _, t := range topics {
+		for _, i := range subscribers[t] {
+			shares[t] = append(shares[t], share{load: &loads[i], member: members[i]})
+		}
+	}
+	for i, m := range members {
+		loads[i] = len(m.target)
+		for t, indexes := range m.target.byTopic() {
+			place, _ := slices.BinarySearch(subscribers[t], i)
+			shares[t][place].indexes = indexes
+		}
+		m.target = nil
+	}
+	// Topics with few subscribers have little choice, so they choose first.
+	slices.SortStableFunc(free, func(a, b partition) int { return len(shares[a.topic]) - len(shares[b.topic]) })
+	for _, p := range free {
+		lightest(shares[p.topic]).take(p.index)
+	}
+	for level(topics, shares) {
+	}
+	for _, t := range topics {
+		for _, s := range shares[t] {
+			slices.Sort(s.indexes)
+			for _, index := range s.indexes {
+				s.member.target = append(s.member.target, partition{t, index})
+			}
+		}
+	}
+}
+
+func (s *share) take(index int32) {
+	s.indexes = append(s.indexes, index)
+	*s.load++
+}
+
+func lightest(shares []share) *share {
+	best := &shares[0]
+	for i := range shares {
+		if *shares[i].load < *best.load {
+			best = &shares[i]
+		}
+	}
+	return best
+}
+
+// level makes one pass over the topics and reports whether it moved anything.
+// Each move lowers the sum of the squared loads, so passes come to an end.
+func level(topics []*topic, shares map[*topic][]share) (moved bool) {
+	for _, t := range topics {
+		for moveOne(shares[t]) {
+			moved = true
+		}
+	}
+	return moved
+}
+
+func moveOne(shares []share) bool {
+	var from *share
+	for i := range shares {
+		if len(shares[i].indexes) > 0 && (from == nil || *shares[i].load > *from.load) {
+			from = &shares[i]
+		}
+	}
+	to := lightest(shares)
+	if from == nil || *from.load-*to.load < 2 {
+		return false
+	}
+	last := len(from.indexes) - 1
+	to.take(from.indexes[last])
+	from.indexes = from.indexes[:last]
+	*from.load--
+	return true
+}

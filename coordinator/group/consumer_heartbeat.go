@@ -1,0 +1,348 @@
+package group
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// heartbeat is one ConsumerGroupHeartbeat on its way through the rules. A null field means unchanged.
+type heartbeat struct {
+	*kmsg.ConsumerGroupHeartbeatRequest
+	client Client
+	// migrating is set when this heartbeat upgraded a classic group.
+	migrating bool
+}
+
+func blank(s *string) bool { return s != nil && strings.TrimSpace(*s) == "" }
+
+// CheckConsumerHeartbeat makes the checks that any broker makes, coordinator or not.
+func (c *Coordinator) CheckConsumerHeartbeat(req *kmsg.ConsumerGroupHeartbeatRequest) *wire.Error {
+	if fault := heartbeatFault(req); fault != "" {
+		return wire.Errorf(kerr.InvalidRequest, "%s", fault)
+	}
+	if names := c.assignorNames(); req.ServerAssignor != nil && !slices.Contains(names, *req.ServerAssignor) {
+		return wire.Errorf(kerr.UnsupportedAssignor, "there is no assignor %q: choose from %s", *req.ServerAssignor, strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func heartbeatFault(req *kmsg.ConsumerGroupHeartbeatRequest) string {
+	joining := req.MemberEpoch == joinEpoch
+	switch {
+	case blank(&req.MemberID) && (req.Version >= 1 || req.MemberEpoch > 0 || req.MemberEpoch == leaveEpoch):
+		return "the member id is empty"
+	case blank(&req.Group):
+		return "the group id is empty"
+	case blank(req.InstanceID):
+		return "the instance id is empty"
+	case blank(req.RackID):
+		return "the rack id is empty"
+	case joining && req.RebalanceTimeoutMillis == -1:
+		return "a joining member must state its rebalance timeout"
+	case joining && (req.Topics == nil || len(req.Topics) > 0):
+		return "a joining member must send an empty list of owned partitions"
+	case joining && req.SubscribedTopicNames == nil && req.SubscribedTopicRegex == nil:
+		return "a joining member must state topic names or a regular expression"
+	case req.MemberEpoch == awayEpoch && req.InstanceID == nil:
+		return "only a static member may leave with epoch -2"
+	case req.MemberEpoch < awayEpoch:
+		return "the member epoch is below -2"
+	}
+	return ""
+}
+
+// ConsumerHeartbeat serves a ConsumerGroupHeartbeat that passed CheckConsumerHeartbeat.
+func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.ConsumerGroupHeartbeatRequest) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
+	c.now = now
+	h := heartbeat{ConsumerGroupHeartbeatRequest: req, client: client}
+	g := c.groups[req.Group]
+	switch {
+	case req.MemberEpoch == joinEpoch:
+		return c.joinConsumer(g, h)
+	case g == nil:
+		return nil, noSuchGroup(req.Group)
+	case g.kind != Consumer:
+		return nil, wire.Errorf(kerr.GroupIDNotFound, "group %q is a classic group", g.id)
+	case req.MemberEpoch < 0:
+		return g.leaveConsumer(h)
+	}
+	if err := g.checkConsumerSize(req.MemberID); err != nil {
+		return nil, err
+	}
+	m, err := g.identify(client, req.MemberID, req.InstanceID)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.checkEpoch(m); err != nil {
+		return nil, err
+	}
+	p, err := compilePattern(g, text(req.SubscribedTopicRegex))
+	if err != nil {
+		return nil, err
+	}
+	return g.serveHeartbeat(h, m, p), nil
+}
+
+// checkEpoch tolerates the previous epoch from a member that missed an answer and owns nothing it should not.
+func (h heartbeat) checkEpoch(m *member) *wire.Error {
+	if h.MemberEpoch == m.epoch || h.MemberEpoch < m.epoch && h.MemberEpoch == m.previousEpoch && h.ownsOnly(m.assigned) {
+		return nil
+	}
+	return wire.Errorf(kerr.FencedMemberEpoch, "the member is at epoch %d, not %d: it must give up its partitions and join again", m.epoch, h.MemberEpoch)
+}
+
+func (h heartbeat) ownsOnly(assigned partitionSet) bool {
+	indexes := map[[16]byte][]int32{}
+	for t, of := range assigned.byTopic() {
+		indexes[t.id] = of
+	}
+	for _, owned := range h.Topics {
+		if indexes[owned.TopicID] == nil {
+			return false
+		}
+		for _, index := range owned.Partitions {
+			if _, found := slices.BinarySearch(indexes[owned.TopicID], index); !found {
+				return false
+			}
+		}
+	}
+	return h.Topics != nil
+}
+
+// claim indexes the owned list only if it is consulted, which a steady heartbeat's never is.
+func (h heartbeat) claim() claim {
+	type key struct {
+		topic [16]byte
+		index int32
+	}
+	var owned map[key]bool
+	return claim{stated: h.Topics != nil, has: func(p partition) bool {
+		if owned == nil {
+			owned = map[key]bool{}
+			for _, t := range h.Topics {
+				for _, index := range t.Partitions {
+					owned[key{t.TopicID, index}] = true
+				}
+			}
+		}
+		return owned[key{p.topic.id, p.index}]
+	}}
+}
+
+func (g *group) checkConsumerSize(memberID string) *wire.Error {
+	if size := g.c.cluster.Settings().GroupConsumerMaxSize; len(g.members) >= int(size) && g.byID[memberID] == nil {
+		return wire.Errorf(kerr.GroupMaxSizeReached, "group %q has the %d members that group.consumer.max.size allows", g.id, size)
+	}
+	return nil
+}
+
+// joinConsumer makes every check before it creates or converts the group. g may be nil.
+func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
+	if err := c.checkConsumerJoin(g, h); err != nil {
+		return nil, err
+	}
+	p, err := compilePattern(g, text(h.SubscribedTopicRegex))
+	if err != nil {
+		return nil, err
+	}
+	if g == nil {
+		g = c.createGroup(h.Group)
+	}
+	id := h.MemberID
+	if id == "" {
+		id = c.consumerMemberID()
+	}
+	migrating := g.kind == Classic && g.phase != Empty
+	if migrating {
+		g.upgrade()
+	} else if g.kind == Classic {
+		g.becomeConsumer(1)
+	}
+	h.migrating = migrating
+	return g.serveHeartbeat(h, g.enter(h.client, id, h.InstanceID, ""), p), nil
+}
+
+func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
+	if g == nil {
+		if c.members >= c.limits.members {
+			return wire.Errorf(kerr.GroupMaxSizeReached, "kafsim holds at most %d members in all", c.limits.members)
+		}
+		return c.roomForGroup()
+	}
+	if g.kind == Classic && g.phase != Empty {
+		if err := g.checkUpgrade(); err != nil {
+			return err
+		}
+	}
+	if err := g.checkConsumerSize(h.MemberID); err != nil {
+		return err
+	}
+	known, holder := g.byID[h.MemberID], g.statics[text(h.InstanceID)]
+	switch {
+	case h.InstanceID == nil || holder == nil:
+		if known == nil {
+			return g.roomForMember()
+		}
+	case holder.classic == nil && holder.epoch != awayEpoch:
+		g.reportClash(h.client, h.MemberID, holder)
+		return wire.Errorf(kerr.UnreleasedInstanceID, "member %s still holds instance id %q", holder.id, *h.InstanceID)
+	case known != nil && known != holder:
+		return wire.Errorf(kerr.FencedInstanceID, "member id %s and instance id %q belong to different members", known.id, *h.InstanceID)
+	}
+	return nil
+}
+
+// enter returns the member that a join speaks for: the heir of a static member, one that is known, or a new one.
+func (g *group) enter(client Client, id string, instanceID *string, reason string) *member {
+	if m := g.statics[text(instanceID)]; m != nil && instanceID != nil {
+		g.replace(m, id, client)
+		m.epoch, m.previousEpoch = joinEpoch, joinEpoch
+		return m
+	}
+	m := g.byID[id]
+	if m == nil {
+		m = &member{id: id, instanceID: instanceID, consumerMember: consumerMember{previousEpoch: -1}}
+		m.speaksAs(client)
+		g.add(m, reason)
+	} else if instanceID != nil {
+		if m.instanceID != nil {
+			delete(g.statics, *m.instanceID)
+		}
+		m.instanceID, g.statics[*instanceID] = instanceID, m
+	}
+	return m
+}
+
+// serveHeartbeat applies a heartbeat that can no longer fail. p is its regular expression, if it states one.
+func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.ConsumerGroupHeartbeatResponse {
+	settings := g.c.cluster.GroupSettings(g.id)
+	before := m.assigned
+	h.updateMember(m)
+	m.sessionTimeout = millis(settings.ConsumerSessionTimeoutMs)
+
+	why := trigger{cause: m.changeCause(), member: m.identity()}
+	if h.migrating {
+		why.cause = CauseProtocolMigrated
+	}
+	resubscribed, bump := g.updateSubscription(h, m, p)
+	if !g.c.options.SlowRegex {
+		_, matched := g.resolvePatterns(h.client)
+		if bump = bump || matched; !resubscribed {
+			why = trigger{cause: CausePartitionsChanged}
+		}
+	}
+	g.noteChanges(bump, why)
+	g.updateTarget()
+	g.reconcile(m, resubscribed, h.claim())
+	g.renewSession(m)
+
+	resp := &kmsg.ConsumerGroupHeartbeatResponse{
+		MemberID: new(m.id), MemberEpoch: m.epoch, HeartbeatIntervalMillis: settings.ConsumerHeartbeatIntervalMs,
+	}
+	if h.MemberEpoch == joinEpoch || h.full() || !slices.Equal(before, m.assigned) {
+		resp.Assignment = &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
+		for t, indexes := range m.assigned.byTopic() {
+			resp.Assignment.Topics = append(resp.Assignment.Topics, kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic{TopicID: t.id, Partitions: indexes})
+		}
+	}
+	if g.c.options.SlowRegex {
+		g.resolveLate(h.client, resubscribed, why)
+	}
+	g.completeIfSettled()
+	return resp
+}
+
+// resolveLate resolves patterns after the answer is made, as Kafka's background task does.
+func (g *group) resolveLate(client Client, resubscribed bool, why trigger) {
+	if cause, matched := g.resolvePatterns(client); matched {
+		if !resubscribed || cause == CausePartitionsChanged {
+			why = trigger{cause: cause}
+		}
+		g.noteChanges(true, why)
+	}
+}
+
+// changeCause is the cause to give if the request in hand changes the member's subscription.
+func (m *member) changeCause() Cause {
+	if m.subscription == nil {
+		return CauseMemberJoined
+	}
+	return CauseSubscriptionChanged
+}
+
+func (h heartbeat) full() bool {
+	return h.RebalanceTimeoutMillis != -1 && h.Topics != nil && (h.SubscribedTopicNames != nil || h.SubscribedTopicRegex != nil)
+}
+
+func (h heartbeat) updateMember(m *member) {
+	m.speaksAs(h.client)
+	m.classic = nil
+	if h.RackID != nil {
+		m.rack = h.RackID
+	}
+	if h.RebalanceTimeoutMillis != -1 {
+		m.rebalanceTimeout = millis(h.RebalanceTimeoutMillis)
+	}
+	if h.ServerAssignor != nil {
+		m.assignor = *h.ServerAssignor
+	}
+}
+
+func (g *group) updateSubscription(h heartbeat, m *member, p *pattern) (changed, bump bool) {
+	if m.subscription != nil && h.SubscribedTopicNames == nil && h.SubscribedTopicRegex == nil {
+		return false, false
+	}
+	var names []string
+	if m.subscription != nil {
+		if names = m.subscription.names; h.SubscribedTopicRegex == nil {
+			p = g.patterns[m.subscription.regex]
+		}
+	}
+	if h.SubscribedTopicNames != nil {
+		names = sortedSet(h.SubscribedTopicNames)
+	}
+	return g.resubscribe(m, names, p)
+}
+
+// resubscribe reports whether the subscription changed, and whether that raises
+// the group epoch now: a new pattern raises it only once it has matches.
+func (g *group) resubscribe(m *member, names []string, p *pattern) (changed, bump bool) {
+	old := subscription{}
+	if m.subscription != nil {
+		old = *m.subscription
+	}
+	newNames, newPattern := !slices.Equal(old.names, names), g.patterns[old.regex] != p
+	if newNames || newPattern || m.subscription == nil {
+		g.subscribe(m, names, p)
+	}
+	return newNames || newPattern, newNames || newPattern && (p == nil || p.resolved)
+}
+
+func (g *group) leaveConsumer(h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
+	m, err := g.identify(h.client, h.MemberID, h.InstanceID)
+	if err != nil {
+		return nil, err
+	}
+	if h.MemberEpoch == leaveEpoch {
+		g.expel(m, CauseMemberLeft)
+	} else {
+		g.reserve(m)
+	}
+	return &kmsg.ConsumerGroupHeartbeatResponse{MemberID: new(h.MemberID), MemberEpoch: h.MemberEpoch}, nil
+}
+
+// reserve keeps a stopped static member's partitions for its successor, until its session ends.
+func (g *group) reserve(m *member) {
+	g.release(m, m.revoking)
+	g.await(m, OwesNothing)
+	m.epoch, m.conn = awayEpoch, 0
+	for _, p := range m.assigned {
+		g.grants[p] = grant{m, 0}
+	}
+	g.emit(Event{Kind: MemberAway, Member: m.identity()})
+}

@@ -1,0 +1,132 @@
+// Package group is the group coordinator: classic and KIP-848 membership, the
+// server-side assignors, migration between the protocols, and committed offsets.
+//
+// It is a state machine with no goroutine, lock or clock. Every call takes the
+// time; the caller runs Tick at NextDeadline, and collects events and expired
+// offsets with Drain. One Coordinator serves a whole cluster, and the caller
+// decides which broker may speak for a group.
+//
+// Invariants:
+//   - A partition has at most one owner in a group.
+//   - A rebalance starts only through startRebalance, which demands its cause.
+//   - Offsets change only in Apply, from records that are in the log, so the
+//     live path and a new coordinator's reload are the same code.
+//   - A request that is refused with an error leaves membership as it was.
+package group
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Cluster is what the coordinator asks of the cluster around it.
+type Cluster interface {
+	Settings() *config.Broker
+	GroupSettings(group string) *config.Group
+	// OffsetsPartition returns the group's partition of __consumer_offsets.
+	OffsetsPartition(group string) int32
+	// Healthy reports whether a connection is open and its heartbeats for the group get through.
+	Healthy(conn uint64, group string) bool
+}
+
+// Options are fixed for a coordinator's life.
+type Options struct {
+	// Seed determines the member ids.
+	Seed uint64
+	// SlowRegex resolves regular expressions as Kafka does: after the heartbeat
+	// that brought them, and at least ten seconds apart.
+	SlowRegex bool
+}
+
+// Client is the sender of a request.
+type Client struct {
+	ID   string
+	Host string
+	// Conn identifies the connection. Zero is no connection.
+	Conn uint64
+	// MayDescribe limits what a regular expression matches. Nil allows every topic.
+	MayDescribe func(topic string) bool
+}
+
+type limits struct {
+	groups       int // in the cluster
+	members      int // in the cluster, pending ids included
+	groupMembers int
+	groupPending int
+}
+
+// Coordinator holds every group of a cluster.
+type Coordinator struct {
+	cluster Cluster
+	options Options
+	limits  limits
+	random  *rand.Rand
+
+	now     wire.Now
+	started time.Time
+	jumpEnd time.Time // zero outside a clock jump
+	timers  timerQueue
+
+	topics  catalog
+	groups  map[string]*group
+	shards  map[int32]*shard
+	members int
+
+	events []Event
+	writes []Write
+}
+
+// New returns a coordinator with no groups and no topics.
+func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
+	return &Coordinator{
+		cluster: cluster,
+		options: options,
+		limits:  limits{groups: 100_000, members: 100_000, groupMembers: 10_000, groupPending: 10_000},
+		random:  rand.New(rand.NewPCG(options.Seed, 0)), //nolint:gosec // ids must replay from a seed
+		now:     now,
+		started: now.Time,
+		topics:  catalog{byName: map[string]*topic{}, byID: map[[16]byte]*topic{}},
+		groups:  map[string]*group{},
+		shards:  map[int32]*shard{},
+	}
+}
+
+// Drain returns what has happened since the last call, and the records that
+// the coordinator wants appended of its own accord.
+func (c *Coordinator) Drain() ([]Event, []Write) {
+	events, writes := c.events, c.writes
+	c.events, c.writes = nil, nil
+	return events, writes
+}
+
+func (c *Coordinator) roomForGroup() *wire.Error {
+	if len(c.groups) >= c.limits.groups {
+		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d groups", c.limits.groups)
+	}
+	return nil
+}
+
+// sortedGroups returns the groups in an order that does not depend on the map's.
+func sortedGroups(groups map[string]*group) []*group {
+	sorted := make([]*group, 0, len(groups))
+	for _, id := range slices.Sorted(maps.Keys(groups)) {
+		sorted = append(sorted, groups[id])
+	}
+	return sorted
+}
+
+func millis(ms int32) time.Duration { return time.Duration(ms) * time.Millisecond }
+
+func text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}

@@ -1,0 +1,170 @@
+package group
+
+import (
+	"strings"
+	"time"
+)
+
+// Cause is why a rebalance started or a member left.
+type Cause string
+
+// The causes. Each states what the coordinator saw, never what it suspects.
+const (
+	CauseMemberJoined        Cause = "member-joined"
+	CauseMemberLeft          Cause = "member-left"
+	CauseSessionTimeout      Cause = "session-timeout"
+	CausePollTimeout         Cause = "poll-timeout"
+	CauseRebalanceTimeout    Cause = "rebalance-timeout"
+	CauseSubscriptionChanged Cause = "subscription-changed"
+	CausePartitionsChanged   Cause = "partitions-changed"
+	CauseMemberRejoined      Cause = "member-rejoined"
+	CauseEvicted             Cause = "evicted"
+	CauseProtocolMigrated    Cause = "protocol-migrated"
+	// CauseCoordinatorMoved drops a member whose first join was still waiting. It starts no rebalance.
+	CauseCoordinatorMoved Cause = "coordinator-moved"
+)
+
+// Debt is what a group waits for a member to do.
+type Debt string
+
+// The debts.
+const (
+	OwesNothing    Debt = ""
+	OwesRejoin     Debt = "rejoin"
+	OwesSync       Debt = "sync"
+	OwesRevocation Debt = "revocation"
+)
+
+// EventKind says what an Event reports, and which of its fields are set.
+type EventKind string
+
+// The kinds of event.
+const (
+	// MemberJoined sets Member and Reason.
+	MemberJoined EventKind = "member-joined"
+	// MemberLeft sets Member, Cause and Reason.
+	MemberLeft EventKind = "member-left"
+	// MemberAway sets Member: a static member stopped, and its partitions are kept for it.
+	MemberAway EventKind = "member-away"
+	// MemberReplaced sets Member, which takes over the instance id and Partitions of Other.
+	MemberReplaced EventKind = "member-replaced"
+	// InstanceClash sets Member, which was refused because Other holds its instance id, and BothLive.
+	InstanceClash EventKind = "instance-clash"
+	// RebalanceStarted sets Cause, Reason and, when one is behind it, Member.
+	// It supersedes a rebalance that has not completed.
+	RebalanceStarted EventKind = "rebalance-started"
+	// WaitStarted sets Member and Debt, and Partitions for a revocation.
+	WaitStarted EventKind = "rebalance-waiting"
+	// WaitEnded sets Member, Debt and Took. It also precedes the MemberLeft of a member that never paid.
+	WaitEnded EventKind = "rebalance-waited"
+	// PartitionsReleased sets Member and Partitions, which now have no owner.
+	PartitionsReleased EventKind = "partitions-released"
+	// PartitionsAssigned sets Member and Partitions, which it now owns.
+	PartitionsAssigned EventKind = "partitions-assigned"
+	// RebalanceCompleted sets Cause and Took. The group is stable or empty.
+	RebalanceCompleted EventKind = "rebalance-completed"
+	// OffsetRewound sets Member (the committer), Other (the owner, if any), one of Partitions, From and To.
+	OffsetRewound EventKind = "offset-rewound"
+	// OffsetsExpired sets Partitions.
+	OffsetsExpired EventKind = "offsets-expired"
+	// GroupDeleted sets nothing more.
+	GroupDeleted EventKind = "group-deleted"
+)
+
+// Identity names a member and the client behind it.
+type Identity struct {
+	MemberID   string
+	InstanceID string
+	ClientID   string
+	Host       string
+}
+
+// Event is one change in a group. Its slices are shared and must not be changed.
+type Event struct {
+	Kind  EventKind
+	At    time.Time // on the cluster's clock
+	Group string
+	Type  Type
+	// Epoch is the generation or group epoch after the change.
+	Epoch int32
+	// Rebalance is the number of the group's latest rebalance, counted from 1.
+	Rebalance int
+
+	Member     Identity
+	Other      Identity
+	Cause      Cause
+	Reason     string // the client's own words
+	Debt       Debt
+	Took       time.Duration
+	Partitions []TopicPartition
+	From, To   int64
+	BothLive   bool
+}
+
+// trigger is the account that a rebalance must give of itself.
+type trigger struct {
+	cause  Cause
+	member Identity
+	reason string
+}
+
+// rebalance is a group's latest rebalance.
+type rebalance struct {
+	trigger
+	number  int
+	started time.Time
+	running bool
+}
+
+// maxReasonBytes bounds what history keeps of a client's reason. The Java client sends 255 characters at most.
+const maxReasonBytes = 1024
+
+func statedReason(reason *string) string {
+	s := text(reason)
+	if len(s) > maxReasonBytes {
+		return strings.Clone(strings.ToValidUTF8(s[:maxReasonBytes], ""))
+	}
+	return s
+}
+
+// leaveCause is poll-timeout only when the client itself says so.
+func leaveCause(reason string) Cause {
+	if strings.Contains(reason, "poll timeout") || strings.Contains(reason, "max.poll.interval") {
+		return CausePollTimeout
+	}
+	return CauseMemberLeft
+}
+
+func (g *group) emit(e Event) {
+	e.At, e.Group, e.Type, e.Epoch, e.Rebalance = g.c.now.Time, g.id, g.kind, g.epoch, g.rebalance.number
+	g.c.events = append(g.c.events, e)
+}
+
+func (g *group) startRebalance(why trigger) {
+	g.rebalance = rebalance{trigger: why, number: g.rebalance.number + 1, started: g.c.now.Time, running: true}
+	g.emit(Event{Kind: RebalanceStarted, Cause: why.cause, Member: why.member, Reason: why.reason})
+	g.sweepSoon()
+}
+
+func (g *group) completeRebalance() {
+	if g.rebalance.running {
+		g.rebalance.running = false
+		g.emit(Event{Kind: RebalanceCompleted, Cause: g.rebalance.cause, Took: g.c.now.Sub(g.rebalance.started)})
+		g.sweepSoon()
+	}
+}
+
+// await records what the group now waits for from m, and lifts the deadline of its last debt.
+func (g *group) await(m *member, debt Debt) {
+	if m.owes == debt {
+		return
+	}
+	if m.owes != OwesNothing {
+		g.emit(Event{Kind: WaitEnded, Member: m.identity(), Debt: m.owes, Took: g.c.now.Sub(m.owesSince)})
+	}
+	g.c.timers.stop(&m.overdue)
+	m.owes, m.owesSince = debt, g.c.now.Time
+	if debt != OwesNothing {
+		g.emit(Event{Kind: WaitStarted, Member: m.identity(), Debt: debt, Partitions: m.revoking.named()})
+	}
+}

@@ -1,0 +1,302 @@
+package group
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Type is the protocol by which a group rebalances.
+type Type string
+
+// The types, by Kafka's names.
+const (
+	Classic  Type = "classic"
+	Consumer Type = "consumer"
+)
+
+// State is a group's state.
+type State string
+
+// The states, by Kafka's names.
+const (
+	Empty               State = "Empty"
+	PreparingRebalance  State = "PreparingRebalance"
+	CompletingRebalance State = "CompletingRebalance"
+	Assigning           State = "Assigning"
+	Reconciling         State = "Reconciling"
+	Stable              State = "Stable"
+	dead                State = "Dead"
+)
+
+// group is a group of either type. Both types share members and ownership, so
+// that a migration changes the rules and little else.
+type group struct {
+	c     *Coordinator
+	shard *shard
+	id    string
+	kind  Type
+	epoch int32 // the generation of a classic group
+
+	members []*member // in the order they joined
+	byID    map[string]*member
+	statics map[string]*member
+	grants  map[partition]grant
+
+	// subscribed holds the sorted names of the topics that members read, and
+	// shapes those topics as they were at the latest epoch.
+	subscribed []string
+	shapes     []shape
+
+	rebalance rebalance
+	sweep     timer
+
+	classicGroup
+	consumerGroup
+}
+
+type member struct {
+	id         string
+	instanceID *string
+	clientID   string
+	host       string
+	conn       uint64 // where it last spoke
+
+	sessionTimeout   time.Duration
+	rebalanceTimeout time.Duration
+	session          timer
+
+	owes      Debt
+	owesSince time.Time
+	overdue   timer
+
+	// A member owns both assigned and revoking. target is what it should come to own.
+	assigned, revoking, target partitionSet
+
+	classic *classicMember // nil when the member speaks KIP-848
+	consumerMember
+}
+
+func (m *member) identity() Identity {
+	return Identity{MemberID: m.id, InstanceID: text(m.instanceID), ClientID: m.clientID, Host: m.host}
+}
+
+func (m *member) owned() partitionSet { return m.assigned.with(m.revoking) }
+
+func (m *member) speaksAs(client Client) {
+	m.clientID, m.host, m.conn = client.ID, client.Host, client.Conn
+}
+
+// createGroup makes an empty classic group, which is also what holds the offsets of standalone consumers.
+func (c *Coordinator) createGroup(id string) *group {
+	g := &group{
+		c: c, shard: c.shard(c.cluster.OffsetsPartition(id)), id: id,
+		byID: map[string]*member{}, statics: map[string]*member{}, grants: map[partition]grant{},
+	}
+	g.become(Classic)
+	c.groups[id], g.shard.groups[id] = g, g
+	g.sweepSoon()
+	return g
+}
+
+// become clears everything that belongs to one type of group.
+func (g *group) become(kind Type) {
+	for _, m := range g.pendingMembers() {
+		g.dropPending(m)
+	}
+	g.c.timers.stop(&g.barrier)
+	g.kind, g.classicGroup, g.consumerGroup = kind, classicGroup{phase: Empty, emptySince: g.c.now.Time}, consumerGroup{}
+}
+
+func (g *group) delete() {
+	g.become(g.kind)
+	g.c.timers.stop(&g.sweep)
+	delete(g.c.groups, g.id)
+	delete(g.shard.groups, g.id)
+	g.emit(Event{Kind: GroupDeleted})
+}
+
+func (g *group) state() State {
+	switch {
+	case g.kind == Classic:
+		return g.phase
+	case len(g.members) == 0:
+		return Empty
+	case g.epoch > g.targetEpoch:
+		return Assigning
+	case slices.ContainsFunc(g.members, g.unreconciled):
+		return Reconciling
+	}
+	return Stable
+}
+
+// everyone returns the members and the holders of pending ids.
+func (g *group) everyone() []*member { return slices.Concat(g.members, g.pendingMembers()) }
+
+func (g *group) roomForMember() *wire.Error {
+	if limits := g.c.limits; len(g.members) >= limits.groupMembers || g.c.members >= limits.members {
+		return wire.Errorf(kerr.GroupMaxSizeReached, "kafsim holds at most %d members in a group and %d in all",
+			limits.groupMembers, limits.members)
+	}
+	return nil
+}
+
+func (g *group) add(m *member, reason string) {
+	g.members = append(g.members, m)
+	g.byID[m.id] = m
+	if m.instanceID != nil {
+		g.statics[*m.instanceID] = m
+	}
+	g.c.members++
+	g.emit(Event{Kind: MemberJoined, Member: m.identity(), Reason: reason})
+}
+
+// remove takes a member out, and returns the trigger of the rebalance that the caller owes.
+func (g *group) remove(m *member, cause Cause, reason string) trigger {
+	m.answerJoin(joinError("", kerr.UnknownMemberID))
+	m.answerSync(syncError(kerr.UnknownMemberID))
+	g.await(m, OwesNothing)
+	g.c.timers.stop(&m.session)
+	g.release(m, m.owned())
+	g.unsubscribe(m)
+	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
+	delete(g.byID, m.id)
+	if m.instanceID != nil {
+		delete(g.statics, *m.instanceID)
+	}
+	if g.leader == m {
+		g.leader = nil
+	}
+	g.c.members--
+	g.emit(Event{Kind: MemberLeft, Member: m.identity(), Cause: cause, Reason: reason})
+	return trigger{cause, m.identity(), reason}
+}
+
+// expel removes a member and lets the others take over its partitions.
+func (g *group) expel(m *member, cause Cause) { g.afterDeparture(g.remove(m, cause, "")) }
+
+func (g *group) afterDeparture(why trigger) {
+	if g.kind == Consumer {
+		g.afterConsumerDeparture(why)
+	} else {
+		g.rebalanceClassic(why)
+	}
+}
+
+// replace hands a static member's place and partitions to its next incarnation.
+func (g *group) replace(m *member, id string, client Client) {
+	old := m.identity()
+	g.await(m, OwesNothing)
+	delete(g.byID, m.id)
+	m.id, g.byID[id] = id, m
+	m.speaksAs(client)
+	g.emit(Event{Kind: MemberReplaced, Member: m.identity(), Other: old, Partitions: m.owned().named()})
+}
+
+// identify finds the member that a request speaks for.
+func (g *group) identify(client Client, memberID string, instanceID *string) (*member, *wire.Error) {
+	m := g.byID[memberID]
+	if instanceID != nil {
+		if m = g.statics[*instanceID]; m != nil && m.id != memberID {
+			g.reportClash(client, memberID, m)
+			return nil, wire.Errorf(kerr.FencedInstanceID, "instance id %q now belongs to member %s", *instanceID, m.id)
+		}
+	}
+	if m == nil {
+		return nil, wire.Errorf(kerr.UnknownMemberID, "group %q has no member %q", g.id, memberID)
+	}
+	return m, nil
+}
+
+func (g *group) reportClash(client Client, memberID string, holder *member) {
+	refused := Identity{MemberID: memberID, InstanceID: text(holder.instanceID), ClientID: client.ID, Host: client.Host}
+	g.emit(Event{Kind: InstanceClash, Member: refused, Other: holder.identity(), BothLive: g.healthy(holder)})
+}
+
+func (g *group) renewSession(m *member) { g.setSession(m, m.sessionTimeout) }
+
+func (g *group) setSession(m *member, timeout time.Duration) {
+	g.c.timers.set(&m.session, g.deadline(timeout, m), func() {
+		switch {
+		case g.pending[m.id] == m:
+			g.dropPending(m)
+			g.completeJoinIfAllJoined()
+		case !m.heldAtBarrier():
+			g.expel(m, CauseSessionTimeout)
+		}
+	})
+}
+
+// Evict removes a member at once, as the end of its session would. who is a
+// member id, an instance id, or a client id that only one member has.
+func (c *Coordinator) Evict(now wire.Now, groupID, who string) *wire.Error {
+	c.now = now
+	g := c.groups[groupID]
+	if g == nil {
+		return noSuchGroup(groupID)
+	}
+	matches := slices.DeleteFunc(slices.Clone(g.members), func(m *member) bool { return m.clientID != who })
+	if m := g.byID[who]; m != nil {
+		matches = []*member{m}
+	} else if m := g.statics[who]; m != nil {
+		matches = []*member{m}
+	}
+	switch {
+	case len(matches) == 0:
+		return wire.Errorf(kerr.UnknownMemberID, "group %q has no member, instance or client id %q", groupID, who)
+	case len(matches) > 1:
+		return wire.Errorf(kerr.InvalidRequest, "%d members of group %q have client id %q: name one by its member id", len(matches), groupID, who)
+	case g.shard.unloaded:
+		return wire.Errorf(kerr.CoordinatorNotAvailable, "group %q has no coordinator", groupID)
+	}
+	g.expel(matches[0], CauseEvicted)
+	return nil
+}
+
+func noSuchGroup(id string) *wire.Error {
+	return wire.Errorf(kerr.GroupIDNotFound, "there is no group %q", id)
+}
+
+func (c *Coordinator) randomBytes() []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, c.random.Uint64()), c.random.Uint64())
+}
+
+// classicMemberID is the prefix and a version 4 UUID.
+func (c *Coordinator) classicMemberID(prefix string) string {
+	b := c.randomBytes()
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%s-%x-%x-%x-%x-%x", prefix, b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// consumerMemberID is a UUID in Kafka's own notation, which never starts with a dash.
+func (c *Coordinator) consumerMemberID() string {
+	b := c.randomBytes()
+	b[0] &= 0x7f
+	return base64.RawURLEncoding.EncodeToString(b)
+}
+
+// mostVoted returns the name with the most votes. Kafka's tie goes to the name
+// that a small Java hash map lists first, and clients depend on the outcome.
+func mostVoted(votes map[string]int) string {
+	bucket := func(name string) uint32 {
+		var hash uint32
+		for _, unit := range utf16.Encode([]rune(name)) {
+			hash = 31*hash + uint32(unit)
+		}
+		return (hash ^ hash>>16) % 16
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int {
+		if votes[a] != votes[b] {
+			return votes[a] - votes[b]
+		}
+		return int(bucket(b)) - int(bucket(a))
+	})
+}

@@ -1,0 +1,174 @@
+package group
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// committed is one committed offset. It is never changed once it is in use.
+type committed struct {
+	offset      int64
+	leaderEpoch int32
+	metadata    string
+	topicID     [16]byte // zero when the record does not say
+	logOffset   int64
+	timestamp   int64          // wall clock, as in the record
+	at          time.Time      // cluster clock
+	lifetime    *time.Duration // set by old clients that choose their own retention
+}
+
+type offsetTable map[TopicPartition]*committed
+
+// ledger holds one group's offsets as of the end of the log. A nil ledger is an empty one.
+type ledger struct {
+	committed offsetTable
+	pending   map[int64]offsetTable // by producer id
+}
+
+// change remembers the offset that an unreplicated batch replaced.
+type change struct {
+	batch     int64
+	group     string
+	partition TopicPartition
+	before    *committed
+}
+
+func (l *ledger) get(tp TopicPartition) *committed {
+	if l == nil {
+		return nil
+	}
+	return l.committed[tp]
+}
+
+func (l *ledger) isPending(tp TopicPartition) bool {
+	if l != nil {
+		for _, table := range l.pending {
+			if table[tp] != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// partitions returns, in order, those with a committed or pending offset that passes the test.
+func (l *ledger) partitions(test func(TopicPartition, *committed) bool) []TopicPartition {
+	if l == nil {
+		return nil
+	}
+	var found []TopicPartition
+	for _, table := range append(slices.Collect(maps.Values(l.pending)), l.committed) {
+		for tp, c := range table {
+			if test(tp, c) {
+				found = append(found, tp)
+			}
+		}
+	}
+	slices.SortFunc(found, compareNamed)
+	return slices.Compact(found)
+}
+
+func (s *shard) ledger(group string) *ledger {
+	l := s.offsets[group]
+	if l == nil {
+		l = &ledger{committed: offsetTable{}, pending: map[int64]offsetTable{}}
+		s.offsets[group] = l
+	}
+	return l
+}
+
+func (s *shard) dropIfEmpty(group string) {
+	if l := s.offsets[group]; l != nil && len(l.committed) == 0 && len(l.pending) == 0 {
+		delete(s.offsets, group)
+	}
+}
+
+// set stores an offset. A nil value deletes it, and any that a transaction has pending.
+func (s *shard) set(group string, tp TopicPartition, value *committed, batch, highWatermark int64) {
+	l := s.ledger(group)
+	if batch >= highWatermark {
+		s.unreplicated = append(s.unreplicated, change{batch, group, tp, l.committed[tp]})
+	}
+	if value != nil {
+		l.committed[tp] = value
+		return
+	}
+	delete(l.committed, tp)
+	for producer, table := range l.pending {
+		if delete(table, tp); len(table) == 0 {
+			delete(l.pending, producer)
+		}
+	}
+	s.dropIfEmpty(group)
+}
+
+func (s *shard) setPending(producer int64, group string, tp TopicPartition, value *committed) {
+	l := s.ledger(group)
+	if l.pending[producer] == nil {
+		l.pending[producer] = offsetTable{}
+	}
+	l.pending[producer][tp] = value
+	if !slices.Contains(s.transactions[producer], group) {
+		s.transactions[producer] = append(s.transactions[producer], group)
+	}
+}
+
+// endTransaction settles a producer's pending offsets. A plain commit that came later in the log wins over them.
+func (s *shard) endTransaction(marker Batch, highWatermark int64) (groups []string) {
+	groups = s.transactions[marker.ProducerID]
+	delete(s.transactions, marker.ProducerID)
+	for _, group := range groups {
+		l := s.ledger(group)
+		for tp, value := range l.pending[marker.ProducerID] {
+			if current := l.committed[tp]; marker.Marker == CommitMarker && (current == nil || current.logOffset < value.logOffset) {
+				s.set(group, tp, value, marker.Offset, highWatermark)
+			}
+		}
+		delete(l.pending, marker.ProducerID)
+		s.dropIfEmpty(group)
+	}
+	return groups
+}
+
+func (s *shard) forgetBelow(highWatermark int64) {
+	done := 0
+	for done < len(s.unreplicated) && s.unreplicated[done].batch < highWatermark {
+		done++
+	}
+	s.unreplicated = slices.Delete(s.unreplicated, 0, done)
+}
+
+// replicated returns a group's offsets as of the high watermark. The caller must not change them.
+func (s *shard) replicated(group string, highWatermark int64) offsetTable {
+	var table offsetTable
+	if l := s.offsets[group]; l != nil {
+		table = l.committed
+	}
+	copied := false
+	for _, change := range slices.Backward(s.unreplicated) {
+		if change.group != group || change.batch < highWatermark {
+			continue
+		}
+		if !copied {
+			latest := table
+			table, copied = offsetTable{}, true
+			maps.Copy(table, latest)
+		}
+		if table[change.partition] = change.before; change.before == nil {
+			delete(table, change.partition)
+		}
+	}
+	return table
+}
+
+// keepAges carries ages over a reload, as a record's timestamp knows nothing of clock jumps.
+func (s *shard) keepAges(before map[string]*ledger) {
+	for group, l := range s.offsets {
+		for tp, c := range l.committed {
+			if old := before[group].get(tp); old != nil && old.timestamp == c.timestamp {
+				c.at = old.at
+			}
+		}
+	}
+}

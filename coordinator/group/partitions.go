@@ -1,0 +1,135 @@
+package group
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+type partition struct {
+	topic *topic
+	index int32
+}
+
+func comparePartitions(a, b partition) int {
+	if a.topic == b.topic {
+		return cmp.Compare(a.index, b.index)
+	}
+	return compareTopics(a.topic, b.topic)
+}
+
+// partitionSet is sorted, has no repeats and is never changed in place, so it can be shared.
+type partitionSet []partition
+
+// newPartitionSet takes over the slice.
+func newPartitionSet(partitions []partition) partitionSet {
+	slices.SortFunc(partitions, comparePartitions)
+	return slices.Compact(partitions)
+}
+
+func (s partitionSet) has(p partition) bool {
+	_, found := slices.BinarySearchFunc(s, p, comparePartitions)
+	return found
+}
+
+// split returns the partitions that pass the test and those that fail it. It
+// allocates only when some fail.
+func (s partitionSet) split(test func(partition) bool) (pass, fail partitionSet) {
+	for i, p := range s {
+		switch ok := test(p); {
+		case !ok && fail == nil:
+			pass, fail = slices.Clone(s[:i]), partitionSet{p}
+		case !ok:
+			fail = append(fail, p)
+		case fail != nil:
+			pass = append(pass, p)
+		}
+	}
+	if fail == nil {
+		return s, nil
+	}
+	return pass, fail
+}
+
+func (s partitionSet) without(other partitionSet) partitionSet {
+	_, rest := s.split(other.has)
+	return rest
+}
+
+func (s partitionSet) with(more []partition) partitionSet {
+	if len(more) == 0 {
+		return s
+	}
+	return newPartitionSet(slices.Concat(s, more))
+}
+
+// byTopic yields each topic with its partition numbers.
+func (s partitionSet) byTopic() iter.Seq2[*topic, []int32] {
+	return func(yield func(*topic, []int32) bool) {
+		for start := 0; start < len(s); {
+			t := s[start].topic
+			var indexes []int32
+			for ; start < len(s) && s[start].topic == t; start++ {
+				indexes = append(indexes, s[start].index)
+			}
+			if !yield(t, indexes) {
+				return
+			}
+		}
+	}
+}
+
+func (s partitionSet) named() []TopicPartition {
+	if len(s) == 0 {
+		return nil
+	}
+	named := make([]TopicPartition, len(s))
+	for i, p := range s {
+		named[i] = TopicPartition{p.topic.name, p.index}
+	}
+	return named
+}
+
+// grant says who owns a partition, and since which member epoch.
+type grant struct {
+	owner *member
+	epoch int32
+}
+
+// assign makes m the owner of partitions that have none.
+func (g *group) assign(m *member, partitions partitionSet, epoch int32) {
+	if len(partitions) == 0 {
+		return
+	}
+	for _, p := range partitions {
+		g.grants[p] = grant{m, epoch}
+	}
+	m.assigned = m.assigned.with(partitions)
+	g.emit(Event{Kind: PartitionsAssigned, Member: m.identity(), Partitions: partitions.named()})
+}
+
+// release leaves partitions of m with no owner.
+func (g *group) release(m *member, partitions partitionSet) {
+	if len(partitions) == 0 {
+		return
+	}
+	for _, p := range partitions {
+		delete(g.grants, p)
+	}
+	m.assigned, m.revoking = m.assigned.without(partitions), m.revoking.without(partitions)
+	g.emit(Event{Kind: PartitionsReleased, Member: m.identity(), Partitions: partitions.named()})
+}
+
+func (g *group) unowned(p partition) bool { return g.grants[p].owner == nil }
+
+// adoptTargets gives every member its target at once, as a classic group does.
+// Where a leader gave one partition to two members, the first counts as its owner.
+func (g *group) adoptTargets() {
+	for _, m := range g.members {
+		g.release(m, m.owned().without(m.target))
+	}
+	for _, m := range g.members {
+		free, _ := m.target.split(g.unowned)
+		g.assign(m, free, g.epoch)
+	}
+}

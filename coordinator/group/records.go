@@ -1,0 +1,156 @@
+package group
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Record is one record of __consumer_offsets, in Kafka's format. A nil Value is a tombstone.
+type Record struct{ Key, Value []byte }
+
+// Write is a batch that the coordinator wants appended to a partition of __consumer_offsets.
+type Write struct {
+	Partition int32
+	Records   []Record
+}
+
+// Marker is the outcome that a control batch gives a transaction.
+type Marker int
+
+// The markers.
+const (
+	NoMarker Marker = iota
+	CommitMarker
+	AbortMarker
+)
+
+// Batch is a batch in the log of __consumer_offsets.
+type Batch struct {
+	// Offset is the batch's base offset.
+	Offset int64
+	// Transactional batches hold offsets that stay pending until ProducerID's marker.
+	Transactional bool
+	ProducerID    int64
+	Marker        Marker
+	Records       []Record
+}
+
+// The record types, which are the versions of their keys.
+const (
+	offsetRecord = 1
+	groupRecord  = 2
+)
+
+const (
+	valueVersion           = 4
+	valueVersionWithExpiry = 1
+)
+
+func offsetKey(group string, tp TopicPartition) []byte {
+	key := kmsg.OffsetCommitKey{Version: offsetRecord, Group: group, Topic: tp.Topic, Partition: tp.Partition}
+	return key.AppendTo(nil)
+}
+
+func tombstones(group string, partitions []TopicPartition) []Record {
+	var records []Record
+	for _, tp := range partitions {
+		records = append(records, Record{Key: offsetKey(group, tp)})
+	}
+	return records
+}
+
+func groupTombstone(group string) Record {
+	key := kmsg.GroupMetadataKey{Version: groupRecord, Group: group}
+	return Record{Key: key.AppendTo(nil)}
+}
+
+// Apply takes in a batch that has just been appended, whoever made it.
+func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWatermark int64) {
+	c.now = now
+	s := c.shard(partition)
+	s.forgetBelow(highWatermark)
+	for _, id := range s.replay(now, batch, highWatermark) {
+		if g := c.groups[id]; g != nil {
+			g.sweepSoon()
+		} else if s.offsets[id] != nil {
+			c.createGroup(id)
+		}
+	}
+	// Only a live tombstone removes a group: in a reload it may be older than the members.
+	for _, record := range batch.Records {
+		var key kmsg.GroupMetadataKey
+		if recordType(record) == groupRecord && record.Value == nil && key.ReadFrom(record.Key) == nil {
+			if g := c.groups[key.Group]; g != nil && g.state() == Empty {
+				g.delete()
+			}
+		}
+	}
+}
+
+// adoptGroups makes a group for offsets that have none.
+func (c *Coordinator) adoptGroups(s *shard) {
+	for _, id := range slices.Sorted(maps.Keys(s.offsets)) {
+		if c.groups[id] == nil {
+			c.createGroup(id)
+		}
+	}
+}
+
+func recordType(record Record) int {
+	if len(record.Key) < 2 {
+		return -1
+	}
+	return int(binary.BigEndian.Uint16(record.Key))
+}
+
+// replay applies a batch to the offsets and returns the groups that it touched.
+func (s *shard) replay(now wire.Now, batch Batch, highWatermark int64) (groups []string) {
+	if batch.Marker != NoMarker {
+		return s.endTransaction(batch, highWatermark)
+	}
+	for i, record := range batch.Records {
+		var key kmsg.OffsetCommitKey
+		if recordType(record) != offsetRecord || key.ReadFrom(record.Key) != nil {
+			continue
+		}
+		tp := TopicPartition{key.Topic, key.Partition}
+		value := decodeOffset(now, record.Value, batch.Offset+int64(i))
+		if batch.Transactional && value != nil {
+			s.setPending(batch.ProducerID, key.Group, tp, value)
+		} else {
+			s.set(key.Group, tp, value, batch.Offset, highWatermark)
+		}
+		groups = append(groups, key.Group)
+	}
+	return slices.Compact(groups)
+}
+
+// decodeOffset returns nil for a tombstone.
+func decodeOffset(now wire.Now, encoded []byte, logOffset int64) *committed {
+	value := kmsg.NewOffsetCommitValue()
+	if encoded == nil || value.ReadFrom(encoded) != nil {
+		return nil
+	}
+	c := &committed{
+		offset: value.Offset, leaderEpoch: value.LeaderEpoch, metadata: value.Metadata, topicID: value.TopicID,
+		logOffset: logOffset, timestamp: value.CommitTimestamp,
+		at: now.Add(time.Duration(value.CommitTimestamp-now.Wall()) * time.Millisecond),
+	}
+	if value.Version == valueVersionWithExpiry {
+		c.leaderEpoch = -1
+		c.lifetime = new(saturatingMillis(value.ExpireTimestamp - value.CommitTimestamp))
+	}
+	return c
+}
+
+// saturatingMillis converts a client's milliseconds, which may be more than a Duration holds.
+func saturatingMillis(ms int64) time.Duration {
+	const century = 100 * 365 * 24 * 3600 * 1000
+	return time.Duration(max(min(ms, century), -century)) * time.Millisecond
+}

@@ -1,0 +1,101 @@
+package group
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// shard is everything that one partition of __consumer_offsets coordinates.
+type shard struct {
+	partition int32
+	unloaded  bool
+	groups    map[string]*group
+
+	offsets map[string]*ledger // by group
+	// transactions lists, for each producer, the groups in which it has pending offsets.
+	transactions map[int64][]string
+	// unreplicated holds what the records above the high watermark replaced, oldest first.
+	unreplicated []change
+}
+
+func (c *Coordinator) shard(partition int32) *shard {
+	s := c.shards[partition]
+	if s == nil {
+		s = &shard{partition: partition, groups: map[string]*group{}, offsets: map[string]*ledger{}, transactions: map[int64][]string{}}
+		c.shards[partition] = s
+	}
+	return s
+}
+
+// Unload is called when a partition of __consumer_offsets loses its leader.
+// Waiting requests get NOT_COORDINATOR, and no member times out until Load.
+func (c *Coordinator) Unload(now wire.Now, partition int32) {
+	c.now = now
+	s := c.shard(partition)
+	s.unloaded = true
+	for _, g := range sortedGroups(s.groups) {
+		g.suspend()
+	}
+}
+
+// suspend drops what Kafka would not have written down: pending ids, and members that are in no generation yet.
+func (g *group) suspend() {
+	for _, m := range g.pendingMembers() {
+		g.dropPending(m)
+	}
+	for _, m := range slices.Clone(g.members) {
+		m.answerJoin(joinError(m.id, kerr.NotCoordinator))
+		m.answerSync(syncError(kerr.NotCoordinator))
+		if m.classic != nil && m.classic.fresh {
+			g.remove(m, CauseCoordinatorMoved, "")
+		}
+		g.c.timers.stop(&m.session)
+		g.c.timers.stop(&m.overdue)
+	}
+	g.gathering = false
+	g.c.timers.stop(&g.barrier)
+	g.c.timers.stop(&g.sweep)
+}
+
+// Load is called when an unloaded partition has a leader again, with that leader's
+// log. Offsets are rebuilt from the log; members carry on with new sessions.
+func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Batch], highWatermark int64) {
+	c.now = now
+	s := c.shard(partition)
+	before := s.offsets
+	s.offsets, s.transactions, s.unreplicated = map[string]*ledger{}, map[int64][]string{}, nil
+	for batch := range log {
+		s.replay(now, batch, highWatermark)
+	}
+	s.keepAges(before)
+	s.unloaded = false
+	c.adoptGroups(s)
+	for _, g := range sortedGroups(s.groups) {
+		g.resume()
+	}
+}
+
+func (g *group) resume() {
+	for _, m := range g.members {
+		g.renewSession(m)
+		if g.kind == Consumer && m.owes != OwesNothing {
+			g.demand(m, m.owes)
+		} else if g.phase == PreparingRebalance {
+			g.await(m, OwesRejoin)
+		} else if g.phase == CompletingRebalance {
+			g.await(m, OwesSync)
+		}
+	}
+	if g.phase == PreparingRebalance {
+		g.setJoinDeadline(g.longestRebalanceTimeout())
+		g.completeJoinIfAllJoined()
+	} else if g.kind == Classic && slices.ContainsFunc(g.members, owesSync) {
+		g.setSyncDeadline()
+	}
+	g.dropOffsetsOfDeletedTopics()
+	g.sweepSoon()
+}

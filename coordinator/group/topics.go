@@ -1,0 +1,101 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// TopicPartition names a partition.
+type TopicPartition struct {
+	Topic     string
+	Partition int32
+}
+
+func compareNamed(a, b TopicPartition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+}
+
+// topic is one incarnation of a topic. Members may hold its partitions for a while after it is deleted.
+type topic struct {
+	name       string
+	id         [16]byte
+	partitions int32
+	serial     uint64
+	deleted    bool
+}
+
+func compareTopics(a, b *topic) int {
+	if a == b {
+		return 0
+	}
+	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.serial, b.serial))
+}
+
+// catalog is the coordinator's copy of the cluster's topics.
+type catalog struct {
+	byName map[string]*topic
+	byID   map[[16]byte]*topic
+	// version counts every change; created counts new topics.
+	version, created uint64
+}
+
+// SetTopic records a new topic or its new partition count. A KIP-848 group
+// takes notice at its next heartbeat.
+func (c *Coordinator) SetTopic(name string, id [16]byte, partitions int32) {
+	t := c.topics.byID[id]
+	if t == nil {
+		c.topics.created++
+		t = &topic{name: name, id: id, serial: c.topics.created}
+		c.topics.byName[name], c.topics.byID[id] = t, t
+	}
+	if t.partitions != partitions {
+		t.partitions = partitions
+		c.topics.version++
+	}
+}
+
+// DeleteTopic forgets a topic. The tombstones of its offsets come out of Drain.
+func (c *Coordinator) DeleteTopic(now wire.Now, name string) {
+	c.now = now
+	t := c.topics.byName[name]
+	if t == nil {
+		return
+	}
+	t.deleted = true
+	delete(c.topics.byName, name)
+	delete(c.topics.byID, t.id)
+	c.topics.version++
+	for _, g := range sortedGroups(c.groups) {
+		if !g.shard.unloaded {
+			g.dropOffsetsOfDeletedTopics()
+		}
+	}
+}
+
+// shape is a topic as it was when an assignment was made.
+type shape struct {
+	topic      *topic
+	partitions int32
+}
+
+// shapes returns the present shape of those of the sorted names that exist.
+func (t *catalog) shapes(names []string) []shape {
+	var shapes []shape
+	for _, name := range names {
+		if found := t.byName[name]; found != nil {
+			shapes = append(shapes, shape{found, found.partitions})
+		}
+	}
+	return shapes
+}
+
+func sortedSet(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func hasName(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
