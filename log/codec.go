@@ -87,7 +87,8 @@ var (
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	lz4Readers  = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
 	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxDecompressedBytes))
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true),
+			zstd.WithDecoderMaxMemory(MaxDecompressedBytes))
 	})
 )
 
@@ -155,11 +156,18 @@ func unzstd(dst, src []byte) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	dst, err = decoder.DecodeAll(src, dst)
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		err = errTooLarge
+	// Left to grow dst itself, the library copies it once for every frame.
+	for size := max(cap(dst), 4*len(src), 64<<10); ; size *= 4 {
+		if size = min(size, MaxDecompressedBytes); size > cap(dst) {
+			dst = make([]byte, 0, size)
+		}
+		plain, err := decoder.DecodeAll(src, dst[:0:size])
+		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+			return plain, err
+		} else if size == MaxDecompressedBytes {
+			return dst, errTooLarge
+		}
 	}
-	return dst, err
 }
 
 // Java clients frame snappy as xerial does: this magic, two versions, then

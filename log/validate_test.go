@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -141,6 +142,19 @@ func TestXerialSnappy(t *testing.T) {
 	equal(t, "value", string(slices.Collect(f.entries[0].batch.Records())[0].Value), value)
 	d.Records = d.Records[:len(d.Records)-1]
 	f.refuse(d, kerr.UnknownServerError)
+}
+
+// The Java client streams zstd, so its frames do not declare their size.
+func TestZstdOfUnknownSize(t *testing.T) {
+	d := newDraft(slices.Repeat([]string{strings.Repeat("java ", 1000)}, 400)...)
+	var frame bytes.Buffer
+	w, _ := zstd.NewWriter(&frame, zstd.WithEncoderConcurrency(1))
+	_, _ = w.Write(d.payload())
+	_ = w.Close()
+	plain, err := unzstd(nil, frame.Bytes())
+	if err != nil || !bytes.Equal(plain, d.payload()) {
+		t.Errorf("got %d bytes and %v", len(plain), err)
+	}
 }
 
 func TestCompressedOffsetsAreRenumbered(t *testing.T) {
