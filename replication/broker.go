@@ -1,0 +1,177 @@
+package replication
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// State is what a broker's process is doing.
+type State int
+
+// The states. Killed and Stopped differ in whether the shutdown was clean.
+const (
+	Running State = iota
+	Frozen
+	Killed
+	Stopped
+)
+
+func (s State) String() string { return [...]string{"running", "frozen", "killed", "stopped"}[s] }
+
+// Down reports whether the process is gone.
+func (s State) Down() bool { return s == Killed || s == Stopped }
+
+// Broker is one broker. Only the Cluster's methods change it.
+type Broker struct {
+	ID    int32
+	Rack  string
+	State State
+	// Fenced is the controller's view, which trails State by the session timeout.
+	Fenced bool
+	// FenceAt is when the session of a silent broker ends, and zero for any other.
+	FenceAt time.Time
+	// Paused and Lag hold back the follower replicas on this broker.
+	Paused bool
+	Lag    time.Duration
+}
+
+// Brokers returns all brokers in order of id.
+func (c *Cluster) Brokers() []*Broker { return c.brokers }
+
+// Broker returns the broker with this id, or nil.
+func (c *Cluster) Broker(id int32) *Broker {
+	if id < 1 || int(id) > len(c.brokers) {
+		return nil
+	}
+	return c.brokers[id-1]
+}
+
+// Kill ends a broker's process with no warning.
+func (c *Cluster) Kill(b *Broker, now wire.Now) {
+	c.setState(b, Killed, now)
+	if c.opts.FenceOnKill {
+		c.fence(b, BrokerKilled, now)
+	}
+}
+
+// Stop shuts a running broker down cleanly: it hands over what it leads first.
+func (c *Cluster) Stop(b *Broker, now wire.Now) {
+	c.fence(b, BrokerStopped, now)
+	c.setState(b, Stopped, now)
+}
+
+// Freeze suspends a running broker's process. It stays leader until it is fenced.
+func (c *Cluster) Freeze(b *Broker, now wire.Now) { c.setState(b, Frozen, now) }
+
+// Thaw resumes a frozen broker.
+func (c *Cluster) Thaw(b *Broker, now wire.Now) { c.resume(b, BrokerThawed, now) }
+
+// Start brings back a broker that is down, with its logs or with none.
+func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
+	// A new process cannot register until the old one's session has ended.
+	c.fence(b, BrokerKilled, now)
+	unclean := b.State == Killed || emptyLogs
+	c.eachHosted(b, func(p *Partition, r *Replica) {
+		r.forgetProgress(now)
+		if emptyLogs {
+			r.Log.Close()
+			r.Log = log.New(c.opts.Arena)
+		} else {
+			r.Log.Restart()
+		}
+		if unclean && slices.Contains(p.ELR, b.ID) {
+			// It may have lost unflushed records, so it is no longer a safe leader.
+			p.ELR = without(p.ELR, b.ID)
+			p.change(p.proposal(), UncleanShutdown, now)
+		}
+	})
+	c.resume(b, BrokerStarted, now)
+}
+
+// HoldBack sets whether a broker's followers are paused, and how late they copy each write.
+func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.Now) {
+	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
+	b.Paused, b.Lag = paused, lag
+	c.eachHosted(b, func(p *Partition, r *Replica) {
+		r.inTransit = nil
+		p.replicate(now)
+	})
+}
+
+// ExpireSession fences b if its FenceAt has come.
+func (c *Cluster) ExpireSession(b *Broker, now wire.Now) {
+	if !b.FenceAt.IsZero() && !now.Before(b.FenceAt) {
+		c.fence(b, SessionTimeout, now)
+	}
+}
+
+func (c *Cluster) setState(b *Broker, state State, now wire.Now) {
+	c.eachHosted(b, func(p *Partition, r *Replica) {
+		p.noteCaughtUp(r, now)
+		p.mark()
+	})
+	b.State = state
+	if !b.Fenced && b.FenceAt.IsZero() {
+		b.FenceAt = now.Add(millis(int64(c.opts.Settings.Broker().BrokerSessionTimeoutMs)))
+	}
+}
+
+func (c *Cluster) fence(b *Broker, cause Cause, now wire.Now) {
+	if b.Fenced {
+		return
+	}
+	b.Fenced, b.FenceAt = true, time.Time{}
+	c.emit(Fenced{Broker: b.ID, Fenced: true, Cause: cause})
+	c.eachHosted(b, func(p *Partition, _ *Replica) {
+		if slices.Contains(p.ISR, b.ID) {
+			next := p.proposal()
+			next.isr = without(p.ISR, b.ID)
+			p.change(next, cause, now)
+		}
+	})
+}
+
+func (c *Cluster) resume(b *Broker, cause Cause, now wire.Now) {
+	b.State, b.FenceAt = Running, time.Time{}
+	if b.Fenced {
+		b.Fenced = false
+		c.emit(Fenced{Broker: b.ID, Cause: cause})
+	}
+	c.eachHosted(b, func(p *Partition, _ *Replica) {
+		if p.Leader == NoLeader {
+			p.change(p.proposal(), cause, now)
+		}
+		p.replicate(now)
+	})
+}
+
+// eachHosted visits b's replicas in order of topic name and partition.
+func (c *Cluster) eachHosted(b *Broker, visit func(*Partition, *Replica)) {
+	for _, t := range c.Topics() {
+		for _, p := range t.Partitions {
+			if r := p.Replica(b.ID); r != nil {
+				visit(p, r)
+			}
+		}
+	}
+}
+
+// millis converts a setting, capping "for ever" at a century so that sums do not overflow.
+func millis(ms int64) time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	return time.Duration(min(ms, century.Milliseconds())) * time.Millisecond
+}
+
+// without returns a new list: id lists are shared with events and replies, so none is edited.
+func without(ids []int32, drop ...int32) []int32 {
+	kept := make([]int32, 0, len(ids))
+	for _, id := range ids {
+		if !slices.Contains(drop, id) {
+			kept = append(kept, id)
+		}
+	}
+	return kept
+}

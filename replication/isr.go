@@ -1,0 +1,96 @@
+package replication
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/wire"
+)
+
+func (p *Partition) followsInSync(r *Replica) bool {
+	return r.Broker.ID != p.Leader && slices.Contains(p.ISR, r.Broker.ID)
+}
+
+// caughtUpFollowers returns the followers that may join the ISR.
+func (p *Partition) caughtUpFollowers(leader *log.Log, now wire.Now) []int32 {
+	if len(p.ISR) == len(p.replicas) {
+		return nil
+	}
+	var ids []int32
+	for _, r := range p.replicas {
+		if p.fetching(r) && !r.Broker.Fenced && !p.followsInSync(r) &&
+			r.fetched >= max(leader.HighWatermark(), p.EpochStart) && !due(p.outOfSyncAt(r), now) {
+			ids = append(ids, r.Broker.ID)
+		}
+	}
+	return ids
+}
+
+// outOfSyncAt returns when a follower will have been behind for too long, or
+// zero if it is not behind.
+func (p *Partition) outOfSyncAt(r *Replica) time.Time {
+	if r.fetched == p.LeaderLog().EndOffset() {
+		return time.Time{}
+	}
+	return r.caughtUp.Add(millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs))
+}
+
+// Deadline returns when Expire next has work, or zero.
+func (p *Partition) Deadline() time.Time {
+	if !p.Available() {
+		return time.Time{}
+	}
+	next := p.rebalanceAt
+	for _, r := range p.replicas {
+		if p.followsInSync(r) {
+			next = earliest(next, p.outOfSyncAt(r))
+		}
+		if len(r.inTransit) > 0 && p.fetching(r) {
+			next = earliest(next, r.inTransit[0].written.Add(r.Broker.Lag))
+		}
+	}
+	return next
+}
+
+// Expire does what is due: slow followers fetch, lagging ones leave the ISR, and
+// the preferred replica takes its leadership back.
+func (p *Partition) Expire(now wire.Now) {
+	p.replicate(now)
+	if !p.Available() {
+		return
+	}
+	next := p.proposal()
+	for _, r := range p.replicas {
+		if p.followsInSync(r) && due(p.outOfSyncAt(r), now) {
+			next.isr = without(next.isr, r.Broker.ID)
+		}
+	}
+	p.change(next, FollowerLagged, now)
+	if due(p.rebalanceAt, now) {
+		p.rebalanceAt = time.Time{}
+		p.electLeader(p.Assignment[0], PreferredElection, now)
+	}
+}
+
+// scheduleRebalance waits for the controller's next periodic check, but only
+// while that check would move the leader, so that a balanced cluster stays idle.
+func (p *Partition) scheduleRebalance(now wire.Now) {
+	c := p.Topic.cluster
+	preferred := p.Assignment[0]
+	if p.Leader == preferred || !slices.Contains(p.ISR, preferred) || !c.opts.Settings.Broker().AutoLeaderRebalanceEnable {
+		p.rebalanceAt = time.Time{}
+	} else if p.rebalanceAt.IsZero() {
+		interval := millis(min(c.opts.Settings.Broker().LeaderImbalanceCheckIntervalSeconds, 1<<40) * 1000)
+		p.rebalanceAt = now.Add(interval - now.Sub(c.started)%interval)
+	}
+}
+
+func due(deadline time.Time, now wire.Now) bool { return !deadline.IsZero() && !now.Before(deadline) }
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

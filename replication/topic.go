@@ -1,0 +1,132 @@
+package replication
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// MaxPartitions bounds the partitions of all topics together.
+const MaxPartitions = 500_000
+
+// Topic is a named list of partitions. Only the Cluster's methods change it.
+type Topic struct {
+	Name       string
+	ID         [16]byte
+	Config     *config.Topic
+	Partitions []*Partition
+
+	cluster *Cluster
+}
+
+// Partition returns the partition with this index. It is nil if there is none or t is nil.
+func (t *Topic) Partition(index int32) *Partition {
+	if t == nil || index < 0 || int(index) >= len(t.Partitions) {
+		return nil
+	}
+	return t.Partitions[index]
+}
+
+// Topic returns the topic with this name, or nil.
+func (c *Cluster) Topic(name string) *Topic { return c.topics[name] }
+
+// TopicByID returns the topic with this id, or nil.
+func (c *Cluster) TopicByID(id [16]byte) *Topic { return c.topicsByID[id] }
+
+// Topics returns all topics in order of name.
+func (c *Cluster) Topics() []*Topic {
+	if c.sorted == nil {
+		c.sorted = slices.SortedFunc(maps.Values(c.topics), func(a, b *Topic) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return c.sorted
+}
+
+// CheckTopicName refuses a name that Kafka does not allow.
+func CheckTopicName(name string) *wire.Error {
+	if err := config.CheckTopicName(name); err != nil {
+		return wire.Errorf(kerr.InvalidTopicException, "%v", err)
+	}
+	return nil
+}
+
+// CheckNewTopic refuses a name that is illegal or taken.
+func (c *Cluster) CheckNewTopic(name string) *wire.Error {
+	if err := CheckTopicName(name); err != nil {
+		return err
+	}
+	if c.topics[name] != nil {
+		return wire.Errorf(kerr.TopicAlreadyExists, "topic %q exists already", name)
+	}
+	if other, ok := c.collisionKeys[collisionKey(name)]; ok {
+		return wire.Errorf(kerr.InvalidTopicException, "topic %q differs from %q only in '.' and '_', which metrics cannot tell apart", name, other)
+	}
+	return nil
+}
+
+func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_") }
+
+// CheckRoom refuses to go past MaxPartitions.
+func (c *Cluster) CheckRoom(partitions int) *wire.Error {
+	if partitions > MaxPartitions-c.partitions {
+		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", MaxPartitions, c.partitions)
+	}
+	return nil
+}
+
+// CreateTopic adds a topic whose name has passed CheckNewTopic, with one
+// partition for each replica list. The lists come from Place or have passed CheckNewReplicas.
+func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
+	t := &Topic{Name: name, Config: c.opts.Settings.Topic(name), cluster: c}
+	binary.BigEndian.PutUint64(t.ID[:], c.opts.Rand.Uint64()>>1) // a leading '-' in base64 would read as a flag
+	binary.BigEndian.PutUint64(t.ID[8:], c.opts.Rand.Uint64())
+	c.topics[name], c.topicsByID[t.ID], c.sorted = t, t, nil
+	c.collisionKeys[collisionKey(name)] = name
+	t.AddPartitions(assignment, now)
+	return t
+}
+
+// AddPartitions adds one partition for each replica list.
+func (t *Topic) AddPartitions(assignment [][]int32, now wire.Now) {
+	for _, replicas := range assignment {
+		t.Partitions = append(t.Partitions, newPartition(t, int32(len(t.Partitions)), replicas, now))
+	}
+	t.cluster.partitions += len(assignment)
+	t.cluster.nextLeader += len(assignment)
+}
+
+// DeleteTopic removes a topic and its logs.
+func (c *Cluster) DeleteTopic(t *Topic) {
+	delete(c.topics, t.Name)
+	delete(c.topicsByID, t.ID)
+	delete(c.collisionKeys, collisionKey(t.Name))
+	c.sorted = nil
+	c.partitions -= len(t.Partitions)
+	for _, p := range t.Partitions {
+		p.setReplicas(nil)
+		p.Deleted, p.Leader, p.ISR = true, NoLeader, nil
+		p.mark()
+	}
+}
+
+// Reconfigure makes changed settings take effect.
+func (t *Topic) Reconfigure(now wire.Now) {
+	old := t.Config
+	t.Config = t.cluster.opts.Settings.Topic(t.Name)
+	for _, p := range t.Partitions {
+		if old.MinInsyncReplicas != t.Config.MinInsyncReplicas {
+			// Eligible replicas were safe only under the old minimum.
+			p.ELR = nil
+		}
+		if p.Leader == NoLeader {
+			p.change(p.proposal(), ConfigChanged, now)
+		}
+		p.replicate(now)
+	}
+}
