@@ -1,0 +1,63 @@
+package core
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+const (
+	preferredElection = 0
+	uncleanElection   = 1
+)
+
+func (c *Core) electLeaders(call *Call, req *kmsg.ElectLeadersRequest) {
+	refused := c.authorizeCluster(call, kmsg.ACLOperationAlter)
+	elect := (*replication.Partition).ElectPreferred
+	if req.ElectionType == uncleanElection {
+		elect = (*replication.Partition).ElectUnclean
+	} else if req.ElectionType != preferredElection && refused == nil {
+		refused = wire.Errorf(kerr.InvalidRequest, "election type %d is neither preferred (0) nor unclean (1)", req.ElectionType)
+	}
+	resp := kmsg.NewPtrElectLeadersResponse()
+	resp.ErrorCode = refused.Code()
+	topics, all := req.Topics, req.Topics == nil
+	if all && refused == nil {
+		for _, t := range c.cluster.Topics() {
+			topics = append(topics, kmsg.ElectLeadersRequestTopic{Topic: t.Name, Partitions: partitionIndexes(t)})
+		}
+	}
+	for _, t := range topics {
+		topic := kmsg.ElectLeadersResponseTopic{Topic: t.Topic}
+		for _, index := range t.Partitions {
+			err := refused
+			if err == nil {
+				err = c.changePartition(t.Topic, index, elect)
+			}
+			if !all || !err.Has(kerr.ElectionNotNeeded) {
+				topic.Partitions = append(topic.Partitions, kmsg.ElectLeadersResponseTopicPartition{Partition: index, ErrorCode: err.Code(), ErrorMessage: err.Message()})
+			}
+		}
+		resp.Topics = append(resp.Topics, topic)
+	}
+	call.reply(resp)
+}
+
+// changePartition applies one of the controller's operations to a partition that a request names.
+func (c *Core) changePartition(topic string, index int32, change func(*replication.Partition, wire.Now) *wire.Error) *wire.Error {
+	p, err := c.FindPartition(topic, index)
+	if err != nil {
+		return wire.Errorf(kerr.UnknownTopicOrPartition, "%v", err)
+	}
+	return change(p, c.now)
+}
+
+func partitionIndexes(t *replication.Topic) []int32 {
+	indexes := make([]int32, len(t.Partitions))
+	for i := range indexes {
+		indexes[i] = int32(i)
+	}
+	return indexes
+}

@@ -1,0 +1,56 @@
+package core
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// The key types of FindCoordinator.
+const (
+	groupKey       = 0
+	transactionKey = 1
+	shareKey       = 2
+)
+
+func (c *Core) findCoordinator(call *Call, req *kmsg.FindCoordinatorRequest) {
+	resp := kmsg.NewPtrFindCoordinatorResponse()
+	if req.Version < 4 {
+		n, err := c.locateCoordinator(call, req, req.CoordinatorKey)
+		name := wire.ErrorName(err.Code())
+		resp.NodeID, resp.Host, resp.Port, resp.ErrorCode, resp.ErrorMessage = n.id, n.host, n.port, err.Code(), &name
+	}
+	for _, key := range req.CoordinatorKeys {
+		n, err := c.locateCoordinator(call, req, key)
+		resp.Coordinators = append(resp.Coordinators, kmsg.FindCoordinatorResponseCoordinator{
+			Key: key, NodeID: n.id, Host: n.host, Port: n.port, ErrorCode: err.Code(), ErrorMessage: new(""),
+		})
+	}
+	call.reply(resp)
+}
+
+func (c *Core) locateCoordinator(call *Call, req *kmsg.FindCoordinatorRequest, key string) (node, *wire.Error) {
+	topic, resource := offsetsTopic, kmsg.ACLResourceTypeGroup
+	switch {
+	case req.CoordinatorType == groupKey:
+	case req.CoordinatorType == transactionKey:
+		topic, resource = transactionsTopic, kmsg.ACLResourceTypeTransactionalId
+	case req.CoordinatorType == shareKey && req.Version >= 6:
+		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
+	default:
+		return noNode, wire.Err(kerr.InvalidRequest)
+	}
+	if err := c.authorize(call, kmsg.ACLOperationDescribe, resource, key); err != nil {
+		return noNode, err
+	}
+	p := c.coordinatorPartition(topic, key)
+	if p == nil && !c.settings.Broker().Quick {
+		c.autoCreate(topic) // too late for this request, as in Kafka
+	}
+	if p == nil || p.Leader == replication.NoLeader {
+		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
+	}
+	return c.node(call, p.Leader), nil
+}

@@ -1,0 +1,115 @@
+package core
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// The timestamps of ListOffsets that name a place in the log.
+const (
+	latestOffset          = -1
+	earliestOffset        = -2
+	maxTimestampOffset    = -3
+	earliestLocalOffset   = -4
+	latestTieredOffset    = -5
+	earliestPendingUpload = -6
+)
+
+// The replica ids of ListOffsets that are not brokers.
+const (
+	consumerReplica  = -1
+	debuggingReplica = -2
+)
+
+// firstVersionWith gives the version of ListOffsets that brought each of those timestamps.
+var firstVersionWith = map[int64]int16{
+	latestOffset: 1, earliestOffset: 1, maxTimestampOffset: 7, earliestLocalOffset: 8, latestTieredOffset: 9, earliestPendingUpload: 11,
+}
+
+var noPosition = log.Position{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
+
+func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
+	type key struct {
+		topic     string
+		partition int32
+	}
+	times := map[key]int{}
+	for _, t := range req.Topics {
+		for _, asked := range t.Partitions {
+			times[key{t.Topic, asked.Partition}]++
+		}
+	}
+	resp := kmsg.NewPtrListOffsetsResponse()
+	slots := map[string]int{}
+	for _, t := range req.Topics {
+		denied := c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic)
+		for _, asked := range t.Partitions {
+			k := key{t.Topic, asked.Partition}
+			at, err := noPosition, denied
+			switch {
+			case times[k] == 0:
+				continue // a repeat, and answered
+			case err != nil:
+			case times[k] > 1:
+				err = wire.Err(kerr.InvalidRequest)
+			default:
+				at, err = listOffset(call, req, c.partition(t.Topic, asked.Partition), asked)
+			}
+			delete(times, k)
+			if _, ok := slots[t.Topic]; !ok {
+				slots[t.Topic] = len(resp.Topics)
+				resp.Topics = append(resp.Topics, kmsg.ListOffsetsResponseTopic{Topic: t.Topic})
+			}
+			topic := &resp.Topics[slots[t.Topic]]
+			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsResponseTopicPartition{
+				Partition: asked.Partition, ErrorCode: err.Code(), Timestamp: at.Timestamp, Offset: at.Offset, LeaderEpoch: at.LeaderEpoch,
+			})
+		}
+	}
+	call.reply(resp)
+}
+
+func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partition, asked kmsg.ListOffsetsRequestTopicPartition) (log.Position, *wire.Error) {
+	if since, known := firstVersionWith[asked.Timestamp]; asked.Timestamp < 0 && (!known || req.Version < since) {
+		return noPosition, wire.Err(kerr.UnsupportedVersion)
+	}
+	l, err := servingLog(call, p, asked.CurrentLeaderEpoch, req.ReplicaID != debuggingReplica)
+	if err != nil {
+		return noPosition, err
+	}
+	end := l.EndOffset()
+	// Until a new leader's high watermark reaches its epoch, the latest offset could seem to go back.
+	var unsure *wire.Error
+	if req.ReplicaID == consumerReplica {
+		end = visibleEnd(l, req.IsolationLevel)
+		if l.HighWatermark() < p.EpochStart {
+			if unsure = wire.Err(kerr.OffsetNotAvailable); req.Version < 5 {
+				unsure = wire.Err(kerr.LeaderNotAvailable)
+			}
+		}
+	}
+	var at log.Position
+	var found bool
+	switch asked.Timestamp {
+	case earliestOffset, earliestLocalOffset:
+		return log.Position{Offset: l.StartOffset(), Timestamp: -1, LeaderEpoch: l.EpochAt(l.StartOffset())}, nil
+	case latestTieredOffset, earliestPendingUpload:
+		return noPosition, nil
+	case latestOffset:
+		if unsure == nil {
+			return log.Position{Offset: end, Timestamp: -1, LeaderEpoch: p.LeaderEpoch}, nil
+		}
+	case maxTimestampOffset:
+		at, found = l.OffsetOfMaxTimestamp()
+	default:
+		at, found = l.OffsetAt(asked.Timestamp)
+	}
+	if !found || at.Offset >= end {
+		return noPosition, unsure
+	}
+	return at, nil
+}

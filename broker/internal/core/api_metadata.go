@@ -1,0 +1,160 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+var noTopicID [16]byte
+
+func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
+	resp := kmsg.NewPtrMetadataResponse()
+	hasID := func(t kmsg.MetadataRequestTopic) bool { return t.TopicID != noTopicID }
+	byID := slices.ContainsFunc(req.Topics, hasID)
+	nameless := slices.ContainsFunc(req.Topics, func(t kmsg.MetadataRequestTopic) bool { return t.Topic == nil })
+	switch {
+	case req.Version < 12 && (byID || nameless):
+		call.reply(refuseMetadata(req, kerr.InvalidRequest))
+		return
+	case nameless && !byID:
+		call.reply(refuseMetadata(req, kerr.UnknownServerError))
+		return
+	case req.Topics == nil || (req.Version == 0 && len(req.Topics) == 0):
+		for _, t := range c.cluster.Topics() {
+			if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Name) == nil {
+				resp.Topics = append(resp.Topics, c.describeTopic(call, req, t))
+			}
+		}
+	case byID:
+		for _, id := range distinct(req.Topics, func(t kmsg.MetadataRequestTopic) [16]byte { return t.TopicID }) {
+			if id != noTopicID {
+				resp.Topics = append(resp.Topics, c.metadataByID(call, req, id))
+			}
+		}
+	default:
+		for _, name := range distinct(req.Topics, func(t kmsg.MetadataRequestTopic) string { return *t.Topic }) {
+			resp.Topics = append(resp.Topics, c.metadataByName(call, req, name))
+		}
+	}
+	for _, n := range c.liveNodes(call) {
+		resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
+	}
+	resp.ClusterID, resp.ControllerID = &c.runner.clusterID, c.controllerID(call)
+	if req.IncludeClusterAuthorizedOperations {
+		resp.AuthorizedOperations = 0
+		if c.authorizeCluster(call, kmsg.ACLOperationDescribe) == nil {
+			resp.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeCluster, clusterResource)
+		}
+	}
+	call.reply(resp)
+}
+
+// distinct returns the keys of items without repeats, in order of first appearance.
+func distinct[T any, K comparable](items []T, key func(T) K) []K {
+	var keys []K
+	seen := map[K]bool{}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k], keys = true, append(keys, k)
+		}
+	}
+	return keys
+}
+
+func refuseMetadata(req *kmsg.MetadataRequest, err *kerr.Error) *kmsg.MetadataResponse {
+	resp := kmsg.NewPtrMetadataResponse()
+	resp.ErrorCode = err.Code
+	for _, t := range req.Topics {
+		if t.Topic == nil {
+			t.Topic = new("")
+		}
+		resp.Topics = append(resp.Topics, failedTopic(t.Topic, t.TopicID, wire.Err(err)))
+	}
+	return resp
+}
+
+func failedTopic(name *string, id [16]byte, err *wire.Error) kmsg.MetadataResponseTopic {
+	t := kmsg.NewMetadataResponseTopic()
+	t.Topic, t.TopicID, t.ErrorCode = name, id, err.Code()
+	return t
+}
+
+func (c *Core) metadataByID(call *Call, req *kmsg.MetadataRequest, id [16]byte) kmsg.MetadataResponseTopic {
+	t, name, err := c.namedTopic(true, id, "")
+	if err == nil {
+		err = c.authorizeTopic(call, kmsg.ACLOperationDescribe, name)
+	}
+	if err != nil {
+		return failedTopic(nil, id, err)
+	}
+	return c.describeTopic(call, req, t)
+}
+
+func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string) kmsg.MetadataResponseTopic {
+	if err := c.authorizeTopic(call, kmsg.ACLOperationDescribe, name); err != nil {
+		return failedTopic(&name, noTopicID, err)
+	}
+	if t := c.cluster.Topic(name); t != nil {
+		return c.describeTopic(call, req, t)
+	}
+	create := c.settings.Broker().AutoCreateTopicsEnable && (req.AllowAutoTopicCreation || req.Version < 4)
+	if create && c.authorizeCluster(call, kmsg.ACLOperationCreate) != nil {
+		if err := c.authorizeTopic(call, kmsg.ACLOperationCreate, name); err != nil {
+			return failedTopic(&name, noTopicID, err)
+		}
+	}
+	err := replication.CheckTopicName(name)
+	if err == nil {
+		// Kafka creates the topic in the background, so this request does not see it.
+		err = wire.Err(kerr.UnknownTopicOrPartition)
+		if create {
+			c.autoCreate(name)
+		}
+	}
+	missing := failedTopic(&name, noTopicID, err)
+	missing.IsInternal = IsInternal(name)
+	if req.IncludeTopicAuthorizedOperations {
+		missing.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, name)
+	}
+	return missing
+}
+
+func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replication.Topic) kmsg.MetadataResponseTopic {
+	topic := kmsg.NewMetadataResponseTopic()
+	topic.Topic, topic.TopicID, topic.IsInternal = &t.Name, t.ID, IsInternal(t.Name)
+	if req.IncludeTopicAuthorizedOperations {
+		topic.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, t.Name)
+	}
+	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(t.Partitions))
+	for i, p := range t.Partitions {
+		out := &topic.Partitions[i]
+		out.Partition, out.Leader, out.LeaderEpoch = p.Index, p.Leader, p.LeaderEpoch
+		out.Replicas, out.ISR, out.OfflineReplicas = p.Assignment, p.ISR, c.offlineReplicas(p)
+		if req.Version == 0 && len(out.OfflineReplicas) > 0 {
+			// Clients of v0 cannot cope with a replica that is not in the broker list.
+			offline := func(id int32) bool { return slices.Contains(out.OfflineReplicas, id) }
+			out.Replicas = slices.DeleteFunc(slices.Clone(out.Replicas), offline)
+			out.ISR = slices.DeleteFunc(slices.Clone(out.ISR), offline)
+			out.ErrorCode = kerr.ReplicaNotAvailable.Code
+		}
+		if p.Leader == replication.NoLeader {
+			out.ErrorCode = kerr.LeaderNotAvailable.Code
+		}
+	}
+	return topic
+}
+
+func (c *Core) offlineReplicas(p *replication.Partition) []int32 {
+	var ids []int32
+	for _, r := range p.Replicas() {
+		if r.Broker.Fenced {
+			ids = append(ids, r.Broker.ID)
+		}
+	}
+	return ids
+}

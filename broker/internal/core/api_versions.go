@@ -1,0 +1,36 @@
+package core
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+var softwareName = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
+
+func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
+	resp := kmsg.NewPtrApiVersionsResponse()
+	switch {
+	case call.header.Version != req.Version:
+		resp.ErrorCode = kerr.UnsupportedVersion.Code
+		resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(kmsg.ApiVersions))
+	case req.Version >= 3 && (!softwareName.MatchString(req.ClientSoftwareName) || !softwareName.MatchString(req.ClientSoftwareVersion)):
+		resp.ErrorCode = kerr.InvalidRequest.Code
+	default:
+		for _, key := range slices.Sorted(maps.Keys(c.runner.apis)) {
+			resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(key))
+		}
+	}
+	call.reply(resp)
+}
+
+func (c *Core) advertisedVersions(key kmsg.Key) kmsg.ApiVersionsResponseApiKey {
+	versions := c.runner.apis[key].versions
+	if key == kmsg.Produce {
+		versions.Min = 0 // as Kafka does: older librdkafka turns compression off otherwise
+	}
+	return kmsg.ApiVersionsResponseApiKey{ApiKey: key.Int16(), MinVersion: versions.Min, MaxVersion: versions.Max}
+}

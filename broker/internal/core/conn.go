@@ -1,0 +1,180 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Peer is the transport's side of a connection. Its functions are called under the lock, and must not block.
+type Peer struct {
+	Remote netip.AddrPort
+	// Host is what this client is told as the brokers' host, unless one is advertised.
+	Host string
+	// Direct says that Host is right for this client whatever is advertised.
+	Direct bool
+	// HangUp closes the connection.
+	HangUp func()
+	// Wake says that the outcome of a request that had to wait is about to be sent.
+	Wake func()
+}
+
+// Conn is one client connection. It has one request in progress at a time, which
+// is how Kafka keeps a connection's answers in order.
+type Conn struct {
+	id       int64
+	core     *Core
+	broker   int32
+	peer     Peer
+	outcomes chan Outcome
+
+	// Guarded by the lock.
+	client acl.Client
+	call   *Call
+	held   func() // what waits for a frozen broker
+	closed bool
+}
+
+// Outcome is what the transport does about one request.
+type Outcome struct {
+	CorrelationID int32
+	// Response is nil when there is none, as with acks=0.
+	Response kmsg.Response
+	// Close ends the connection, after the response if there is one.
+	Close bool
+	// Mute is how long to read nothing after the response: a throttle.
+	Mute time.Duration
+}
+
+// Frame is a request without its size field.
+type Frame struct {
+	Bytes []byte
+	slab  *log.Slab
+}
+
+// Connect opens a connection to a broker.
+func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
+	r.Step(func(c *Core) {
+		b := c.brokers[broker-1]
+		if limit := min(int(c.settings.BrokerOn(broker).MaxConnections), maxConnections); len(b.conns) >= limit {
+			err = fmt.Errorf("broker %d is at its limit of %d connections", broker, limit)
+		} else if b.State.Down() || r.closed {
+			err = ErrClosed
+		} else {
+			r.lastConn++
+			conn = &Conn{id: r.lastConn, core: c, broker: broker, peer: peer, outcomes: make(chan Outcome, 1)}
+			conn.client = acl.Client{Principal: acl.Anonymous, Host: peer.Remote.Addr().String()}
+			b.conns[conn.id] = conn
+		}
+	})
+	return conn, err
+}
+
+// Reserve returns room for a Produce frame where its batches can stay.
+func (conn *Conn) Reserve(size int) (f Frame) {
+	conn.step(func(c *Core) { f.Bytes, f.slab = c.arena.Reserve(size) })
+	if f.Bytes == nil {
+		f.Bytes = make([]byte, size) // the connection is closed, as Handle will say
+	}
+	return f
+}
+
+// Discard gives up a reserved frame that will not be passed to Handle.
+func (conn *Conn) Discard(f Frame) {
+	conn.core.runner.Step(func(*Core) { conn.core.release(&f) })
+}
+
+// Handle starts a request. Unless it fails, which should end the connection,
+// exactly one Outcome follows. The caller takes that before the next Handle.
+func (conn *Conn) Handle(f Frame) error {
+	call := &Call{conn: conn, frame: f}
+	a, err := conn.decode(call)
+	if err != nil {
+		conn.Discard(f)
+		return err
+	}
+	if a.prepare != nil {
+		a.prepare(conn.core.runner, call)
+	}
+	started := conn.step(func(c *Core) {
+		conn.call = call
+		c.whenRunning(conn, func() { c.serve(a, call) })
+		c.settle()
+		call.waited = true
+	})
+	if !started {
+		conn.Discard(f)
+		return ErrClosed
+	}
+	return nil
+}
+
+// ErrClosed says that the broker is down, or has hung up already.
+var ErrClosed = errors.New("the connection is closed")
+
+// Outcomes delivers the outcome of each request.
+func (conn *Conn) Outcomes() <-chan Outcome { return conn.outcomes }
+
+// Close reports that the connection has gone.
+func (conn *Conn) Close() { conn.step(func(c *Core) { c.hangUp(conn) }) }
+
+// step runs f unless the connection is closed, which after a reset it is.
+func (conn *Conn) step(f func(*Core)) (ran bool) {
+	conn.core.runner.Step(func(c *Core) {
+		if ran = !conn.closed; ran {
+			f(c)
+		}
+	})
+	return ran
+}
+
+func (conn *Conn) decode(call *Call) (api, error) {
+	header, body, err := wire.ParseRequest(call.frame.Bytes)
+	if err != nil {
+		return api{}, err
+	}
+	call.header = header
+	a, served := conn.core.runner.apis[header.Key]
+	switch {
+	case served && a.versions.Contains(header.Version):
+		if call.request, err = wire.ParseBody(header, body); err != nil {
+			err = fmt.Errorf("client %q sent a malformed %s v%d request: %w", header.ClientID, header.Key.Name(), header.Version, err)
+		}
+	case header.Key == kmsg.ApiVersions:
+		call.request = kmsg.NewPtrApiVersionsRequest() // answered at v0, so that the client can step down
+	case served:
+		err = fmt.Errorf("client %q sent %s v%d, and versions %d to %d are served", header.ClientID, header.Key.Name(), header.Version, a.versions.Min, a.versions.Max)
+	default:
+		err = fmt.Errorf("client %q sent API %d (%s), which is not served", header.ClientID, header.Key, header.Key.Name())
+	}
+	return a, err
+}
+
+// hangUp closes a connection and drops the request it has in progress.
+func (c *Core) hangUp(conn *Conn) {
+	if conn.closed {
+		return
+	}
+	conn.closed = true
+	delete(c.brokers[conn.broker-1].conns, conn.id)
+	conn.peer.HangUp()
+	if call := conn.call; call != nil {
+		c.cancel(call.waiter)
+		call.send(Outcome{Close: true})
+	}
+	c.connClosed(conn)
+}
+
+func (c *Core) release(f *Frame) {
+	if f.slab != nil {
+		c.arena.Release(f.slab, f.Bytes)
+		f.slab = nil
+	}
+}

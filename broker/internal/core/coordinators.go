@@ -1,0 +1,119 @@
+package core
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// The topics whose partition leaders are the coordinators.
+const (
+	offsetsTopic      = "__consumer_offsets"
+	transactionsTopic = "__transaction_state"
+)
+
+// IsInternal reports whether a topic is one of Kafka's own.
+func IsInternal(topic string) bool {
+	return topic == offsetsTopic || topic == transactionsTopic || topic == "__share_group_state"
+}
+
+// autoCreate creates a topic as Kafka does on first use. A failure shows only in the topic's absence.
+func (c *Core) autoCreate(name string) *replication.Topic {
+	b := c.settings.Broker()
+	spec := config.TopicSpec{Name: name}
+	switch name {
+	case offsetsTopic:
+		spec.Partitions, spec.Replicas = int(b.OffsetsTopicNumPartitions), int(b.OffsetsTopicReplicationFactor)
+		spec.Configs = map[string]string{
+			"cleanup.policy": "compact", "compression.type": "producer",
+			"segment.bytes": strconv.Itoa(int(b.OffsetsTopicSegmentBytes)),
+		}
+	case transactionsTopic:
+		spec.Partitions, spec.Replicas = int(b.TransactionStateLogNumPartitions), int(b.TransactionStateLogReplicationFactor)
+		spec.Configs = map[string]string{
+			"cleanup.policy": "compact", "compression.type": "uncompressed", "unclean.leader.election.enable": "false",
+			"segment.bytes":       strconv.Itoa(int(b.TransactionStateLogSegmentBytes)),
+			"min.insync.replicas": strconv.Itoa(int(b.TransactionStateLogMinISR)),
+		}
+	}
+	t, err := c.CreateTopic(spec, "first-use")
+	if err != nil {
+		c.emit(journal.Event{
+			Level: zapcore.WarnLevel, Kind: "topic-refused", Cause: "first-use", Topic: name,
+			Message: fmt.Sprintf("topic %s cannot be created: %s", name, *err.Message()),
+		})
+	}
+	return t
+}
+
+// coordinatorPartition returns the partition of an internal topic that holds a
+// key, or nil while the topic does not exist. With the quick defaults, asking creates it.
+func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
+	t := c.cluster.Topic(topic)
+	if t == nil && c.settings.Broker().Quick {
+		t = c.autoCreate(topic)
+	}
+	if t == nil {
+		return nil
+	}
+	return t.Partitions[coordinatorIndex(key, len(t.Partitions))]
+}
+
+// coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive.
+func coordinatorIndex(key string, partitions int) int32 {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(key)) {
+		hash = 31*hash + int32(unit)
+	}
+	if hash == math.MinInt32 {
+		return 0
+	}
+	return max(hash, -hash) % int32(partitions)
+}
+
+// coordinating returns the key's partition if the called broker leads it, or else NOT_COORDINATOR.
+func (c *Core) coordinating(call *Call, topic, key string) (*replication.Partition, *wire.Error) {
+	if p := c.coordinatorPartition(topic, key); p != nil && p.Leader == call.conn.broker {
+		return p, nil
+	}
+	return nil, wire.Err(kerr.NotCoordinator)
+}
+
+// commitBatch appends one of kafsim's own batches as acks=all would, and calls done
+// once, in this step or a later one, with Produce's error: nil when it is committed.
+func (c *Core) commitBatch(p *replication.Partition, batch *log.Batch, timeout time.Duration, done func(*wire.Error)) {
+	if !p.Available() {
+		done(wire.Err(kerr.NotLeaderForPartition))
+		return
+	}
+	if p.UnderMinISR() {
+		done(wire.Err(kerr.NotEnoughReplicas))
+		return
+	}
+	leader := p.Leader
+	appended, err := p.Append(batch, c.now)
+	if err != nil {
+		done(err)
+		return
+	}
+	c.await([]*replication.Partition{p}, timeout, func(expired bool) bool {
+		settled, err := p.Committed(leader, appended.LastOffset+1)
+		if settled {
+			done(err)
+		} else if expired {
+			done(wire.Err(kerr.RequestTimedOut))
+		}
+		return settled
+	})
+}

@@ -1,0 +1,97 @@
+// Package core joins the state machines into a Kafka cluster and answers requests.
+//
+// Invariants:
+//   - A Core is touched only inside Runner.Step, which holds the one lock. Checksums,
+//     codecs, encoding and logging happen outside it.
+//   - A step marks what it changed; waiting requests and hooks run afterwards, in
+//     settle, never recursively.
+//   - Every deadline is in one heap. Nothing ticks.
+//   - Given the same seed, clock readings and calls, a Core does the same thing.
+//
+// It has no sockets: package server, or a simulation, feeds frames to a Conn.
+package core
+
+import (
+	"math/rand/v2"
+
+	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/timers"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Core is the state of one cluster. A reset replaces it; what outlives a reset is in the Runner.
+type Core struct {
+	runner   *Runner
+	now      wire.Now
+	rand     *rand.Rand
+	settings *config.Store
+	timers   timers.Heap
+	arena    *log.Arena
+	cluster  *replication.Cluster
+	acls     *acl.Authorizer // nil when ACLs are off
+
+	brokers  []*brokerState // by id - 1
+	watches  map[*replication.Partition]*watch
+	changed  []*replication.Partition // scratch for settle
+	deferred []func()
+}
+
+func newCore(r *Runner) *Core {
+	c := &Core{
+		runner:   r,
+		now:      wire.Now{Time: r.clock()},
+		rand:     r.rand,
+		settings: r.settings.Clone(),
+		arena:    log.NewArena(),
+		watches:  map[*replication.Partition]*watch{},
+	}
+	c.cluster = replication.New(replication.Options{
+		Brokers:     r.opts.Brokers,
+		Racks:       r.opts.Racks,
+		Settings:    c.settings,
+		Arena:       c.arena,
+		Rand:        c.rand,
+		FenceOnKill: c.settings.Broker().Quick,
+	}, c.now.Time)
+	c.cluster.EligibleLeaders = c.settings.Release() >= config.Kafka43
+	c.startBrokers()
+	return c
+}
+
+// Cluster returns the brokers and topics, for reading.
+func (c *Core) Cluster() *replication.Cluster { return c.cluster }
+
+// Settings returns Kafka's settings, for reading.
+func (c *Core) Settings() *config.Store { return c.settings }
+
+// MemoryUsed returns the bytes that stored data keeps alive.
+func (c *Core) MemoryUsed() int64 { return c.arena.Pinned() }
+
+// later runs f in this step, once the current work has returned.
+func (c *Core) later(f func()) { c.deferred = append(c.deferred, f) }
+
+// settle passes on what a step changed until nothing more follows from it.
+func (c *Core) settle() {
+	for {
+		events := c.cluster.TakeEvents()
+		c.changed = c.cluster.TakeChanged(c.changed[:0])
+		deferred := c.deferred
+		c.deferred = nil
+		if len(events)+len(c.changed)+len(deferred) == 0 {
+			return
+		}
+		for _, e := range events {
+			c.replicationEvent(e)
+		}
+		for _, p := range c.changed {
+			c.partitionChanged(p)
+		}
+		clear(c.changed)
+		for _, f := range deferred {
+			f()
+		}
+	}
+}

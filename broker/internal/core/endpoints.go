@@ -1,0 +1,61 @@
+package core
+
+import "cmp"
+
+// Endpoint is where clients are told to find a broker. A zero field is not advertised:
+// clients are then told the host that they reached, or the port that the broker listens on.
+type Endpoint struct {
+	Host string
+	Port int32
+}
+
+// Advertise sets a broker's endpoint. It outlives a reset, as the port mapping behind it does.
+func (c *Core) Advertise(id int32, e Endpoint) error {
+	err := c.CheckBroker(id)
+	if err == nil {
+		c.runner.advertise[id-1] = e
+	}
+	return err
+}
+
+// Advertised returns the endpoint set for a broker that exists.
+func (c *Core) Advertised(id int32) Endpoint { return c.runner.advertise[id-1] }
+
+// node is a broker as replies describe it.
+type node struct {
+	id   int32
+	host string
+	port int32
+	rack *string
+}
+
+// noNode stands in where a reply has no broker to name.
+var noNode = node{id: -1, port: -1}
+
+// node returns a broker that exists, as the caller can reach it.
+func (c *Core) node(call *Call, id int32) node {
+	peer := call.conn.peer
+	n := node{id: id, host: peer.Host, port: int32(c.runner.ports[id-1])}
+	if e := c.Advertised(id); !peer.Direct {
+		n.host, n.port = cmp.Or(e.Host, n.host), cmp.Or(e.Port, n.port)
+	}
+	if b := c.cluster.Broker(id); b.Rack != "" {
+		n.rack = &b.Rack
+	}
+	return n
+}
+
+// liveNodes returns the brokers that are not fenced, in order of id.
+func (c *Core) liveNodes(call *Call) []node {
+	var nodes []node
+	for _, b := range c.brokers {
+		if !b.Fenced {
+			nodes = append(nodes, c.node(call, b.ID))
+		}
+	}
+	return nodes
+}
+
+// controllerID returns what replies call the controller. In KRaft that is any
+// live broker, which forwards to the real one; the one that was asked is known to work.
+func (c *Core) controllerID(call *Call) int32 { return call.conn.broker }

@@ -1,0 +1,22 @@
+package core
+
+import "github.com/kafsim/kafsim/replication"
+
+// These are the points where one part of the core tells the others what happened.
+
+// leaderChanged runs after an election, before waiting requests are woken.
+func (c *Core) leaderChanged(e replication.LeaderChanged) {
+}
+
+// topicChanged runs after a topic is created, grown or deleted.
+func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
+}
+
+// partitionChanged runs when a partition's logs, high watermark, ISR, leader or settings may have changed.
+func (c *Core) partitionChanged(p *replication.Partition) {
+	c.wake(p)
+}
+
+// connClosed runs when a client's connection has gone.
+func (c *Core) connClosed(conn *Conn) {
+}

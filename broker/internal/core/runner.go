@@ -1,0 +1,122 @@
+package core
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/config"
+)
+
+// Runner owns the lock, the clock and what outlives a reset. It is safe for concurrent use.
+type Runner struct {
+	// These do not change after NewRunner.
+	opts      config.Options
+	settings  *config.Store // as at the start
+	ports     []int
+	clusterID string
+	apis      map[kmsg.Key]api
+	clock     func() time.Time
+	journal   journal.Journal
+
+	mu        sync.Mutex
+	core      *Core
+	rand      *rand.Rand
+	advertise []Endpoint // by broker id - 1
+	lastConn  int64
+	closed    bool
+	alarm     *time.Timer // nil with a manual clock, and after Close
+	alarmAt   time.Time
+	unlogged  []journal.Event
+}
+
+// NewRunner starts a cluster from resolved options, with one port for each broker.
+// With a nil clock it follows real time. With any other, deadlines fire only
+// when a step finds that the clock has passed them.
+func NewRunner(opts config.Options, settings *config.Store, ports []int, clock func() time.Time) *Runner {
+	r := &Runner{
+		opts:      opts,
+		settings:  settings,
+		ports:     ports,
+		apis:      servedAPIs(),
+		clock:     clock,
+		rand:      rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
+		advertise: make([]Endpoint, opts.Brokers),
+	}
+	id := binary.BigEndian.AppendUint64(nil, r.rand.Uint64()>>1)
+	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))
+	if clock == nil {
+		r.clock = time.Now
+		r.alarm = time.AfterFunc(time.Hour, r.ring)
+		r.alarm.Stop()
+	}
+	host, port, _ := config.SplitAdvertise(opts.Advertise) // empty, or checked by Resolve
+	for i := range r.advertise {
+		if r.advertise[i].Host = host; port != 0 {
+			r.advertise[i].Port = int32(port + i)
+		}
+	}
+	r.core = newCore(r)
+	return r
+}
+
+// ClusterID returns the id that Metadata reports.
+func (r *Runner) ClusterID() string { return r.clusterID }
+
+// Journal returns the recent events.
+func (r *Runner) Journal() *journal.Journal { return &r.journal }
+
+// Step runs f under the lock, after the deadlines that are due. When it returns,
+// all that follows from f has happened. f must not block or keep the Core.
+func (r *Runner) Step(f func(*Core)) {
+	r.mu.Lock()
+	defer r.unlock()
+	r.core.runUntil(r.clock().Add(r.core.now.Skew), false)
+	f(r.core)
+	r.core.settle()
+}
+
+// Close hangs up on all clients, refuses new ones and stops the real timer.
+func (r *Runner) Close() {
+	r.Step(func(c *Core) {
+		r.closed = true
+		c.hangUpEveryone()
+		if r.alarm != nil {
+			r.alarm.Stop()
+			r.alarm = nil
+		}
+	})
+}
+
+// Reset hangs up on all clients and returns a new, empty Core in c's place. The caller is in a step.
+func (c *Core) Reset() *Core {
+	r := c.runner
+	c.hangUpEveryone()
+	r.journal.Clear()
+	r.core = newCore(r)
+	r.core.emit(journal.Event{Kind: "reset", Cause: "requested", Message: "the cluster is back to its state at start"})
+	return r.core
+}
+
+func (r *Runner) ring() { r.Step(func(*Core) { r.alarmAt = time.Time{} }) }
+
+func (r *Runner) unlock() {
+	// An alarm that is too early is left alone: it costs one empty step, where moving it would cost every request.
+	if next := r.core.timers.Next(); next != nil && r.alarm != nil {
+		if at := next.At().Add(-r.core.now.Skew); r.alarmAt.IsZero() || at.Before(r.alarmAt) {
+			r.alarmAt = at
+			r.alarm.Reset(time.Until(at))
+		}
+	}
+	events := r.unlogged
+	r.unlogged = nil
+	r.mu.Unlock()
+	for _, e := range events {
+		r.opts.Logger.Log(e.Level, e.Message)
+	}
+}

@@ -1,0 +1,76 @@
+// Package journal keeps the most recent events. Readers poll it by sequence
+// number, so a slow one loses old events and never holds up the writer.
+package journal
+
+import (
+	"sync"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+)
+
+// Capacity is how many events are kept.
+const Capacity = 10_000
+
+// Event is one change of state, with its cause.
+type Event struct {
+	Seq   uint64
+	Time  time.Time // on the wall clock
+	Level zapcore.Level
+	Kind  string // such as "leader-changed"
+	Cause string
+	// Message is a whole sentence for a person. Names that clients chose are quoted in it.
+	Message string
+
+	// What the event is about; zero where that does not apply.
+	Broker    int32
+	Topic     string
+	Partition *int32
+	Group     string
+	Member    string
+	Client    string
+}
+
+// Journal is safe for concurrent use. The zero value is empty.
+type Journal struct {
+	mu     sync.Mutex
+	events []Event // oldest first
+	last   uint64
+	added  chan struct{}
+}
+
+// Add gives an event the next sequence number and keeps it.
+func (j *Journal) Add(e Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.last++
+	e.Seq = j.last
+	if len(j.events) == Capacity {
+		j.events = j.events[1:]
+	}
+	j.events = append(j.events, e)
+	if j.added != nil {
+		close(j.added)
+		j.added = nil
+	}
+}
+
+// After returns the kept events that follow seq, and a channel that closes when there are more.
+// The caller must not change the events.
+func (j *Journal) After(seq uint64) ([]Event, <-chan struct{}) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.added == nil {
+		j.added = make(chan struct{})
+	}
+	end := len(j.events)
+	n := int(min(j.last-min(seq, j.last), uint64(end)))
+	return j.events[end-n : end : end], j.added
+}
+
+// Clear forgets all events. Sequence numbers go on rising.
+func (j *Journal) Clear() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.events = nil
+}

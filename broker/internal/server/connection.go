@@ -1,0 +1,160 @@
+package server
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/wire"
+)
+
+const (
+	// maxAhead is how much memory a frame's declared size may claim before the bytes
+	// arrive. It fits a request with one batch of Kafka's default greatest size.
+	maxAhead = 1<<20 + 4<<10
+	// maxScratch bounds the encoding buffer that a connection keeps between responses.
+	maxScratch = 64 << 10
+)
+
+// errHungUp ends a connection with nothing to report.
+var errHungUp = errors.New("hung up")
+
+// connection moves one client's frames between its socket and the core.
+type connection struct {
+	server  *Server
+	socket  net.Conn
+	in      *bufio.Reader
+	core    *core.Conn
+	hungUp  chan struct{}
+	scratch []byte
+}
+
+func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
+	defer func() { _ = socket.Close() }()
+	c := &connection{server: s, socket: socket, in: bufio.NewReader(socket), hungUp: make(chan struct{})}
+	remote := socket.RemoteAddr().(*net.TCPAddr)
+	var err error
+	c.core, err = runner.Connect(broker, core.Peer{
+		Remote: netip.AddrPortFrom(remote.AddrPort().Addr().Unmap(), remote.AddrPort().Port()),
+		Host:   socket.LocalAddr().(*net.TCPAddr).IP.String(),
+		Direct: s.neighbour(remote),
+		HangUp: func() { close(c.hungUp); _ = socket.Close() },
+		Wake:   func() { _ = socket.SetReadDeadline(time.Unix(1, 0)) },
+	})
+	if err == nil {
+		defer c.core.Close()
+		err = c.run()
+	}
+	if !errors.Is(err, errHungUp) && !errors.Is(err, core.ErrClosed) {
+		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", broker, remote, err))
+	}
+}
+
+// run answers requests in order until the connection ends.
+func (c *connection) run() (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("its request exposed a bug in kafsim: %v\n%s", p, debug.Stack())
+		}
+	}()
+	for {
+		frame, err := c.readFrame()
+		if err != nil {
+			return err
+		}
+		if err := c.core.Handle(frame); err != nil {
+			return err
+		}
+		outcome, err := c.await()
+		if err != nil {
+			return err
+		}
+		if err := c.deliver(outcome); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *connection) readFrame() (core.Frame, error) {
+	var deadline time.Time
+	if c.server.maxIdle > 0 {
+		deadline = time.Now().Add(c.server.maxIdle)
+	}
+	_ = c.socket.SetReadDeadline(deadline)
+	start, err := c.in.Peek(wire.PrefixSize)
+	if err != nil {
+		return core.Frame{}, errHungUp
+	}
+	prefix, err := wire.ParsePrefix(start, c.server.maxSize)
+	if err != nil {
+		return core.Frame{}, err
+	}
+	_, _ = c.in.Discard(4) // the size, which Peek has buffered
+	if prefix.Key == kmsg.Produce && prefix.Size <= maxAhead {
+		frame := c.core.Reserve(prefix.Size)
+		if _, err := io.ReadFull(c.in, frame.Bytes); err != nil {
+			c.core.Discard(frame)
+			return core.Frame{}, errHungUp
+		}
+		return frame, nil
+	}
+	var pieces [][]byte
+	for left := prefix.Size; left > 0; left -= maxAhead {
+		piece := make([]byte, min(left, maxAhead))
+		if _, err := io.ReadFull(c.in, piece); err != nil {
+			return core.Frame{}, errHungUp
+		}
+		pieces = append(pieces, piece)
+	}
+	if len(pieces) == 1 {
+		return core.Frame{Bytes: pieces[0]}, nil
+	}
+	return core.Frame{Bytes: slices.Concat(pieces...)}, nil
+}
+
+// await returns the outcome of the request in progress. While it waits it watches
+// the socket, so that a client that leaves is noticed at once; the core ends that
+// read by moving its deadline into the past.
+func (c *connection) await() (core.Outcome, error) {
+	select {
+	case outcome := <-c.core.Outcomes():
+		return outcome, nil
+	default:
+	}
+	if _, err := c.in.Peek(1); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		return core.Outcome{}, errHungUp
+	}
+	return <-c.core.Outcomes(), nil
+}
+
+func (c *connection) deliver(o core.Outcome) error {
+	if o.Response != nil {
+		frame := wire.EncodeResponse(c.scratch, o.CorrelationID, o.Response)
+		if cap(frame[0]) <= maxScratch {
+			c.scratch = frame[0]
+		}
+		if _, err := frame.WriteTo(c.socket); err != nil {
+			return errHungUp
+		}
+	}
+	if o.Close {
+		return errHungUp
+	}
+	if o.Mute > 0 {
+		select {
+		case <-time.After(o.Mute):
+		case <-c.hungUp:
+		}
+	}
+	return nil
+}
