@@ -1,0 +1,121 @@
+// Package broker runs a whole Kafka cluster inside a Go program, in memory, and
+// lets the program inspect it and break it.
+//
+// [Start] returns a [Cluster] whose [Cluster.Addrs] any Kafka client can use.
+// Every method is safe for concurrent use, and one that changes the cluster
+// returns once its effects have settled: after [Cluster.KillBroker], the new
+// leaders are elected. Tests can use package brokertest, which also cleans up.
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/server"
+	"github.com/kafsim/kafsim/config"
+)
+
+// ErrNotFound is wrapped by the error of a method that names a broker, topic,
+// partition, group or fault that does not exist.
+var ErrNotFound = core.ErrNotFound
+
+// ErrClosed is the error of a change to a cluster after Close.
+var ErrClosed = errors.New("the cluster is closed")
+
+// Cluster is a running cluster.
+type Cluster struct {
+	opts   config.Options
+	runner *core.Runner
+	addrs  []string
+
+	// ports keeps a broker's port and its state in the core from being changed apart.
+	ports  sync.Mutex
+	server *server.Server // nil after Close
+}
+
+// Start starts a cluster. When it returns, the topics in opts exist and every broker answers.
+func Start(opts config.Options) (*Cluster, error) {
+	opts, settings, err := opts.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range settings.Notices() {
+		opts.Logger.Info(notice)
+	}
+	srv, err := server.Listen(opts, settings.Broker())
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{opts: opts, server: srv, runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
+	host := opts.Host
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	for _, port := range srv.Ports() {
+		c.addrs = append(c.addrs, net.JoinHostPort(host, strconv.Itoa(port)))
+	}
+	if err := c.step(c.populate); err != nil {
+		c.Close()
+		return nil, err
+	}
+	srv.Serve(c.runner)
+	return c, nil
+}
+
+// populate gives an empty core what the options put there from the start.
+func (c *Cluster) populate(state *core.Core) error {
+	for _, spec := range c.opts.Topics {
+		if _, err := state.CreateTopic(spec, "configured"); err != nil {
+			return fmt.Errorf("topic %q: %w", spec.Name, plain(err))
+		}
+	}
+	return nil
+}
+
+// Addrs returns each broker's host:port, in order of id, as bootstrap servers for a client on this machine.
+func (c *Cluster) Addrs() []string { return append([]string(nil), c.addrs...) }
+
+// Reset returns the cluster to its state at start, on the same ports, and closes
+// the clients' connections. Producer ids are not used again.
+func (c *Cluster) Reset() error {
+	return c.changePorts(func(srv *server.Server) error {
+		for id := range int32(c.opts.Brokers) {
+			if err := srv.Open(id + 1); err != nil {
+				return err
+			}
+		}
+		return c.step(func(state *core.Core) error { return c.populate(state.Reset()) })
+	})
+}
+
+// Close stops the cluster and returns once its goroutines have ended. Calling it again does nothing.
+func (c *Cluster) Close() {
+	c.ports.Lock()
+	defer c.ports.Unlock()
+	if c.server != nil {
+		c.runner.Close()
+		c.server.Close()
+		c.server = nil
+	}
+}
+
+// step runs f on the core, and returns its error.
+func (c *Cluster) step(f func(*core.Core) error) (err error) {
+	c.runner.Step(func(state *core.Core) { err = f(state) })
+	return err
+}
+
+// changePorts runs a control that opens or shuts ports, then serves those that are open.
+func (c *Cluster) changePorts(change func(*server.Server) error) error {
+	c.ports.Lock()
+	defer c.ports.Unlock()
+	if c.server == nil {
+		return ErrClosed
+	}
+	defer c.server.Serve(c.runner)
+	return change(c.server)
+}

@@ -1,0 +1,93 @@
+package broker
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/server"
+	"github.com/kafsim/kafsim/config"
+)
+
+// StartOptions changes how a broker comes back.
+type StartOptions struct {
+	// EmptyLog starts the broker as if its disk had been lost.
+	EmptyLog bool `json:"emptyLog,omitempty"`
+}
+
+// KillBroker closes a broker's sockets with no warning, and its port refuses connections.
+func (c *Cluster) KillBroker(id int32) error { return c.takeDown(id, (*core.Core).KillBroker) }
+
+// StopBroker shuts a broker down cleanly: its leaders move before its port closes.
+func (c *Cluster) StopBroker(id int32) error { return c.takeDown(id, (*core.Core).StopBroker) }
+
+func (c *Cluster) takeDown(id int32, down func(*core.Core, int32) error) error {
+	return c.changePorts(func(srv *server.Server) error {
+		err := c.step(func(state *core.Core) error { return down(state, id) })
+		if err == nil {
+			srv.Shut(id)
+		}
+		return err
+	})
+}
+
+// StartBroker brings a broker back on the same port. After a kill, Kafka's rules
+// for an unclean shutdown apply: it cannot lead until it has caught up again.
+func (c *Cluster) StartBroker(id int32, opts StartOptions) error {
+	return c.changePorts(func(srv *server.Server) error {
+		if err := c.step(func(state *core.Core) error { return state.CheckBroker(id) }); err != nil {
+			return err
+		}
+		if err := srv.Open(id); err != nil {
+			return err
+		}
+		return c.step(func(state *core.Core) error { return state.StartBroker(id, opts.EmptyLog) })
+	})
+}
+
+// FreezeBroker leaves a broker's sockets open while nothing on it answers or replicates.
+// It keeps what it leads until broker.session.timeout.ms has passed.
+func (c *Cluster) FreezeBroker(id int32) error {
+	return c.step(func(state *core.Core) error { return state.FreezeBroker(id) })
+}
+
+// ThawBroker lets a frozen broker go on, with the requests that reached it meanwhile.
+func (c *Cluster) ThawBroker(id int32) error {
+	return c.step(func(state *core.Core) error { return state.ThawBroker(id) })
+}
+
+// PauseReplication stops the follower replicas on a broker from fetching. The
+// broker stays alive and goes on serving what it leads.
+func (c *Cluster) PauseReplication(id int32) error { return c.holdBack(id, true, 0) }
+
+// SlowReplication makes the follower replicas on a broker copy each write lag later.
+func (c *Cluster) SlowReplication(id int32, lag time.Duration) error {
+	if lag <= 0 {
+		return fmt.Errorf("the lag must be positive, not %s", lag)
+	}
+	return c.holdBack(id, false, lag)
+}
+
+// ResumeReplication undoes PauseReplication and SlowReplication.
+func (c *Cluster) ResumeReplication(id int32) error { return c.holdBack(id, false, 0) }
+
+func (c *Cluster) holdBack(id int32, paused bool, lag time.Duration) error {
+	return c.step(func(state *core.Core) error { return state.HoldBackReplication(id, paused, lag) })
+}
+
+// Advertise sets the HOST or HOST:PORT that clients are told for one broker, as
+// when its port is mapped to another. An empty address undoes that.
+func (c *Cluster) Advertise(id int32, address string) error {
+	host, port, err := config.SplitAdvertise(address)
+	if err != nil && address != "" {
+		return err
+	}
+	return c.step(func(state *core.Core) error { return state.Advertise(id, core.Endpoint{Host: host, Port: int32(port)}) })
+}
+
+// AdvanceClock acts as if d had passed while healthy parties stayed healthy.
+// Deadlines fire in order, and the records and offsets that exist become d older.
+// Timestamps on the wire stay wall-clock time.
+func (c *Cluster) AdvanceClock(d time.Duration) error {
+	return c.step(func(state *core.Core) error { return state.AdvanceClock(d) })
+}

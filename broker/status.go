@@ -1,0 +1,78 @@
+package broker
+
+import (
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// Status is an overview of a cluster. Its counts include internal topics.
+type Status struct {
+	ClusterID    string `json:"clusterId"`
+	KafkaVersion string `json:"kafkaVersion"`
+	// Seed repeats this run's random choices. It is text in JSON, whose numbers are too short for it.
+	Seed int64 `json:"seed,string"`
+	// ClockAhead is the sum of the clock's advances.
+	ClockAhead config.Duration `json:"clockAhead"`
+	Brokers    []BrokerStatus  `json:"brokers"`
+
+	Topics                    int `json:"topics"`
+	Partitions                int `json:"partitions"`
+	LeaderlessPartitions      int `json:"leaderlessPartitions"`
+	UnderReplicatedPartitions int `json:"underReplicatedPartitions"`
+	UnderMinISRPartitions     int `json:"underMinIsrPartitions"`
+
+	MemoryBytes      int64 `json:"memoryBytes"`
+	MemoryLimitBytes int64 `json:"memoryLimitBytes"`
+}
+
+// BrokerStatus describes one broker.
+type BrokerStatus struct {
+	ID      int32  `json:"id"`
+	Address string `json:"address"`
+	Rack    string `json:"rack,omitempty"`
+	// State is running, frozen, killed or stopped.
+	State string `json:"state"`
+	// Fenced says that the cluster has given the broker up: it leads nothing and is in no ISR.
+	Fenced            bool            `json:"fenced"`
+	ReplicationPaused bool            `json:"replicationPaused"`
+	ReplicationLag    config.Duration `json:"replicationLag"`
+	Leaders           int             `json:"leaders"`
+	Connections       int             `json:"connections"`
+}
+
+// Status returns an overview of the cluster.
+func (c *Cluster) Status() Status {
+	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
+	c.runner.Step(func(state *core.Core) {
+		s.ClockAhead, s.MemoryBytes = config.Duration(state.Now().Skew), state.MemoryUsed()
+		for i, b := range state.Cluster().Brokers() {
+			s.Brokers = append(s.Brokers, BrokerStatus{
+				ID: b.ID, Address: c.addrs[i], Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,
+				ReplicationPaused: b.Paused, ReplicationLag: config.Duration(b.Lag), Connections: state.Connections(b.ID),
+			})
+		}
+		for _, t := range state.Cluster().Topics() {
+			s.Topics++
+			for _, p := range t.Partitions {
+				s.count(p)
+			}
+		}
+	})
+	return s
+}
+
+func (s *Status) count(p *replication.Partition) {
+	s.Partitions++
+	if p.Leader == replication.NoLeader {
+		s.LeaderlessPartitions++
+	} else {
+		s.Brokers[p.Leader-1].Leaders++
+	}
+	if len(p.ISR) < len(p.Assignment) {
+		s.UnderReplicatedPartitions++
+	}
+	if p.UnderMinISR() {
+		s.UnderMinISRPartitions++
+	}
+}

@@ -1,0 +1,166 @@
+package broker
+
+import (
+	"encoding/base64"
+	"errors"
+	"maps"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// Topic describes a topic.
+type Topic struct {
+	Name     string `json:"name"`
+	ID       string `json:"id"`
+	Internal bool   `json:"internal"`
+	// Configs holds the settings that the topic overrides.
+	Configs    map[string]string `json:"configs"`
+	Partitions []Partition       `json:"partitions"`
+}
+
+// Partition describes a partition. Its offsets are the leader's, and -1 when it has none.
+type Partition struct {
+	Partition int32 `json:"partition"`
+	// Leader is a broker's id, or -1.
+	Leader      int32   `json:"leader"`
+	LeaderEpoch int32   `json:"leaderEpoch"`
+	ISR         []int32 `json:"isr"`
+	// ELR lists the eligible leader replicas: out of the ISR, yet holding all committed records.
+	ELR []int32 `json:"elr"`
+	// MinISR is min.insync.replicas, capped at the number of replicas.
+	MinISR           int       `json:"minIsr"`
+	LogStartOffset   int64     `json:"logStartOffset"`
+	LastStableOffset int64     `json:"lastStableOffset"`
+	HighWatermark    int64     `json:"highWatermark"`
+	LogEndOffset     int64     `json:"logEndOffset"`
+	Replicas         []Replica `json:"replicas"`
+}
+
+// Replica describes one broker's copy of a partition.
+type Replica struct {
+	Broker         int32 `json:"broker"`
+	LogStartOffset int64 `json:"logStartOffset"`
+	HighWatermark  int64 `json:"highWatermark"`
+	LogEndOffset   int64 `json:"logEndOffset"`
+	SizeBytes      int64 `json:"sizeBytes"`
+}
+
+// Topics describes all topics, internal ones too, in order of name.
+func (c *Cluster) Topics() []Topic {
+	topics := []Topic{}
+	c.runner.Step(func(state *core.Core) {
+		for _, t := range state.Cluster().Topics() {
+			topics = append(topics, describeTopic(state, t))
+		}
+	})
+	return topics
+}
+
+// Topic describes one topic.
+func (c *Cluster) Topic(name string) (topic Topic, err error) {
+	err = c.step(func(state *core.Core) error {
+		t, err := state.FindTopic(name)
+		if err == nil {
+			topic = describeTopic(state, t)
+		}
+		return err
+	})
+	return topic, err
+}
+
+// CreateTopic creates a topic and describes it.
+func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
+	err = c.step(func(state *core.Core) error {
+		t, err := state.CreateTopic(spec, "requested")
+		if err == nil {
+			topic = describeTopic(state, t)
+		}
+		return plain(err)
+	})
+	return topic, err
+}
+
+// DeleteTopic deletes a topic, with its records and the offsets committed for it.
+func (c *Cluster) DeleteTopic(name string) error {
+	return c.step(func(state *core.Core) error { return state.DeleteTopic(name) })
+}
+
+// MoveLeader makes a broker in a partition's ISR its leader.
+func (c *Cluster) MoveLeader(topic string, partition, broker int32) error {
+	return c.changePartition(topic, partition, func(p *replication.Partition, now wire.Now) *wire.Error { return p.MoveLeader(broker, now) })
+}
+
+// ElectOptions chooses the kind of an election.
+type ElectOptions struct {
+	// Unclean gives a leaderless partition to any live replica, which can lose
+	// committed records. Otherwise the preferred replica is elected.
+	Unclean bool `json:"unclean,omitempty"`
+}
+
+// ElectLeader holds an election, as Kafka's ElectLeaders does.
+func (c *Cluster) ElectLeader(topic string, partition int32, opts ElectOptions) error {
+	if opts.Unclean {
+		return c.changePartition(topic, partition, (*replication.Partition).ElectUnclean)
+	}
+	return c.changePartition(topic, partition, (*replication.Partition).ElectPreferred)
+}
+
+// Reassign moves a partition to other brokers, the preferred leader first. The
+// old replicas go once the new ones are in sync.
+func (c *Cluster) Reassign(topic string, partition int32, replicas []int32) error {
+	return c.changePartition(topic, partition, func(p *replication.Partition, now wire.Now) *wire.Error { return p.Reassign(replicas, true, now) })
+}
+
+func (c *Cluster) changePartition(topic string, index int32, change func(*replication.Partition, wire.Now) *wire.Error) error {
+	return c.step(func(state *core.Core) error {
+		p, err := state.FindPartition(topic, index)
+		if err != nil {
+			return err
+		}
+		return plain(change(p, state.Now()))
+	})
+}
+
+// plain turns a Kafka error into the sentence that explains it.
+func plain(err *wire.Error) error {
+	if err == nil {
+		return nil
+	}
+	if message := err.Message(); message != nil {
+		return errors.New(*message)
+	}
+	return errors.New(err.Error())
+}
+
+func describeTopic(state *core.Core, t *replication.Topic) Topic {
+	topic := Topic{
+		Name: t.Name, ID: base64.RawURLEncoding.EncodeToString(t.ID[:]), Internal: core.IsInternal(t.Name),
+		Configs: map[string]string{},
+	}
+	maps.Copy(topic.Configs, state.Settings().TopicOverrides(t.Name))
+	for _, p := range t.Partitions {
+		topic.Partitions = append(topic.Partitions, describePartition(p))
+	}
+	return topic
+}
+
+func describePartition(p *replication.Partition) Partition {
+	out := Partition{
+		Partition: p.Index, Leader: p.Leader, LeaderEpoch: p.LeaderEpoch, MinISR: p.MinISR(),
+		ISR: append([]int32{}, p.ISR...), ELR: append([]int32{}, p.ELR...),
+		LogStartOffset: -1, LastStableOffset: -1, HighWatermark: -1, LogEndOffset: -1,
+	}
+	if l := p.LeaderLog(); l != nil {
+		out.LogStartOffset, out.LastStableOffset, out.HighWatermark, out.LogEndOffset = l.StartOffset(), l.LastStableOffset(), l.HighWatermark(), l.EndOffset()
+	}
+	for _, r := range p.Replicas() {
+		out.Replicas = append(out.Replicas, Replica{
+			Broker: r.Broker.ID, LogStartOffset: r.Log.StartOffset(), HighWatermark: r.Log.HighWatermark(),
+			LogEndOffset: r.Log.EndOffset(), SizeBytes: r.Log.Size(),
+		})
+	}
+	return out
+}
