@@ -24,6 +24,7 @@ func servedAPIs() map[kmsg.Key]api {
 			handle((*Core).alterReassignments),
 			handle((*Core).listReassignments),
 		},
+		transactionAPIs(),
 	) {
 		var known bool
 		if a.versions, known = wire.Versions(a.key); known {

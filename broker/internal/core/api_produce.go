@@ -73,13 +73,15 @@ func (r *Runner) validateProduce(call *Call) {
 }
 
 func (c *Core) produce(call *Call, req *kmsg.ProduceRequest) {
-	v := call.produce
-	if v.refused == nil && v.transactional {
-		v.refused = wire.Err(kerr.TransactionalIDAuthorizationFailed)
-		if req.TransactionID != nil {
-			v.refused = c.authorize(call, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTransactionalId, *req.TransactionID)
-		}
+	if v := call.produce; v.refused == nil && v.transactional {
+		c.produceInTransaction(call, req)
+	} else {
+		c.appendAll(call, req)
 	}
+}
+
+func (c *Core) appendAll(call *Call, req *kmsg.ProduceRequest) {
+	v := call.produce
 	resp := &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
 	var awaited []*replication.Partition
 	writes := v.writes
@@ -125,6 +127,11 @@ func (c *Core) write(call *Call, req *kmsg.ProduceRequest, w *write) *wire.Error
 		return wire.Err(kerr.UnknownTopicOrPartition)
 	case w.malformed != nil:
 		return w.malformed
+	}
+	if err := c.verifyWrite(call, req, w); err != nil {
+		return err
+	}
+	switch {
 	case req.Acks != acksAll && req.Acks != acksNone && req.Acks != acksLeader:
 		return wire.Err(kerr.InvalidRequiredAcks)
 	case IsInternal(p.Topic.Name) && call.header.ClientID != "__admin_client":

@@ -31,6 +31,7 @@ type Core struct {
 	timers   timers.Heap
 	arena    *log.Arena
 	cluster  *replication.Cluster
+	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
 
 	brokers  []*brokerState // by id - 1
@@ -58,6 +59,7 @@ func newCore(r *Runner) *Core {
 	}, c.now.Time)
 	c.cluster.EligibleLeaders = c.settings.Release() >= config.Kafka43
 	c.startBrokers()
+	c.startTransactions()
 	return c
 }
 

@@ -6,6 +6,7 @@ import "github.com/kafsim/kafsim/replication"
 
 // leaderChanged runs after an election, before waiting requests are woken.
 func (c *Core) leaderChanged(e replication.LeaderChanged) {
+	c.transactionsFollowLeader(e.Partition)
 }
 
 // topicChanged runs after a topic is created, grown or deleted.
@@ -15,6 +16,7 @@ func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 // partitionChanged runs when a partition's logs, high watermark, ISR, leader or settings may have changed.
 func (c *Core) partitionChanged(p *replication.Partition) {
 	c.wake(p)
+	c.resumeTransactions()
 }
 
 // connClosed runs when a client's connection has gone.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/coordinator/txn"
 )
 
 // Runner owns the lock, the clock and what outlives a reset. It is safe for concurrent use.
@@ -24,15 +25,16 @@ type Runner struct {
 	clock     func() time.Time
 	journal   journal.Journal
 
-	mu        sync.Mutex
-	core      *Core
-	rand      *rand.Rand
-	advertise []Endpoint // by broker id - 1
-	lastConn  int64
-	closed    bool
-	alarm     *time.Timer // nil with a manual clock, and after Close
-	alarmAt   time.Time
-	unlogged  []journal.Event
+	mu          sync.Mutex
+	core        *Core
+	rand        *rand.Rand
+	advertise   []Endpoint // by broker id - 1
+	producerIDs txn.ProducerIDs
+	lastConn    int64
+	closed      bool
+	alarm       *time.Timer // nil with a manual clock, and after Close
+	alarmAt     time.Time
+	unlogged    []journal.Event
 }
 
 // NewRunner starts a cluster from resolved options, with one port for each broker.

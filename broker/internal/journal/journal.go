@@ -23,12 +23,13 @@ type Event struct {
 	Message string
 
 	// What the event is about; zero where that does not apply.
-	Broker    int32
-	Topic     string
-	Partition *int32
-	Group     string
-	Member    string
-	Client    string
+	Broker      int32
+	Topic       string
+	Partition   *int32
+	Group       string
+	Member      string
+	Transaction string // a transactional id
+	Client      string
 }
 
 // Journal is safe for concurrent use. The zero value is empty.
