@@ -18,7 +18,7 @@ type Appended struct {
 // Append adds a batch to a leader's log, unless its producer's state refuses it
 // or shows it to be a retry. A batch that is already in a log is copied.
 func (l *Log) Append(b *Batch, leaderEpoch int32, cfg *config.Topic, now wire.Now) (Appended, *wire.Error) {
-	if b.appended {
+	if b.serial != 0 {
 		b = b.withData(bytes.Clone(b.data), nil)
 	}
 	if !b.fromClient {
@@ -40,7 +40,8 @@ func (l *Log) Append(b *Batch, leaderEpoch int32, cfg *config.Topic, now wire.No
 			return Appended{}, err
 		}
 	}
-	b.base, b.skew, b.appended = l.end, now.Skew, true
+	l.arena.appends = max(l.arena.appends+1, 1)
+	b.base, b.skew, b.serial = l.end, now.Skew, l.arena.appends
 	be.PutUint64(b.data, uint64(b.base))
 	be.PutUint32(b.data[atLeaderEpoch:], uint32(leaderEpoch))
 	l.add(b, &h, cfg, now.UnixMilli())

@@ -31,14 +31,17 @@ type Arena struct {
 	slabs    int64 // bytes of the slabs that are held
 	live     int64 // bytes of the batches in them
 	other    int64 // batches outside slabs, and all bookkeeping
+	reserved int64 // bytes of requests in progress
+	appends  uint32
 	released int64 // bytes of batches that left a slab since the last Repack
 }
 
 // NewArena returns an empty arena.
 func NewArena() *Arena { return &Arena{} }
 
-// Pinned returns the bytes of memory that stored data keeps alive.
-func (a *Arena) Pinned() int64 { return a.slabs + a.other }
+// Pinned returns the bytes of memory that stored data keeps alive. Requests in
+// progress are left out, so that a client that stalls takes no room from others.
+func (a *Arena) Pinned() int64 { return a.slabs + a.other - a.reserved }
 
 // Reserve returns n bytes to read a request into, and the slab that they lie in.
 // The bytes may be filled without the arena's lock. Each call needs a Release.
@@ -56,6 +59,7 @@ func (a *Arena) Reserve(n int) ([]byte, *Slab) {
 		a.hold(slab)
 	}
 	a.hold(slab)
+	a.reserved += int64(n)
 	slab.used += n
 	slab.tailFree = true
 	return slab.buf[slab.used-n : slab.used], slab
@@ -68,6 +72,7 @@ func (a *Arena) Release(slab *Slab, buf []byte) {
 		slab.used -= len(buf)
 		slab.tailFree = false
 	}
+	a.reserved -= int64(len(buf))
 	a.unhold(slab)
 }
 

@@ -89,10 +89,10 @@ type Batch struct {
 	// milliseconds on the cluster's clock. Zero until a first pass stamps it.
 	horizon int64
 
-	refs          int32 // logs that hold the batch, guarded like the Arena
-	fromClient    bool  // sequences are checked
+	serial        uint32 // counts the cluster's appends; 0 before Append
+	refs          int16  // logs that hold the batch, guarded like the Arena
+	fromClient    bool   // sequences are checked
 	transactionV2 bool
-	appended      bool
 }
 
 // Bytes returns the batch as it is sent. The caller must not change it.
@@ -151,7 +151,7 @@ func (b *Batch) stamp() int64 {
 func (b *Batch) withData(data []byte, slab *Slab) *Batch {
 	return &Batch{
 		data: data, slab: slab, base: b.base, skew: b.skew, horizon: b.horizon,
-		fromClient: b.fromClient, transactionV2: b.transactionV2, appended: b.appended,
+		fromClient: b.fromClient, transactionV2: b.transactionV2, serial: b.serial,
 	}
 }
 

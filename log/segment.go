@@ -78,6 +78,13 @@ func (l *Log) rollFor(b *Batch, cfg *config.Topic, nowMs int64) {
 	}
 }
 
+// RollAbove starts a new segment if the active one holds more than size bytes.
+func (l *Log) RollAbove(size int64) {
+	if l.active().size > size {
+		l.roll()
+	}
+}
+
 func (l *Log) roll() {
 	l.segments = append(l.segments, newSegment(l.end))
 	l.takeSnapshot()

@@ -74,6 +74,24 @@ func (l *Log) Aborted(from, upTo int64) []AbortedTxn {
 	return overlapping
 }
 
+// AbortedForRead returns the list that goes with a Read from offset that ended at
+// nextOffset. Kafka finds a read's end in a sparse index, so it also lists
+// transactions that begin a little later in the segment.
+func (l *Log) AbortedForRead(offset, nextOffset int64) []AbortedTxn {
+	const indexInterval = 4096
+	if len(l.aborted) == 0 {
+		return nil
+	}
+	upTo, bytes := l.segmentEnd(l.segmentAt(max(offset, nextOffset-1))), 0
+	for b := range l.Batches(nextOffset, upTo) {
+		if bytes += len(b.data); bytes > indexInterval {
+			upTo = b.base
+			break
+		}
+	}
+	return l.Aborted(offset, upTo)
+}
+
 func (p *producer) checkMarker(b *Batch, h *Header) *wire.Error {
 	if p == nil {
 		return nil
