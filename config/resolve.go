@@ -163,16 +163,12 @@ func (o *Options) newStore(release Release) (*Store, error) {
 		return nil, err
 	}
 	if release >= Kafka43 {
-		// With eligible leader replicas, Kafka's controller pins this setting for the whole cluster.
-		s.brokers[AllBrokers] = map[string]string{MinInsyncReplicas: s.brokerValue(AllBrokers, MinInsyncReplicas)}
+		s.PinMinInsyncReplicas()
 	}
 	s.noticeInert("broker", o.Settings, brokerHasEffect)
 	s.noticeTooFewBrokers(o.Brokers)
 	return s, nil
 }
-
-// MinInsyncReplicas names the one setting that Kafka's controller treats specially.
-const MinInsyncReplicas = "min.insync.replicas"
 
 // noticeTooFewBrokers warns of what Kafka, too, starts with and then cannot do.
 func (s *Store) noticeTooFewBrokers(brokers int) {

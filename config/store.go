@@ -143,6 +143,25 @@ func (s *Store) SetBroker(id int32, overrides map[string]string) error {
 	return nil
 }
 
+// MinInsyncReplicas names the one setting that Kafka's controller treats specially.
+const MinInsyncReplicas = "min.insync.replicas"
+
+// PinMinInsyncReplicas makes the minimum ISR an override for all brokers, and for no
+// single one, as Kafka's controller does when eligible leader replicas are turned on.
+func (s *Store) PinMinInsyncReplicas() {
+	shared := cloned(s.brokers[AllBrokers])
+	shared[MinInsyncReplicas] = s.brokerValue(AllBrokers, MinInsyncReplicas)
+	for id := range s.brokers {
+		own := cloned(s.brokers[id])
+		delete(own, MinInsyncReplicas)
+		replace(s.brokers, id, own)
+	}
+	s.brokers[AllBrokers], s.cache = shared, noSnapshots()
+}
+
+// NamedResources returns how many groups and client metrics subscriptions have overrides.
+func (s *Store) NamedResources() int { return len(s.groups) + len(s.metrics) }
+
 // TopicOverrides returns a copy of a topic's overrides.
 func (s *Store) TopicOverrides(name string) map[string]string { return cloned(s.topics[name]) }
 
