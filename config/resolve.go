@@ -125,7 +125,6 @@ func (o *Options) checkLimits() error {
 func quickDefaults(brokers int) map[string]string {
 	replicas := min(3, brokers)
 	return map[string]string{
-		"broker.session.timeout.ms":                "0",
 		"default.replication.factor":               strconv.Itoa(replicas),
 		"group.consumer.assignment.interval.ms":    "0",
 		"group.consumer.heartbeat.interval.ms":     "200",
