@@ -2,6 +2,7 @@ package acl
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,6 +25,10 @@ type Binding struct {
 	Client
 	Operation  kmsg.ACLOperation
 	Permission kmsg.ACLPermissionType
+}
+
+func (b Binding) String() string {
+	return fmt.Sprintf("%s %q from %q to %s on %s %s %q", b.Permission, b.Principal, b.Host, b.Operation, b.Match, b.Type, b.Name)
 }
 
 func (p Pattern) covers(name string) bool {

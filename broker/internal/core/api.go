@@ -25,6 +25,7 @@ func servedAPIs() map[kmsg.Key]api {
 			handle((*Core).listReassignments),
 		},
 		transactionAPIs(),
+		securityAPIs(),
 	) {
 		var known bool
 		if a.versions, known = wire.Versions(a.key); known {

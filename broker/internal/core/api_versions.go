@@ -20,6 +20,7 @@ func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 	case req.Version >= 3 && (!softwareName.MatchString(req.ClientSoftwareName) || !softwareName.MatchString(req.ClientSoftwareVersion)):
 		resp.ErrorCode = kerr.InvalidRequest.Code
 	default:
+		call.conn.login.sentVersions = true
 		for _, key := range slices.Sorted(maps.Keys(c.runner.apis)) {
 			resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(key))
 		}

@@ -20,7 +20,7 @@ type Call struct {
 
 // serve runs a request's handler.
 func (c *Core) serve(a api, call *Call) {
-	if call.conn.call == call {
+	if call.conn.call == call && !c.sessionExpired(call) {
 		a.serve(c, call)
 	}
 }

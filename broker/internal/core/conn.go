@@ -37,6 +37,7 @@ type Conn struct {
 
 	// Guarded by the lock.
 	client acl.Client
+	login  login
 	call   *Call
 	held   func() // what waits for a frozen broker
 	closed bool
@@ -71,6 +72,7 @@ func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 			r.lastConn++
 			conn = &Conn{id: r.lastConn, core: c, broker: broker, peer: peer, outcomes: make(chan Outcome, 1)}
 			conn.client = acl.Client{Principal: acl.Anonymous, Host: peer.Remote.Addr().String()}
+			conn.login.pending = len(r.opts.Users) > 0
 			b.conns[conn.id] = conn
 		}
 	})
@@ -141,6 +143,9 @@ func (conn *Conn) decode(call *Call) (api, error) {
 		return api{}, err
 	}
 	call.header = header
+	if err := conn.login.admit(header); err != nil {
+		return api{}, err
+	}
 	a, served := conn.core.runner.apis[header.Key]
 	switch {
 	case served && a.versions.Contains(header.Version):

@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
@@ -33,6 +34,7 @@ type Core struct {
 	cluster  *replication.Cluster
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
+	users    *sasl.Users
 
 	brokers  []*brokerState // by id - 1
 	watches  map[*replication.Partition]*watch
@@ -60,6 +62,7 @@ func newCore(r *Runner) *Core {
 	c.cluster.EligibleLeaders = c.settings.Release() >= config.Kafka43
 	c.startBrokers()
 	c.startTransactions()
+	c.startSecurity()
 	return c
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/coordinator/txn"
 )
@@ -19,6 +20,7 @@ type Runner struct {
 	// These do not change after NewRunner.
 	opts      config.Options
 	settings  *config.Store // as at the start
+	users     *sasl.Users   // as at the start
 	ports     []int
 	clusterID string
 	apis      map[kmsg.Key]api
@@ -44,6 +46,7 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 	r := &Runner{
 		opts:      opts,
 		settings:  settings,
+		users:     sasl.NewUsers(opts.Users),
 		ports:     ports,
 		apis:      servedAPIs(),
 		clock:     clock,

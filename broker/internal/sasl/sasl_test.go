@@ -18,14 +18,7 @@ import (
 
 const name, secret = "al,ice=", "pä:ss wörd"
 
-func newUsers(t *testing.T) *Users {
-	t.Helper()
-	users, err := NewUsers([]config.User{{Name: name, Password: secret}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return users
-}
+func newUsers() *Users { return NewUsers([]config.User{{Name: name, Password: secret}}) }
 
 // login runs franz-go's client against the server and returns who logged in.
 func login(t *testing.T, users *Users, mechanism sasl.Mechanism) string {
@@ -46,7 +39,7 @@ func login(t *testing.T, users *Users, mechanism sasl.Mechanism) string {
 }
 
 func TestLogin(t *testing.T) {
-	users := newUsers(t)
+	users := newUsers()
 	for _, c := range []struct{ actAs, user, password, want string }{
 		{"", name, secret, name},
 		{name, name, secret, name},
@@ -67,7 +60,7 @@ func TestLogin(t *testing.T) {
 }
 
 func TestErrorsNeverQuoteTheToken(t *testing.T) {
-	users := newUsers(t)
+	users := newUsers()
 	for _, mechanism := range []string{config.Plain, config.ScramSHA256} {
 		for _, token := range []string{"", secret, "n,," + secret + ",r=x", "\x00a\x00" + secret, "y,,n=al=2Cice=3D,r=x"} {
 			if _, _, err := users.Begin(mechanism).Step([]byte(token)); err == nil || strings.Contains(err.Error(), secret) {
@@ -88,7 +81,7 @@ func upsertion(t *testing.T, user string) kmsg.AlterUserSCRAMCredentialsRequestU
 }
 
 func TestAlterLeavesTheOriginalOfACloneAlone(t *testing.T) {
-	original := newUsers(t)
+	original := newUsers()
 	users := original.Clone()
 	users.Alter(&kmsg.AlterUserSCRAMCredentialsRequest{
 		Deletions:  []kmsg.AlterUserSCRAMCredentialsRequestDeletion{{Name: name, Mechanism: codeSHA256}},
@@ -109,7 +102,7 @@ func TestAlterLeavesTheOriginalOfACloneAlone(t *testing.T) {
 }
 
 func TestCredentialLimit(t *testing.T) {
-	users, s := newUsers(t), upsertion(t, "")
+	users, s := newUsers(), upsertion(t, "")
 	for i := len(scramHashes); i <= maxCredentials; i++ {
 		s.Name = strconv.Itoa(i)
 		err := users.Alter(&kmsg.AlterUserSCRAMCredentialsRequest{Upsertions: []kmsg.AlterUserSCRAMCredentialsRequestUpsertion{s}})[s.Name]

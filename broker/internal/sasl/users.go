@@ -9,7 +9,6 @@ import (
 	"crypto/pbkdf2"
 	"crypto/rand"
 	"crypto/sha256"
-	"fmt"
 	"maps"
 
 	"github.com/xdg-go/scram"
@@ -45,21 +44,18 @@ type Users struct {
 }
 
 // NewUsers gives each user a credential for every mechanism.
-func NewUsers(users []config.User) (*Users, error) {
+func NewUsers(users []config.User) *Users {
 	u := &Users{passwords: map[string][sha256.Size]byte{}, credentials: map[credentialKey]scram.StoredCredentials{}}
 	for _, user := range users {
 		u.passwords[user.Name] = sha256.Sum256([]byte(user.Password))
 		for mechanism, hash := range scramHashes {
 			salt := rand.Text()
 			// Kafka salts the password as it is, without SASLprep.
-			salted, err := pbkdf2.Key(hash, user.Password, []byte(salt), minIterations, hash().Size())
-			if err != nil {
-				return nil, fmt.Errorf("user %q: %w", user.Name, err)
-			}
+			salted, _ := pbkdf2.Key(hash, user.Password, []byte(salt), minIterations, hash().Size()) // no error for these sizes
 			u.credentials[credentialKey{user.Name, mechanism}] = derive(hash, salted, salt, minIterations)
 		}
 	}
-	return u, nil
+	return u
 }
 
 // Clone returns a copy that changes independently.

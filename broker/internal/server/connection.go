@@ -67,6 +67,9 @@ func (c *connection) run() (err error) {
 			err = fmt.Errorf("its request exposed a bug in kafsim: %v\n%s", p, debug.Stack())
 		}
 	}()
+	if err := c.secure(); err != nil {
+		return err
+	}
 	for {
 		frame, err := c.readFrame()
 		if err != nil {
@@ -91,6 +94,9 @@ func (c *connection) readFrame() (core.Frame, error) {
 		deadline = time.Now().Add(c.server.maxIdle)
 	}
 	_ = c.socket.SetReadDeadline(deadline)
+	if err := c.beforeFrame(); err != nil {
+		return core.Frame{}, err
+	}
 	start, err := c.in.Peek(wire.PrefixSize)
 	if err != nil {
 		return core.Frame{}, errHungUp

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -24,6 +25,7 @@ type Server struct {
 	log     *zap.Logger
 	maxSize int
 	maxIdle time.Duration
+	tls     *tls.Config // nil for plaintext
 	// neighbour says whether a client is told the address it reached, whatever is advertised.
 	neighbour func(client *net.TCPAddr) bool
 
@@ -45,6 +47,10 @@ func Listen(opts config.Options, settings *config.Broker) (*Server, error) {
 		maxSize:   int(settings.SocketRequestMaxBytes),
 		maxIdle:   time.Duration(min(settings.ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
 		neighbour: func(*net.TCPAddr) bool { return false },
+	}
+	var err error
+	if s.tls, err = tlsConfig(opts, settings); err != nil {
+		return nil, err
 	}
 	for i := range opts.Brokers {
 		number := opts.Port

@@ -1,0 +1,164 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/sasl"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// minReloginMs is how soon Kafka lets a connection log in again after doing so.
+const minReloginMs = 1000
+
+// login is a connection's progress with SASL. Only its request in progress
+// changes it, so the connection's goroutine may read it between requests.
+type login struct {
+	pending      bool // no request but those of SASL is served
+	sentVersions bool
+	mechanism    string
+	exchange     sasl.Exchange // set from the handshake until the outcome
+	bare         bool          // handshake v0: tokens come with no request around them
+	user         string
+	// Wall-clock milliseconds, since clients time their sessions themselves; 0 for never.
+	expires, renewed int64
+}
+
+func (c *Core) startSecurity() {
+	c.users = c.runner.users.Clone()
+	if b := c.settings.Broker(); b.AuthorizerClassName != "" {
+		c.acls = acl.New(b.SuperUsers, b.AllowEveryoneIfNoACLFound)
+	}
+}
+
+// Identify names the holder of a connection's client certificate. A SASL login overrides it.
+func (conn *Conn) Identify(name string) {
+	conn.step(func(*Core) { conn.client.Principal = "User:" + name })
+}
+
+// LoggingIn reports whether the client has yet to finish a SASL login, and if
+// so whether its next frame is a bare token for HandleToken.
+func (conn *Conn) LoggingIn() (pending, bareToken bool) {
+	return conn.login.pending, conn.login.exchange != nil && conn.login.bare
+}
+
+// admit refuses the requests that may not come before a login is complete.
+func (l *login) admit(h wire.Header) error {
+	switch {
+	case !l.pending:
+	case l.exchange != nil && h.Key != kmsg.SASLAuthenticate:
+		return fmt.Errorf("client %q sent %s in the middle of its SASL login", h.ClientID, h.Key.Name())
+	case l.exchange != nil, h.Key == kmsg.SASLHandshake:
+	case h.Key != kmsg.ApiVersions || l.sentVersions:
+		return fmt.Errorf("client %q sent %s without logging in, and this cluster has users: turn SASL on in the client", h.ClientID, h.Key.Name())
+	}
+	return nil
+}
+
+// sessionExpired hangs up on a client that uses a session past connections.max.reauth.ms.
+func (c *Core) sessionExpired(call *Call) bool {
+	l := &call.conn.login
+	if l.expires == 0 || l.pending || c.now.Wall() <= l.expires || call.header.Key == kmsg.SASLHandshake {
+		return false
+	}
+	c.loginFailed(call.conn, "session-expired", errors.New("its session has outlived connections.max.reauth.ms"))
+	call.finish(Outcome{Close: true})
+	return true
+}
+
+func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
+	l := &call.conn.login
+	resp := &kmsg.SASLHandshakeResponse{Version: req.Version}
+	if mayRenew := l.expires != 0 && c.now.Wall()-l.renewed >= minReloginMs; !l.pending && !mayRenew {
+		resp.ErrorCode = kerr.IllegalSaslState.Code
+		call.reply(resp)
+		return
+	}
+	resp.SupportedMechanisms = c.settings.Broker().SASLEnabledMechanisms
+	if !slices.Contains(resp.SupportedMechanisms, req.Mechanism) {
+		// The name is left out: a confused client may have put anything there.
+		c.loginFailed(call.conn, "unknown-mechanism", fmt.Errorf("its SASL mechanism is not one of %s", strings.Join(resp.SupportedMechanisms, ", ")))
+		resp.ErrorCode = kerr.UnsupportedSaslMechanism.Code
+		call.finish(Outcome{Response: resp, Close: true})
+		return
+	}
+	if l.user != "" && req.Mechanism != l.mechanism {
+		c.loginFailed(call.conn, "bad-credentials", errors.New("it changed its SASL mechanism"))
+		call.finish(Outcome{Response: resp, Close: true})
+		return
+	}
+	l.pending, l.mechanism, l.bare, l.exchange = true, req.Mechanism, req.Version == 0, c.users.Begin(req.Mechanism)
+	call.reply(resp)
+}
+
+func (c *Core) saslAuthenticate(call *Call, req *kmsg.SASLAuthenticateRequest) {
+	resp := &kmsg.SASLAuthenticateResponse{Version: req.Version, SASLAuthBytes: []byte{}}
+	if call.conn.login.exchange == nil {
+		resp.ErrorCode, resp.ErrorMessage = kerr.IllegalSaslState.Code, new("no SASL login is in progress")
+		call.reply(resp)
+		return
+	}
+	answer, err := c.stepLogin(call.conn, req.SASLAuthBytes)
+	if err != nil {
+		resp.ErrorCode, resp.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new("Authentication failed: "+err.Error())
+		call.finish(Outcome{Response: resp, Close: true})
+		return
+	}
+	resp.SASLAuthBytes, resp.ErrorMessage = answer, new("")
+	if !call.conn.login.pending {
+		resp.SessionLifetimeMillis = c.sessionLifetime()
+	}
+	call.reply(resp)
+}
+
+// HandleToken answers a bare SASL token. After an error, which has been logged,
+// the connection must close with no answer.
+func (conn *Conn) HandleToken(token []byte) (answer []byte, err error) {
+	if !conn.step(func(c *Core) { answer, err = c.stepLogin(conn, token) }) {
+		return nil, ErrClosed
+	}
+	return answer, err
+}
+
+func (c *Core) stepLogin(conn *Conn, token []byte) ([]byte, error) {
+	l := &conn.login
+	answer, user, err := l.exchange.Step(token)
+	if user != "" && l.user != "" && user != l.user {
+		err = errors.New("a connection cannot change its user")
+	}
+	if err != nil {
+		c.loginFailed(conn, "bad-credentials", fmt.Errorf("%s: %w", l.mechanism, err))
+		return nil, err
+	}
+	if user != "" {
+		if l.user != "" {
+			l.renewed = c.now.Wall()
+		}
+		if lifetime := c.sessionLifetime(); lifetime > 0 {
+			l.expires = c.now.Wall() + lifetime
+		}
+		l.pending, l.exchange, l.user, conn.client.Principal = false, nil, user, "User:"+user
+	}
+	return answer, nil
+}
+
+// sessionLifetime is in milliseconds, and 0 for no end.
+func (c *Core) sessionLifetime() int64 {
+	return min(max(c.settings.Broker().ConnectionsMaxReauthMs, 0), maxSkew.Milliseconds())
+}
+
+// loginFailed leaves the user name out, since people paste passwords there.
+func (c *Core) loginFailed(conn *Conn, cause string, err error) {
+	c.emit(journal.Event{
+		Level: zapcore.WarnLevel, Kind: "authentication-failed", Cause: cause, Broker: conn.broker,
+		Message: fmt.Sprintf("broker %d hangs up on %s: %v", conn.broker, conn.peer.Remote, err),
+	})
+}

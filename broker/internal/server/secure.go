@@ -1,0 +1,100 @@
+package server
+
+import (
+	"bufio"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"github.com/kafsim/kafsim/broker/internal/certs"
+	"github.com/kafsim/kafsim/config"
+)
+
+// maxLoginFrame is the default of Kafka's sasl.server.max.receive.size.
+const maxLoginFrame = 512 << 10
+
+// tlsConfig returns nil for a plaintext cluster.
+func tlsConfig(opts config.Options, settings *config.Broker) (*tls.Config, error) {
+	if !opts.TLS.Enabled {
+		return nil, nil
+	}
+	// A failed look-up costs only a name, which TLS.Hosts can supply.
+	advertised, _, _ := config.SplitAdvertise(opts.Advertise)
+	hostname, _ := os.Hostname()
+	addrs, _ := net.InterfaceAddrs()
+	hosts := []string{opts.Host, advertised, hostname}
+	for _, addr := range addrs {
+		if subnet, ok := addr.(*net.IPNet); ok {
+			hosts = append(hosts, subnet.IP.String())
+		}
+	}
+	return certs.ServerConfig(opts.TLS, hosts, settings.SSLClientAuth)
+}
+
+// secure runs the TLS handshake, if the cluster speaks TLS.
+func (c *connection) secure() error {
+	if c.server.tls == nil {
+		return nil
+	}
+	if c.server.maxIdle > 0 {
+		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.maxIdle))
+	}
+	secured := tls.Server(c.socket, c.server.tls)
+	switch err := secured.Handshake(); {
+	case errors.As(err, &tls.RecordHeaderError{}):
+		return errors.New("this port speaks TLS, and the client does not: turn TLS on in the client")
+	case errors.Is(err, io.EOF), errors.Is(err, net.ErrClosed):
+		return errHungUp
+	case err != nil:
+		return fmt.Errorf("the TLS handshake failed: %w", err)
+	}
+	if chain := secured.ConnectionState().PeerCertificates; len(chain) > 0 {
+		c.core.Identify(certs.Principal(chain[0]))
+	}
+	c.socket, c.in = secured, bufio.NewReader(secured)
+	return nil
+}
+
+// beforeFrame limits the frames of a client that has not logged in, and answers
+// the bare tokens that follow a v0 SASL handshake.
+func (c *connection) beforeFrame() error {
+	for {
+		pending, bare := c.core.LoggingIn()
+		if !pending {
+			return nil
+		}
+		start, err := c.in.Peek(4)
+		if err != nil {
+			return errHungUp
+		}
+		size := binary.BigEndian.Uint32(start)
+		if size > maxLoginFrame {
+			return errors.New("it sent too large a frame for a SASL login: is TLS on in the client and off here?")
+		}
+		if !bare {
+			return nil
+		}
+		if err := c.answerToken(size); err != nil {
+			return errHungUp
+		}
+	}
+}
+
+func (c *connection) answerToken(size uint32) error {
+	frame := make([]byte, 4+size)
+	if _, err := io.ReadFull(c.in, frame); err != nil {
+		return err
+	}
+	answer, err := c.core.HandleToken(frame[4:])
+	if err == nil {
+		_, err = c.socket.Write(kbin.AppendBytes(nil, answer))
+	}
+	return err
+}
