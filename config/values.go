@@ -46,6 +46,8 @@ type Broker struct {
 	AutoLeaderRebalanceEnable            bool   `kafka:"auto.leader.rebalance.enable"`
 	BrokerSessionTimeoutMs               int32  `kafka:"broker.session.timeout.ms"`
 	ConnectionsMaxIdleMs                 int64  `kafka:"connections.max.idle.ms"`
+	ControllerQuotaWindowNum             int32  `kafka:"controller.quota.window.num"`
+	ControllerQuotaWindowSizeSeconds     int32  `kafka:"controller.quota.window.size.seconds"`
 	DefaultReplicationFactor             int32  `kafka:"default.replication.factor"`
 	DeleteTopicEnable                    bool   `kafka:"delete.topic.enable"`
 	FetchMaxBytes                        int32  `kafka:"fetch.max.bytes"`
@@ -58,6 +60,8 @@ type Broker struct {
 	MaxRequestPartitionSizeLimit         int32  `kafka:"max.request.partition.size.limit"`
 	NumPartitions                        int32  `kafka:"num.partitions"`
 	ProducerIDExpirationMs               int32  `kafka:"producer.id.expiration.ms"`
+	QuotaWindowNum                       int32  `kafka:"quota.window.num"`
+	QuotaWindowSizeSeconds               int32  `kafka:"quota.window.size.seconds"`
 	ReplicaLagTimeMaxMs                  int64  `kafka:"replica.lag.time.max.ms"`
 	ReplicaSelectorClass                 string `kafka:"replica.selector.class"`
 	SocketRequestMaxBytes                int32  `kafka:"socket.request.max.bytes"`

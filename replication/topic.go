@@ -83,13 +83,18 @@ func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 // CreateTopic adds a topic whose name has passed CheckNewTopic, with one
 // partition for each replica list. The lists come from Place or have passed CheckNewReplicas.
 func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
-	t := &Topic{Name: name, Config: c.opts.Settings.Topic(name), cluster: c}
-	binary.BigEndian.PutUint64(t.ID[:], c.opts.Rand.Uint64()>>1) // a leading '-' in base64 would read as a flag
-	binary.BigEndian.PutUint64(t.ID[8:], c.opts.Rand.Uint64())
+	t := &Topic{Name: name, ID: c.NewTopicID(), Config: c.opts.Settings.Topic(name), cluster: c}
 	c.topics[name], c.topicsByID[t.ID], c.sorted = t, t, nil
 	c.collisionKeys[collisionKey(name)] = name
 	t.AddPartitions(assignment, now)
 	return t
+}
+
+// NewTopicID returns a random topic id.
+func (c *Cluster) NewTopicID() (id [16]byte) {
+	binary.BigEndian.PutUint64(id[:], c.opts.Rand.Uint64()>>1) // a leading '-' in base64 would read as a flag
+	binary.BigEndian.PutUint64(id[8:], c.opts.Rand.Uint64())
+	return id
 }
 
 // AddPartitions adds one partition for each replica list.

@@ -69,3 +69,37 @@ var kafka43 = map[kmsg.Key]Range{
 	kmsg.ListConfigResources:          {0, 1},
 	kmsg.DescribeTopicPartitions:      {0, 0},
 }
+
+// Versions39 returns the range of an API on a Kafka 3.9 broker, less the
+// versions of Produce and Fetch that carry message formats older than v2.
+func Versions39(key kmsg.Key) (Range, bool) {
+	r, ok := Versions(key)
+	if key != kmsg.Produce && key != kmsg.Fetch {
+		r.Min = 0
+	}
+	if newest, differs := newestIn39[key]; differs {
+		r.Max = newest
+	}
+	return r, ok
+}
+
+var newestIn39 = map[kmsg.Key]int16{
+	kmsg.Produce:                   11,
+	kmsg.Fetch:                     17,
+	kmsg.ListOffsets:               9,
+	kmsg.Metadata:                  12,
+	kmsg.OffsetCommit:              9,
+	kmsg.OffsetFetch:               9,
+	kmsg.DescribeGroups:            5,
+	kmsg.EndTxn:                    4,
+	kmsg.WriteTxnMarkers:           1,
+	kmsg.TxnOffsetCommit:           4,
+	kmsg.DescribeLogDirs:           4,
+	kmsg.AlterPartitionAssignments: 0,
+	kmsg.UpdateFeatures:            1,
+	kmsg.DescribeCluster:           1,
+	kmsg.ListTransactions:          1,
+	kmsg.ConsumerGroupHeartbeat:    0,
+	kmsg.ConsumerGroupDescribe:     0,
+	kmsg.ListConfigResources:       0,
+}

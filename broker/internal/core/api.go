@@ -5,11 +5,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/wire"
 )
 
 // servedAPIs is the table of handlers. ApiVersions advertises exactly these.
-func servedAPIs() map[kmsg.Key]api {
+func servedAPIs(release config.Release) map[kmsg.Key]api {
 	apis := map[kmsg.Key]api{}
 	for _, a := range slices.Concat(
 		[]api{
@@ -24,11 +25,12 @@ func servedAPIs() map[kmsg.Key]api {
 			handle((*Core).alterReassignments),
 			handle((*Core).listReassignments),
 		},
+		adminAPIs(),
 		transactionAPIs(),
 		securityAPIs(),
 	) {
 		var known bool
-		if a.versions, known = wire.Versions(a.key); known {
+		if a.versions, known = versionsIn(release, a.key); known {
 			apis[a.key] = a
 		}
 	}

@@ -36,7 +36,7 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code}})
 		return
 	}
-	f := &fetching{call: call, req: req, maxBytes: int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes))}
+	f := &fetching{call: call, req: req, maxBytes: int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes, c.fetchQuotaBytes(call)))}
 	var watched []*replication.Partition
 	for i := range req.Topics {
 		t := &req.Topics[i]
@@ -175,6 +175,9 @@ func (c *Core) answerFetch(f *fetching) {
 	}
 	for _, n := range c.hintedNodes(f.call, hinted) {
 		resp.Brokers = append(resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
+	}
+	if c.overFetchQuota(f.call, resp) {
+		resp.Topics, resp.Records = nil, nil
 	}
 	f.call.reply(resp)
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/wire"
@@ -13,9 +15,10 @@ type Call struct {
 	header  wire.Header
 	request kmsg.Request // its byte fields alias the frame
 
-	produce *validatedProduce
-	waiter  *waiter // dropped if the connection closes
-	waited  bool    // the step that it arrived in is over
+	produce  *validatedProduce
+	waiter   *waiter       // dropped if the connection closes
+	throttle time.Duration // what the quotas ask of the client
+	waited   bool          // the step that it arrived in is over
 }
 
 // serve runs a request's handler.
@@ -34,6 +37,7 @@ func (call *Call) reply(resp kmsg.Response) {
 
 // finish ends the call with an outcome, once its broker is able to send one.
 func (call *Call) finish(o Outcome) {
+	call.conn.core.applyQuotas(call, &o)
 	call.conn.core.whenRunning(call.conn, func() { call.send(o) })
 }
 

@@ -155,7 +155,7 @@ func (conn *Conn) decode(call *Call) (api, error) {
 	case header.Key == kmsg.ApiVersions:
 		call.request = kmsg.NewPtrApiVersionsRequest() // answered at v0, so that the client can step down
 	case served:
-		err = fmt.Errorf("client %q sent %s v%d, and versions %d to %d are served", header.ClientID, header.Key.Name(), header.Version, a.versions.Min, a.versions.Max)
+		err = conn.core.runner.unsupportedVersion(header)
 	default:
 		err = fmt.Errorf("client %q sent API %d (%s), which is not served", header.ClientID, header.Key, header.Key.Name())
 	}

@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/config"
@@ -32,6 +33,8 @@ type Core struct {
 	timers   timers.Heap
 	arena    *log.Arena
 	cluster  *replication.Cluster
+	features featureLevels
+	quotas   quota.Quotas
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
 	users    *sasl.Users
@@ -59,7 +62,7 @@ func newCore(r *Runner) *Core {
 		Rand:        c.rand,
 		FenceOnKill: c.settings.Broker().Quick,
 	}, c.now.Time)
-	c.cluster.EligibleLeaders = c.settings.Release() >= config.Kafka43
+	c.startFeatures()
 	c.startBrokers()
 	c.startTransactions()
 	c.startSecurity()

@@ -48,7 +48,7 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 		settings:  settings,
 		users:     sasl.NewUsers(opts.Users),
 		ports:     ports,
-		apis:      servedAPIs(),
+		apis:      servedAPIs(settings.Release()),
 		clock:     clock,
 		rand:      rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
 		advertise: make([]Endpoint, opts.Brokers),

@@ -71,6 +71,7 @@ func (c *Core) createTopic(name string, assignment [][]int32, configs map[string
 		Kind: "topic-created", Cause: cause, Topic: name,
 		Message: fmt.Sprintf("topic %s is created: partitions %d, replicas %d (%s)", name, len(assignment), len(assignment[0]), cause),
 	})
+	c.emitNotices()
 	c.topicChanged(t, false)
 	return t, nil
 }

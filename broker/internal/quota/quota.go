@@ -8,6 +8,8 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -213,4 +215,16 @@ func (e entity) describe() []kmsg.DescribeClientQuotasResponseEntryEntity {
 		}
 	}
 	return parts
+}
+
+// EntityName names the entity of a change for a person, the same whatever the order of its parts.
+func EntityName(change kmsg.AlterClientQuotasRequestEntry) string {
+	names := make([]string, len(change.Entity))
+	for i, p := range change.Entity {
+		if names[i] = "the default " + p.Type; p.Name != nil {
+			names[i] = p.Type + " " + strconv.Quote(*p.Name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " and ")
 }

@@ -1,0 +1,66 @@
+package core
+
+import (
+	"iter"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// adminAPIs is the part of the table about topics, settings, quotas and features.
+func adminAPIs() []api {
+	return []api{
+		handle((*Core).createTopics),
+		handle((*Core).deleteTopics),
+		handle((*Core).createPartitions),
+		handle((*Core).describeConfigs),
+		handle((*Core).alterConfigs),
+		handle((*Core).incrementalAlterConfigs),
+		handle((*Core).listConfigResources),
+		handle((*Core).describeCluster),
+		handle((*Core).describeTopicPartitions),
+		handle((*Core).updateFeatures),
+		handle((*Core).describeClientQuotas),
+		handle((*Core).alterClientQuotas),
+	}
+}
+
+// firstOfEach yields the first item with each key, and whether the key comes again.
+func firstOfEach[T any, K comparable](items []T, key func(T) K) iter.Seq2[T, bool] {
+	return func(yield func(T, bool) bool) {
+		counts := tally(items, key)
+		for _, item := range items {
+			k := key(item)
+			n := counts[k]
+			delete(counts, k)
+			if n > 0 && !yield(item, n > 1) {
+				return
+			}
+		}
+	}
+}
+
+func tally[T any, K comparable](items []T, key func(T) K) map[K]int {
+	counts := make(map[K]int, len(items))
+	for _, item := range items {
+		counts[key(item)]++
+	}
+	return counts
+}
+
+// withCode gives an error a Kafka code. Nil stays nil.
+func withCode(kind *kerr.Error, err error) *wire.Error {
+	if err == nil {
+		return nil
+	}
+	return wire.Errorf(kind, "%v", err)
+}
+
+// explained gives a refusal by the ACLs a message, for the replies in which Kafka has one.
+func explained(denied *wire.Error) *wire.Error {
+	if denied == nil || denied.Message() != nil {
+		return denied
+	}
+	return wire.Errorf(kerr.TypedErrorForCode(denied.Code()), "no ACL allows this")
+}

@@ -1,0 +1,220 @@
+package core
+
+import (
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// configResource is something that has settings.
+type configResource struct {
+	kind kmsg.ConfigResourceType
+	name string
+}
+
+const (
+	topicConfigs   = kmsg.ConfigResourceTypeTopic
+	brokerConfigs  = kmsg.ConfigResourceTypeBroker
+	loggerConfigs  = kmsg.ConfigResourceTypeBrokerLogger
+	metricsConfigs = kmsg.ConfigResourceTypeClientMetrics
+	groupConfigs   = kmsg.ConfigResourceTypeGroupConfig
+)
+
+// configKinds returns the types of resource that this release knows, in the order Kafka lists them.
+func (c *Core) configKinds() []kmsg.ConfigResourceType {
+	kinds := []kmsg.ConfigResourceType{groupConfigs, metricsConfigs, loggerConfigs, brokerConfigs, topicConfigs}
+	if c.settings.Release() == config.Kafka39 {
+		return kinds[1:]
+	}
+	return kinds
+}
+
+func (c *Core) checkConfigKind(kind kmsg.ConfigResourceType) *wire.Error {
+	if !slices.Contains(c.configKinds(), kind) {
+		return wire.Errorf(kerr.InvalidRequest, "resource type %d has no settings", kind)
+	}
+	return nil
+}
+
+func (c *Core) authorizeConfigs(call *Call, op kmsg.ACLOperation, r configResource) *wire.Error {
+	switch r.kind {
+	case topicConfigs:
+		return explained(c.authorizeTopic(call, op, r.name))
+	case groupConfigs:
+		return explained(c.authorize(call, op, kmsg.ACLResourceTypeGroup, r.name))
+	default:
+		return explained(c.authorizeCluster(call, op))
+	}
+}
+
+// ownBroker returns the broker that a resource names, which must be the one asked. No name means all.
+func ownBroker(call *Call, name string) (int32, *wire.Error) {
+	if name == "" {
+		return config.AllBrokers, nil
+	}
+	if id, err := strconv.Atoi(name); err != nil || id != int(call.conn.broker) {
+		return 0, wire.Errorf(kerr.InvalidRequest, "broker %d answers only for itself, not for %q", call.conn.broker, name)
+	}
+	return call.conn.broker, nil
+}
+
+// maxDescribedConfigs bounds the settings in one reply, which a few bytes of request could otherwise make huge.
+const maxDescribedConfigs = 1_000_000
+
+func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
+	var unknownKind *wire.Error
+	for _, asked := range req.Resources {
+		if unknownKind == nil {
+			unknownKind = c.checkConfigKind(asked.ResourceType)
+		}
+	}
+	resp := kmsg.NewPtrDescribeConfigsResponse()
+	var denied []kmsg.DescribeConfigsResponseResource
+	described := 0
+	for _, asked := range req.Resources {
+		r := configResource{asked.ResourceType, asked.ResourceName}
+		var entries []config.Entry
+		err := unknownKind
+		if err == nil {
+			if err := c.authorizeConfigs(call, kmsg.ACLOperationDescribeConfigs, r); err != nil {
+				denied = append(denied, describedResource(r, err))
+				continue
+			}
+			entries, err = c.configEntries(call, r, described)
+			described += len(entries)
+		}
+		result := describedResource(r, err)
+		for _, e := range entries {
+			if len(asked.ConfigNames) == 0 || slices.Contains(asked.ConfigNames, e.Name) {
+				result.Configs = append(result.Configs, describedConfig(e, req.IncludeSynonyms))
+			}
+		}
+		resp.Resources = append(resp.Resources, result)
+	}
+	resp.Resources = append(resp.Resources, denied...)
+	call.reply(resp)
+}
+
+func (c *Core) configEntries(call *Call, r configResource, described int) ([]config.Entry, *wire.Error) {
+	switch {
+	case described > maxDescribedConfigs:
+		return nil, wire.Errorf(kerr.InvalidRequest, "one reply describes at most %d settings", maxDescribedConfigs)
+	case r.kind == topicConfigs:
+		if err := replication.CheckTopicName(r.name); err != nil {
+			return nil, err
+		}
+		if c.cluster.Topic(r.name) == nil {
+			return nil, wire.Err(kerr.UnknownTopicOrPartition)
+		}
+		return c.settings.DescribeTopic(call.conn.broker, c.settings.TopicOverrides(r.name)), nil
+	case r.kind == brokerConfigs && r.name == "":
+		return c.settings.DescribeAllBrokers(), nil
+	case r.name == "":
+		return nil, errNamelessResource()
+	case r.kind == groupConfigs:
+		return c.settings.DescribeGroup(call.conn.broker, r.name), nil
+	case r.kind == metricsConfigs:
+		return c.settings.DescribeSubscription(r.name), nil
+	}
+	id, err := ownBroker(call, r.name)
+	if err != nil || r.kind == loggerConfigs { // there are no Log4j loggers to list
+		return nil, err
+	}
+	return c.settings.DescribeBroker(id, c.brokerIdentity(call)), nil
+}
+
+func errNamelessResource() *wire.Error {
+	return wire.Errorf(kerr.InvalidRequest, "this type of resource needs a name")
+}
+
+// brokerIdentity returns the settings that say which broker was asked.
+func (c *Core) brokerIdentity(call *Call) map[string]string {
+	n, opts := c.node(call, call.conn.broker), &c.runner.opts
+	protocol := "PLAINTEXT"
+	if opts.TLS.Enabled {
+		protocol = "SSL"
+	}
+	if len(opts.Users) > 0 {
+		protocol = "SASL_" + protocol
+	}
+	id := strconv.Itoa(int(n.id))
+	identity := map[string]string{
+		"node.id": id, "broker.id": id, "process.roles": "broker",
+		config.Listeners:           protocol + "://" + net.JoinHostPort(opts.Host, strconv.Itoa(c.runner.ports[n.id-1])),
+		config.AdvertisedListeners: protocol + "://" + net.JoinHostPort(n.host, strconv.Itoa(int(n.port))),
+	}
+	if n.rack != nil {
+		identity["broker.rack"] = *n.rack
+	}
+	return identity
+}
+
+func describedResource(r configResource, err *wire.Error) kmsg.DescribeConfigsResponseResource {
+	result := kmsg.DescribeConfigsResponseResource{ResourceType: r.kind, ResourceName: r.name, ErrorCode: err.Code(), ErrorMessage: err.Message()}
+	if result.ErrorMessage == nil {
+		result.ErrorMessage = new("")
+	}
+	return result
+}
+
+func describedConfig(e config.Entry, withSynonyms bool) kmsg.DescribeConfigsResponseResourceConfig {
+	result := kmsg.DescribeConfigsResponseResourceConfig{
+		Name: e.Name, Value: e.Value, ReadOnly: e.ReadOnly, IsSensitive: e.Sensitive,
+		Source: kmsg.ConfigSource(e.Source()), ConfigType: kmsg.ConfigType(e.Type),
+	}
+	if withSynonyms {
+		for _, s := range e.Synonyms {
+			result.ConfigSynonyms = append(result.ConfigSynonyms,
+				kmsg.DescribeConfigsResponseResourceConfigConfigSynonym{Name: s.Name, Value: s.Value, Source: kmsg.ConfigSource(s.Source)})
+		}
+	}
+	return result
+}
+
+func (c *Core) listConfigResources(call *Call, req *kmsg.ListConfigResourcesRequest) {
+	resp := kmsg.NewPtrListConfigResourcesResponse()
+	kinds := c.configKinds()
+	if req.Version == 0 {
+		kinds = []kmsg.ConfigResourceType{metricsConfigs}
+	}
+	err := c.authorizeCluster(call, kmsg.ACLOperationDescribeConfigs)
+	unknown := func(kind int8) bool { return !slices.Contains(kinds, kmsg.ConfigResourceType(kind)) }
+	if err == nil && slices.ContainsFunc(req.ResourceTypes, unknown) {
+		err = wire.Err(kerr.UnsupportedVersion)
+	}
+	resp.ErrorCode = err.Code()
+	for _, kind := range kinds {
+		if err == nil && (len(req.ResourceTypes) == 0 || slices.Contains(req.ResourceTypes, int8(kind))) {
+			for _, name := range c.configResourceNames(kind) {
+				resp.ConfigResources = append(resp.ConfigResources, kmsg.ListConfigResourcesResponseConfigResource{Name: name, Type: int8(kind)})
+			}
+		}
+	}
+	call.reply(resp)
+}
+
+func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
+	var names []string
+	switch kind {
+	case groupConfigs:
+		return c.settings.ConfiguredGroups()
+	case metricsConfigs:
+		return c.settings.Subscriptions()
+	case topicConfigs:
+		for _, t := range c.cluster.Topics() {
+			names = append(names, t.Name)
+		}
+	default:
+		for _, b := range c.brokers {
+			names = append(names, strconv.Itoa(int(b.ID)))
+		}
+	}
+	return names
+}

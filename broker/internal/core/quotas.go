@@ -1,0 +1,137 @@
+package core
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/quota"
+	"github.com/kafsim/kafsim/wire"
+)
+
+func (c *Core) describeClientQuotas(call *Call, req *kmsg.DescribeClientQuotasRequest) {
+	resp := kmsg.NewPtrDescribeClientQuotasResponse()
+	err := c.authorizeCluster(call, kmsg.ACLOperationDescribeConfigs)
+	if err == nil {
+		resp.Entries, err = c.quotas.Describe(req.Components, req.Strict)
+	}
+	resp.ErrorCode, resp.ErrorMessage = err.Code(), err.Message()
+	call.reply(resp)
+}
+
+func (c *Core) alterClientQuotas(call *Call, req *kmsg.AlterClientQuotasRequest) {
+	resp := kmsg.NewPtrAlterClientQuotasResponse()
+	denied := c.authorizeCluster(call, kmsg.ACLOperationAlterConfigs)
+	for change, repeated := range firstOfEach(req.Entries, quota.EntityName) {
+		err := denied
+		if err == nil {
+			// Kafka applies the first change to an entity even as it reports the second.
+			if err = c.quotas.Alter(change, req.ValidateOnly); err == nil && !req.ValidateOnly {
+				c.quotaChanged(change)
+			}
+			if repeated {
+				err = wire.Errorf(kerr.InvalidRequest, "the request names this entity more than once")
+			}
+		}
+		result := kmsg.AlterClientQuotasResponseEntry{ErrorCode: err.Code(), ErrorMessage: err.Message()}
+		for _, part := range change.Entity {
+			result.Entity = append(result.Entity, kmsg.AlterClientQuotasResponseEntryEntity(part))
+		}
+		resp.Entries = append(resp.Entries, result)
+	}
+	call.reply(resp)
+}
+
+func (c *Core) quotaChanged(change kmsg.AlterClientQuotasRequestEntry) {
+	for _, op := range change.Ops {
+		e := journal.Event{Kind: "quota-changed", Cause: "requested"}
+		outcome := fmt.Sprintf("is set to %.10g", op.Value)
+		if op.Remove {
+			outcome = "is removed"
+		} else if !quota.Enforced(op.Key) {
+			e.Level, outcome = zapcore.WarnLevel, outcome+", which is stored and has no effect"
+		}
+		e.Message = fmt.Sprintf("quota %q of %s %s", op.Key, quota.EntityName(change), outcome)
+		c.emit(e)
+	}
+}
+
+// account returns the caller's standing under the quota with this key, if one applies.
+func (c *Core) account(call *Call, key string) (quota.Account, bool) {
+	if c.quotas.Empty() {
+		return quota.Account{}, false
+	}
+	b := c.settings.Broker()
+	who := quota.Client{Broker: call.conn.broker, User: strings.TrimPrefix(call.conn.client.Principal, "User:"), ID: call.header.ClientID}
+	window := quota.Window{Samples: int(b.QuotaWindowNum), Size: time.Duration(b.QuotaWindowSizeSeconds) * time.Second}
+	if key == quota.Mutations {
+		who.Broker = 0 // the controller meters these for the whole cluster
+		window = quota.Window{Samples: int(b.ControllerQuotaWindowNum), Size: time.Duration(b.ControllerQuotaWindowSizeSeconds) * time.Second}
+	}
+	return c.quotas.Account(key, who, window, c.now.Time)
+}
+
+// chargeMutations counts partitions that are created or deleted. A request new enough
+// to be strict is refused while its quota is overdrawn; an older one is only throttled.
+func (c *Core) chargeMutations(call *Call, partitions int, strict bool) *wire.Error {
+	a, limited := c.account(call, quota.Mutations)
+	switch {
+	case !limited:
+	case !strict:
+		call.throttle = a.Spend(partitions)
+	case a.Spend(0) > 0:
+		call.throttle = a.Spend(0)
+		return wire.Errorf(kerr.ThrottlingQuotaExceeded, "this client is over its %s", quota.Mutations)
+	default:
+		a.Spend(partitions)
+	}
+	return nil
+}
+
+// fetchQuotaBytes returns the most that a Fetch may return, so that one reply alone cannot break the quota.
+func (c *Core) fetchQuotaBytes(call *Call) int32 {
+	if a, limited := c.account(call, quota.ConsumerBytes); limited {
+		return a.Burst()
+	}
+	return math.MaxInt32
+}
+
+// overFetchQuota counts a Fetch reply. If that breaks the quota it is not counted
+// after all, and the caller must send a reply with no partitions in its place.
+func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
+	a, limited := c.account(call, quota.ConsumerBytes)
+	if !limited {
+		return false
+	}
+	resp.Version = call.request.GetVersion()
+	size := 0
+	for _, buffer := range resp.AppendBuffers(nil) {
+		size += len(buffer)
+	}
+	if call.throttle = a.Use(size); call.throttle > 0 {
+		a.Use(-size)
+	}
+	return call.throttle > 0
+}
+
+// applyQuotas puts a call's throttle into its outcome: the client is told, and is not heard for that long.
+func (c *Core) applyQuotas(call *Call, o *Outcome) {
+	if call.header.Key == kmsg.Produce {
+		if a, limited := c.account(call, quota.ProducerBytes); limited {
+			call.throttle = a.Use(len(call.frame.Bytes))
+		}
+	}
+	if call.throttle <= o.Mute {
+		return
+	}
+	o.Mute = call.throttle
+	if resp, ok := o.Response.(kmsg.SetThrottleResponse); ok {
+		resp.SetThrottle(int32(call.throttle.Milliseconds()))
+	}
+}
