@@ -37,8 +37,18 @@ func TestAMalformedRequestCostsOnlyItsOwnConnection(t *testing.T) {
 		eventually(t, "the log says "+hint, func() bool { return logs.FilterMessageSnippet(hint).Len() == 1 })
 		bystander.ask(kmsg.NewPtrApiVersionsRequest())
 	}
-	if used := c.Status().MemoryBytes; used > 1024 {
-		t.Errorf("refused frames still pin %d bytes", used)
+}
+
+func TestRefusedProduceFramesKeepNoMemory(t *testing.T) {
+	c := startCluster(t, config.Options{})
+	conn, req := dialBroker(t, c, 1), produceOne("missing", 1, -1, "v")
+	conn.ask(req)
+	first := c.Status().MemoryBytes // the slab that frames are read into
+	for range 1000 {
+		conn.ask(req)
+	}
+	if last := c.Status().MemoryBytes; last != first {
+		t.Errorf("memory went from %d to %d bytes", first, last)
 	}
 }
 
