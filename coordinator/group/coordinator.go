@@ -33,7 +33,7 @@ type Cluster interface {
 	// OffsetsPartition returns the group's partition of __consumer_offsets.
 	OffsetsPartition(group string) int32
 	// Healthy reports whether a connection is open and its heartbeats for the group get through.
-	Healthy(conn uint64, group string) bool
+	Healthy(conn int64, group string) bool
 }
 
 // Options are fixed for a coordinator's life.
@@ -50,7 +50,7 @@ type Client struct {
 	ID   string
 	Host string
 	// Conn identifies the connection. Zero is no connection.
-	Conn uint64
+	Conn int64
 	// MayDescribe limits what a regular expression matches. Nil allows every topic.
 	MayDescribe func(topic string) bool
 }

@@ -68,7 +68,7 @@ type member struct {
 	instanceID *string
 	clientID   string
 	host       string
-	conn       uint64 // where it last spoke
+	conn       int64 // where it last spoke
 
 	sessionTimeout   time.Duration
 	rebalanceTimeout time.Duration

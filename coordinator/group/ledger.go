@@ -161,14 +161,3 @@ func (s *shard) replicated(group string, highWatermark int64) offsetTable {
 	}
 	return table
 }
-
-// keepAges carries ages over a reload, as a record's timestamp knows nothing of clock jumps.
-func (s *shard) keepAges(before map[string]*ledger) {
-	for group, l := range s.offsets {
-		for tp, c := range l.committed {
-			if old := before[group].get(tp); old != nil && old.timestamp == c.timestamp {
-				c.at = old.at
-			}
-		}
-	}
-}

@@ -34,6 +34,8 @@ const (
 type Batch struct {
 	// Offset is the batch's base offset.
 	Offset int64
+	// Skew is how far the clock had been advanced when the batch was appended.
+	Skew time.Duration
 	// Transactional batches hold offsets that stay pending until ProducerID's marker.
 	Transactional bool
 	ProducerID    int64
@@ -75,7 +77,7 @@ func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWate
 	c.now = now
 	s := c.shard(partition)
 	s.forgetBelow(highWatermark)
-	for _, id := range s.replay(now, batch, highWatermark) {
+	for _, id := range s.replay(batch, highWatermark) {
 		if g := c.groups[id]; g != nil {
 			g.sweepSoon()
 		} else if s.offsets[id] != nil {
@@ -110,7 +112,7 @@ func recordType(record Record) int {
 }
 
 // replay applies a batch to the offsets and returns the groups that it touched.
-func (s *shard) replay(now wire.Now, batch Batch, highWatermark int64) (groups []string) {
+func (s *shard) replay(batch Batch, highWatermark int64) (groups []string) {
 	if batch.Marker != NoMarker {
 		return s.endTransaction(batch, highWatermark)
 	}
@@ -120,7 +122,7 @@ func (s *shard) replay(now wire.Now, batch Batch, highWatermark int64) (groups [
 			continue
 		}
 		tp := TopicPartition{key.Topic, key.Partition}
-		value := decodeOffset(now, record.Value, batch.Offset+int64(i))
+		value := decodeOffset(record.Value, batch.Offset+int64(i), batch.Skew)
 		if batch.Transactional && value != nil {
 			s.setPending(batch.ProducerID, key.Group, tp, value)
 		} else {
@@ -132,7 +134,7 @@ func (s *shard) replay(now wire.Now, batch Batch, highWatermark int64) (groups [
 }
 
 // decodeOffset returns nil for a tombstone.
-func decodeOffset(now wire.Now, encoded []byte, logOffset int64) *committed {
+func decodeOffset(encoded []byte, logOffset int64, skew time.Duration) *committed {
 	value := kmsg.NewOffsetCommitValue()
 	if encoded == nil || value.ReadFrom(encoded) != nil {
 		return nil
@@ -140,7 +142,7 @@ func decodeOffset(now wire.Now, encoded []byte, logOffset int64) *committed {
 	c := &committed{
 		offset: value.Offset, leaderEpoch: value.LeaderEpoch, metadata: value.Metadata, topicID: value.TopicID,
 		logOffset: logOffset, timestamp: value.CommitTimestamp,
-		at: now.Add(time.Duration(value.CommitTimestamp-now.Wall()) * time.Millisecond),
+		at: time.UnixMilli(value.CommitTimestamp).Add(skew),
 	}
 	if value.Version == valueVersionWithExpiry {
 		c.leaderEpoch = -1

@@ -66,12 +66,10 @@ func (g *group) suspend() {
 func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Batch], highWatermark int64) {
 	c.now = now
 	s := c.shard(partition)
-	before := s.offsets
 	s.offsets, s.transactions, s.unreplicated = map[string]*ledger{}, map[int64][]string{}, nil
 	for batch := range log {
-		s.replay(now, batch, highWatermark)
+		s.replay(batch, highWatermark)
 	}
-	s.keepAges(before)
 	s.unloaded = false
 	c.adoptGroups(s)
 	for _, g := range sortedGroups(s.groups) {

@@ -1,0 +1,164 @@
+package broker
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/coordinator/group"
+)
+
+// Group describes a consumer group.
+type Group struct {
+	ID string `json:"id"`
+	// Type is "classic", or "consumer" for KIP-848.
+	Type string `json:"type"`
+	// State is Kafka's: Empty, Stable, PreparingRebalance, CompletingRebalance, Assigning or Reconciling.
+	State string `json:"state"`
+	// ProtocolType is "consumer" for consumers, "connect" for Connect, and empty for a group that only holds offsets.
+	ProtocolType string `json:"protocolType"`
+	Assignor     string `json:"assignor"`
+	// Epoch is the generation or the group epoch.
+	Epoch int32 `json:"epoch"`
+	// Coordinator is a broker's id, or -1.
+	Coordinator int32         `json:"coordinator"`
+	Members     []GroupMember `json:"members"`
+	// Partitions are those that the group subscribes to, owns or has an offset for.
+	Partitions []GroupPartition `json:"partitions"`
+	// Lag is the sum of the partitions' lags that are known.
+	Lag int64 `json:"lag"`
+	// WaitingFor says what keeps the group from being at rest. It is empty when nothing does.
+	WaitingFor []string `json:"waitingFor"`
+}
+
+// GroupMember describes a member of a group.
+type GroupMember struct {
+	ID         string `json:"id"`
+	InstanceID string `json:"instanceId,omitempty"`
+	ClientID   string `json:"clientId"`
+	Host       string `json:"host"`
+	// Protocol is "classic" or "consumer". During a migration a group has both.
+	Protocol string `json:"protocol"`
+	Epoch    int32  `json:"epoch"`
+	Leader   bool   `json:"leader,omitempty"`
+	// Away is set for a stopped static member whose partitions are kept for it.
+	Away   bool     `json:"away,omitempty"`
+	Topics []string `json:"topics"`
+	Regex  string   `json:"regex,omitempty"`
+	// Assignment holds the partitions that the member owns, by topic, those in Revoking included.
+	Assignment map[string][]int32 `json:"assignment"`
+	Revoking   map[string][]int32 `json:"revoking,omitempty"`
+}
+
+// GroupPartition describes a group's progress in one partition.
+type GroupPartition struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// Owner is a member's id, or empty.
+	Owner string `json:"owner"`
+	// Committed is -1 when nothing is committed. Lag then counts from the start of the log.
+	Committed int64  `json:"committed"`
+	Metadata  string `json:"metadata,omitempty"`
+	// HighWatermark and Lag are -1 while the partition has no leader.
+	HighWatermark int64 `json:"highWatermark"`
+	Lag           int64 `json:"lag"`
+}
+
+// Groups describes all groups, in order of id.
+func (c *Cluster) Groups() []Group {
+	groups := []Group{}
+	c.runner.Step(func(state *core.Core) {
+		for _, id := range state.GroupIDs() {
+			if view, coordinator, err := state.FindGroup(id); err == nil {
+				groups = append(groups, describeGroup(state, view, coordinator))
+			}
+		}
+	})
+	return groups
+}
+
+// Group describes one group.
+func (c *Cluster) Group(id string) (g Group, err error) {
+	err = c.step(func(state *core.Core) error {
+		view, coordinator, err := state.FindGroup(id)
+		if err == nil {
+			g = describeGroup(state, view, coordinator)
+		}
+		return err
+	})
+	return g, err
+}
+
+// EvictMember times a member out now, as if its session had ended. member is its
+// member id, its instance id, or a client id that no other member has. A client
+// that is still running learns at its next heartbeat that it lost its partitions.
+func (c *Cluster) EvictMember(group, member string) error {
+	return c.step(func(state *core.Core) error { return state.EvictMember(group, member) })
+}
+
+func describeGroup(state *core.Core, view group.View, coordinator int32) Group {
+	g := Group{
+		ID: view.ID, Type: string(view.Type), State: string(view.State), ProtocolType: view.ProtocolType, Assignor: view.Assignor,
+		Epoch: view.Epoch, Coordinator: coordinator, Members: []GroupMember{},
+		Partitions: groupPartitions(state, view), WaitingFor: append([]string{}, view.Waiting...),
+	}
+	for _, m := range view.Members {
+		g.Members = append(g.Members, GroupMember{
+			ID: m.MemberID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host, Protocol: string(m.Protocol),
+			Epoch: m.Epoch, Leader: m.Leader, Away: m.Away, Topics: append([]string{}, m.Topics...), Regex: m.Regex,
+			Assignment: partitionsByTopic(m.Owned), Revoking: partitionsByTopic(m.Revoking),
+		})
+	}
+	for _, p := range g.Partitions {
+		g.Lag += max(p.Lag, 0)
+	}
+	return g
+}
+
+func partitionsByTopic(partitions []group.TopicPartition) map[string][]int32 {
+	byTopic := map[string][]int32{}
+	for _, tp := range partitions {
+		byTopic[tp.Topic] = append(byTopic[tp.Topic], tp.Partition)
+	}
+	return byTopic
+}
+
+func groupPartitions(state *core.Core, view group.View) []GroupPartition {
+	rows := map[group.TopicPartition]*GroupPartition{}
+	row := func(tp group.TopicPartition) *GroupPartition {
+		if rows[tp] == nil {
+			rows[tp] = &GroupPartition{Topic: tp.Topic, Partition: tp.Partition, Committed: -1, HighWatermark: -1, Lag: -1}
+		}
+		return rows[tp]
+	}
+	for _, name := range view.Topics {
+		if t := state.Cluster().Topic(name); t != nil {
+			for _, p := range t.Partitions {
+				row(group.TopicPartition{Topic: name, Partition: p.Index})
+			}
+		}
+	}
+	for _, m := range view.Members {
+		for _, tp := range m.Owned {
+			row(tp).Owner = m.MemberID
+		}
+	}
+	for _, o := range view.Offsets {
+		r := row(o.TopicPartition)
+		r.Committed, r.Metadata = o.Offset, o.Metadata
+	}
+	partitions := []GroupPartition{}
+	for r := range maps.Values(rows) {
+		if p := state.Cluster().Topic(r.Topic).Partition(r.Partition); p != nil {
+			if l := p.LeaderLog(); l != nil {
+				r.HighWatermark, r.Lag = l.HighWatermark(), core.Lag(l, r.Committed)
+			}
+			partitions = append(partitions, *r)
+		}
+	}
+	slices.SortFunc(partitions, func(a, b GroupPartition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+	})
+	return partitions
+}

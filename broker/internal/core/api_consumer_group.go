@@ -1,0 +1,95 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+func (c *Core) checkConsumerProtocol() *wire.Error {
+	if c.settings.Release() < config.Kafka43 {
+		return wire.Err(kerr.UnsupportedVersion)
+	}
+	return nil
+}
+
+func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) {
+	var resp *kmsg.ConsumerGroupHeartbeatResponse
+	answer := func(err *wire.Error) {
+		if err != nil {
+			resp = &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: err.Code(), ErrorMessage: err.Message()}
+		}
+		call.reply(resp)
+	}
+	p, err := c.admitConsumerHeartbeat(call, req)
+	if err != nil {
+		answer(err)
+		return
+	}
+	client := groupClient(call)
+	if c.acls != nil {
+		client.MayDescribe = func(topic string) bool { return c.authorizeTopic(call, kmsg.ACLOperationDescribe, topic) == nil }
+	}
+	resp, err = c.groups.ConsumerHeartbeat(c.now, client, req)
+	if changed := c.flushGroups(); err != nil {
+		answer(err)
+	} else {
+		c.whenReplicated(p, changed, answer)
+	}
+}
+
+func (c *Core) admitConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) (*replication.Partition, *wire.Error) {
+	if err := c.checkConsumerProtocol(); err != nil {
+		return nil, err
+	}
+	if err := c.authorizeGroup(call, kmsg.ACLOperationRead, req.Group); err != nil {
+		return nil, err
+	}
+	for _, topic := range req.SubscribedTopicNames {
+		if err := c.authorizeTopic(call, kmsg.ACLOperationDescribe, topic); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.groups.CheckConsumerHeartbeat(req); err != nil {
+		return nil, err
+	}
+	return c.coordinatingGroup(call, req.Group)
+}
+
+func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribeRequest) {
+	resp := kmsg.NewPtrConsumerGroupDescribeResponse()
+	for _, id := range req.Groups {
+		described, err := c.describeConsumerGroup(call, id)
+		if err != nil {
+			described = kmsg.NewConsumerGroupDescribeResponseGroup()
+			described.Group, described.ErrorCode, described.ErrorMessage = id, err.Code(), err.Message()
+		} else if req.IncludeAuthorizedOperations && described.ErrorCode == 0 {
+			described.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeGroup, id)
+		}
+		resp.Groups = append(resp.Groups, described)
+	}
+	call.reply(resp)
+}
+
+func (c *Core) describeConsumerGroup(call *Call, id string) (described kmsg.ConsumerGroupDescribeResponseGroup, err *wire.Error) {
+	if err := c.checkConsumerProtocol(); err != nil {
+		return described, err
+	}
+	if _, err := c.namedGroup(call, kmsg.ACLOperationDescribe, id); err != nil {
+		return described, err
+	}
+	described = c.groups.DescribeConsumer(id)
+	for _, m := range described.Members {
+		for _, t := range slices.Concat(m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions) {
+			if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic) != nil {
+				return described, wire.Errorf(kerr.TopicAuthorizationFailed, "the group reads a topic that this client may not describe")
+			}
+		}
+	}
+	return described, nil
+}

@@ -1,0 +1,89 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// anyGroup is namedGroup for the requests in which Kafka still accepts an empty group id.
+func (c *Core) anyGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
+	if err := c.authorizeGroup(call, op, id); err != nil {
+		return nil, err
+	}
+	return c.coordinatingGroup(call, id)
+}
+
+func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
+	resp := kmsg.NewPtrDescribeGroupsResponse()
+	for _, id := range req.Groups {
+		described := kmsg.NewDescribeGroupsResponseGroup()
+		if _, err := c.anyGroup(call, kmsg.ACLOperationDescribe, id); err != nil {
+			described.Group, described.ErrorCode = id, err.Code()
+		} else {
+			described = c.groups.Describe(id, req.Version)
+		}
+		if req.IncludeAuthorizedOperations && described.ErrorCode == 0 {
+			described.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeGroup, id)
+		}
+		resp.Groups = append(resp.Groups, described)
+	}
+	call.reply(resp)
+}
+
+func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
+	listed := c.groups.List(req, func(index int32) bool { return c.partition(offsetsTopic, index).Leader == call.conn.broker })
+	if c.authorizeCluster(call, kmsg.ACLOperationDescribe) != nil {
+		listed = slices.DeleteFunc(listed, func(g kmsg.ListGroupsResponseGroup) bool {
+			return c.authorizeGroup(call, kmsg.ACLOperationDescribe, g.Group) != nil
+		})
+	}
+	call.reply(&kmsg.ListGroupsResponse{Groups: listed})
+}
+
+// countdown returns a function whose nth call runs done.
+func countdown(n int, done func()) func() {
+	return func() {
+		if n--; n == 0 {
+			done()
+		}
+	}
+}
+
+func (c *Core) deleteGroups(call *Call, req *kmsg.DeleteGroupsRequest) {
+	resp := kmsg.NewPtrDeleteGroupsResponse()
+	seen := map[string]bool{}
+	for _, id := range req.Groups {
+		if !seen[id] {
+			seen[id] = true
+			resp.Groups = append(resp.Groups, kmsg.DeleteGroupsResponseGroup{Group: id})
+		}
+	}
+	finish := countdown(len(resp.Groups)+1, func() { call.reply(resp) })
+	for i := range resp.Groups {
+		result := &resp.Groups[i]
+		c.deleteGroup(call, result.Group, func(err *wire.Error) {
+			result.ErrorCode = err.Code()
+			finish()
+		})
+	}
+	finish()
+}
+
+func (c *Core) deleteGroup(call *Call, id string, done func(*wire.Error)) {
+	var records []group.Record
+	p, err := c.anyGroup(call, kmsg.ACLOperationDelete, id)
+	if err == nil {
+		records, err = c.groups.DeleteGroup(id)
+	}
+	if err != nil {
+		done(err)
+		return
+	}
+	c.writeOffsets(p, records, log.NoProducer, done)
+}

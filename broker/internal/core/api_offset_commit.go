@@ -1,0 +1,165 @@
+package core
+
+import (
+	"cmp"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// offsetResults collects the error of each partition of a request that writes
+// offsets. As in Kafka, what the broker refuses comes before what the coordinator answers.
+type offsetResults struct {
+	topics []*offsetTopicResult
+	byKey  map[offsetTopicKey]*offsetTopicResult
+}
+
+type offsetTopicKey struct {
+	name string
+	id   [16]byte // only when no topic has it
+}
+
+type offsetTopicResult struct {
+	offsetTopicKey
+	partitions []kmsg.OffsetCommitResponseTopicPartition
+}
+
+func (r *offsetResults) add(key offsetTopicKey, partition int32, err *wire.Error) {
+	t := r.byKey[key]
+	if t == nil {
+		if r.byKey == nil {
+			r.byKey = map[offsetTopicKey]*offsetTopicResult{}
+		}
+		t = &offsetTopicResult{offsetTopicKey: key}
+		r.topics, r.byKey[key] = append(r.topics, t), t
+	}
+	t.partitions = append(t.partitions, kmsg.OffsetCommitResponseTopicPartition{Partition: partition, ErrorCode: err.Code()})
+}
+
+// addCommit adds the partitions that went to the coordinator. err, if any, stands for all of them.
+func (r *offsetResults) addCommit(commit *group.Commit, err *wire.Error) {
+	for _, o := range commit.Offsets {
+		r.add(offsetTopicKey{name: o.Topic}, o.Partition, cmp.Or(err, o.Err))
+	}
+}
+
+// checkOffsetTarget says why a request may not write the offset of a partition.
+func (c *Core) checkOffsetTarget(call *Call, topic string, partition int32) *wire.Error {
+	if err := c.authorizeTopic(call, kmsg.ACLOperationRead, topic); err != nil {
+		return err
+	}
+	if c.partition(topic, partition) == nil {
+		return wire.Err(kerr.UnknownTopicOrPartition)
+	}
+	return nil
+}
+
+func commitOffset(topic string, partition int32, offset int64, leaderEpoch int32, metadata *string) group.CommitOffset {
+	o := group.CommitOffset{TopicPartition: group.TopicPartition{Topic: topic, Partition: partition}, Offset: offset, LeaderEpoch: leaderEpoch}
+	if metadata != nil {
+		o.Metadata = *metadata
+	}
+	return o
+}
+
+func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
+	commit := &group.Commit{
+		Version: req.Version, Group: req.Group, MemberID: req.MemberID, InstanceID: req.InstanceID,
+		Epoch: req.Generation, RetentionMs: req.RetentionTimeMillis,
+	}
+	denied := c.authorizeGroup(call, kmsg.ACLOperationRead, req.Group)
+	var results offsetResults
+	ids := map[string][16]byte{}
+	for _, t := range req.Topics {
+		_, name, unknown := c.namedTopic(req.Version >= 10, t.TopicID, t.Topic)
+		key := offsetTopicKey{name: name}
+		if unknown != nil {
+			key.id = t.TopicID
+		} else {
+			ids[name] = t.TopicID
+		}
+		for _, p := range t.Partitions {
+			if err := cmp.Or(denied, unknown, c.checkOffsetTarget(call, name, p.Partition)); err != nil {
+				results.add(key, p.Partition, err)
+			} else {
+				commit.Offsets = append(commit.Offsets, commitOffset(name, p.Partition, p.Offset, p.LeaderEpoch, p.Metadata))
+			}
+		}
+	}
+	answer := func(err *wire.Error) {
+		results.addCommit(commit, err)
+		resp := kmsg.NewPtrOffsetCommitResponse()
+		for _, t := range results.topics {
+			resp.Topics = append(resp.Topics, kmsg.OffsetCommitResponseTopic{Topic: t.name, TopicID: cmp.Or(t.id, ids[t.name]), Partitions: t.partitions})
+		}
+		call.reply(resp)
+	}
+	if len(commit.Offsets) == 0 {
+		answer(nil)
+	} else if p, err := c.coordinatingGroup(call, req.Group); err != nil {
+		answer(err)
+	} else {
+		c.commitOffsets(call, p, commit, log.NoProducer, answer)
+	}
+}
+
+func (c *Core) commitOffsets(call *Call, p *replication.Partition, commit *group.Commit, producer log.Producer, done func(*wire.Error)) {
+	records, err := c.groups.Commit(c.now, groupClient(call), commit)
+	if err != nil {
+		c.flushGroups()
+		done(err)
+		return
+	}
+	c.writeOffsets(p, records, producer, done)
+}
+
+func (c *Core) txnOffsetCommit(call *Call, req *kmsg.TxnOffsetCommitRequest) {
+	commit := &group.Commit{
+		Version: req.Version, Transactional: true, Group: req.Group, MemberID: req.MemberID, InstanceID: req.InstanceID,
+		Epoch: req.Generation, RetentionMs: -1,
+	}
+	denied := cmp.Or(
+		c.authorize(call, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTransactionalId, req.TransactionalID),
+		c.authorizeGroup(call, kmsg.ACLOperationRead, req.Group),
+	)
+	var results offsetResults
+	for _, t := range req.Topics {
+		for _, p := range t.Partitions {
+			if err := cmp.Or(denied, c.checkOffsetTarget(call, t.Topic, p.Partition)); err != nil {
+				results.add(offsetTopicKey{name: t.Topic}, p.Partition, err)
+			} else {
+				commit.Offsets = append(commit.Offsets, commitOffset(t.Topic, p.Partition, p.Offset, p.LeaderEpoch, p.Metadata))
+			}
+		}
+	}
+	answer := func(err *wire.Error) {
+		results.addCommit(commit, err)
+		call.reply(results.txnResponse())
+	}
+	if len(commit.Offsets) == 0 {
+		answer(nil)
+	} else if p, err := c.namedGroup(call, kmsg.ACLOperationRead, req.Group); err != nil {
+		answer(err)
+	} else if err := c.verifyTxnOffsetCommit(req, p); err != nil {
+		answer(err)
+	} else {
+		c.commitOffsets(call, p, commit, log.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch, Transactional: true}, answer)
+	}
+}
+
+func (r *offsetResults) txnResponse() *kmsg.TxnOffsetCommitResponse {
+	resp := kmsg.NewPtrTxnOffsetCommitResponse()
+	for _, t := range r.topics {
+		topic := kmsg.TxnOffsetCommitResponseTopic{Topic: t.name}
+		for _, p := range t.partitions {
+			topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: p.ErrorCode})
+		}
+		resp.Topics = append(resp.Topics, topic)
+	}
+	return resp
+}
