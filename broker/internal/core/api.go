@@ -26,6 +26,7 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 			handle((*Core).listReassignments),
 		},
 		adminAPIs(),
+		groupAPIs(),
 		transactionAPIs(),
 		securityAPIs(),
 	) {

@@ -23,6 +23,7 @@ func (c *Core) AdvanceClock(d time.Duration) error {
 		return fmt.Errorf("the clock can be advanced by 50 years in all, and is %s ahead already", c.now.Skew)
 	}
 	c.emit(journal.Event{Kind: "clock-advanced", Cause: "requested", Message: fmt.Sprintf("the clock jumps ahead by %s", d)})
+	defer c.jumpGroups(c.now.Add(d))()
 	c.runUntil(c.now.Add(d), true)
 	return nil
 }

@@ -67,7 +67,11 @@ func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
 	if t == nil {
 		return nil
 	}
-	return t.Partitions[coordinatorIndex(key, len(t.Partitions))]
+	count := len(t.Partitions)
+	if topic == offsetsTopic { // adding partitions to it moves no group
+		count = min(count, int(c.settings.Broker().OffsetsTopicNumPartitions))
+	}
+	return t.Partitions[coordinatorIndex(key, count)]
 }
 
 // coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive.

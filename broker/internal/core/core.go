@@ -33,6 +33,7 @@ type Core struct {
 	timers   timers.Heap
 	arena    *log.Arena
 	cluster  *replication.Cluster
+	groups   groupState
 	features featureLevels
 	quotas   quota.Quotas
 	txns     transactions
@@ -64,6 +65,7 @@ func newCore(r *Runner) *Core {
 	}, c.now.Time)
 	c.startFeatures()
 	c.startBrokers()
+	c.startGroups()
 	c.startTransactions()
 	c.startSecurity()
 	return c

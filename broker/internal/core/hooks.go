@@ -11,10 +11,12 @@ func (c *Core) leaderChanged(e replication.LeaderChanged) {
 
 // topicChanged runs after a topic is created, grown or deleted.
 func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
+	c.groupsTopicChanged(t, deleted)
 }
 
 // partitionChanged runs when a partition's logs, high watermark, ISR, leader or settings may have changed.
 func (c *Core) partitionChanged(p *replication.Partition) {
+	c.groupsPartitionChanged(p)
 	c.wake(p)
 	c.resumeTransactions()
 }
