@@ -15,6 +15,8 @@ type Status struct {
 	// ClockAhead is the sum of the clock's advances.
 	ClockAhead config.Duration `json:"clockAhead"`
 	Brokers    []BrokerStatus  `json:"brokers"`
+	// Requests counts the Kafka requests taken in, answered or not.
+	Requests int64 `json:"requests"`
 
 	Topics                    int `json:"topics"`
 	Partitions                int `json:"partitions"`
@@ -46,6 +48,7 @@ func (c *Cluster) Status() Status {
 	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
 	c.runner.Step(func(state *core.Core) {
 		s.ClockAhead, s.MemoryBytes = config.Duration(state.Now().Skew), state.MemoryUsed()
+		s.Requests = state.Requests()
 		for i, b := range state.Cluster().Brokers() {
 			s.Brokers = append(s.Brokers, BrokerStatus{
 				ID: b.ID, Address: c.addrs[i], Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,

@@ -107,6 +107,7 @@ func (conn *Conn) Handle(f Frame) error {
 	}
 	started := conn.step(func(c *Core) {
 		conn.call = call
+		c.runner.requests++
 		c.whenRunning(conn, func() { c.serve(a, call) })
 		c.settle()
 		call.waited = true
@@ -117,6 +118,9 @@ func (conn *Conn) Handle(f Frame) error {
 	}
 	return nil
 }
+
+// Requests returns how many requests the brokers have taken in.
+func (c *Core) Requests() int64 { return c.runner.requests }
 
 // ErrClosed says that the broker is down, or has hung up already.
 var ErrClosed = errors.New("the connection is closed")

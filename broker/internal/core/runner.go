@@ -33,6 +33,7 @@ type Runner struct {
 	advertise   []Endpoint // by broker id - 1
 	producerIDs txn.ProducerIDs
 	lastConn    int64
+	requests    int64
 	closed      bool
 	alarm       *time.Timer // nil with a manual clock, and after Close
 	alarmAt     time.Time
