@@ -59,9 +59,9 @@ func (c *cluster) live() []int32 {
 // patience is how long to wait for anything that should happen.
 func (c *cluster) patience() time.Duration {
 	if c.target.Asynchronous() {
-		return 90 * time.Second
+		return 60 * time.Second
 	}
-	return 20 * time.Second
+	return 10 * time.Second
 }
 
 // poll reports whether done became true in time.

@@ -3,6 +3,7 @@ package engine
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -34,6 +35,17 @@ func newNames(prefix string) *names {
 }
 
 func (n *names) anonymous(text string) string { return strings.ReplaceAll(text, n.prefix, "~") }
+
+// stable prints a scenario's value the same way on every run.
+func (n *names) stable(v *value) string {
+	if ms, err := strconv.ParseInt(v.text, 10, 64); err == nil && n.timeAlias(ms) != "" {
+		return n.timeAlias(ms)
+	}
+	if len(v.text) > 40 {
+		return fmt.Sprintf("<%d-bytes>", len(v.text))
+	}
+	return n.anonymous(v.String())
+}
 
 // alias numbers the values of one kind in the order that they are first seen.
 func (n *names) alias(kind, text string) string {

@@ -158,7 +158,7 @@ func (r *run) loop(s *statement) {
 	name := s.args.items[0].text
 	for _, item := range sequence(r.eval(s.args.items[2])) {
 		r.vars[name] = item
-		r.loops = append(r.loops, name+"="+r.names.anonymous(item.String()))
+		r.loops = append(r.loops, name+"="+r.names.stable(item))
 		r.block(s.body)
 		r.loops = r.loops[:len(r.loops)-1]
 	}
