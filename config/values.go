@@ -59,6 +59,7 @@ type Broker struct {
 	MaxIncrementalFetchSessionCacheSlots int32  `kafka:"max.incremental.fetch.session.cache.slots"`
 	MaxRequestPartitionSizeLimit         int32  `kafka:"max.request.partition.size.limit"`
 	NumPartitions                        int32  `kafka:"num.partitions"`
+	ProducerIDExpirationCheckIntervalMs  int32  `kafka:"producer.id.expiration.check.interval.ms"`
 	ProducerIDExpirationMs               int32  `kafka:"producer.id.expiration.ms"`
 	QuotaWindowNum                       int32  `kafka:"quota.window.num"`
 	QuotaWindowSizeSeconds               int32  `kafka:"quota.window.size.seconds"`

@@ -149,6 +149,7 @@ func (p *Partition) advanceHighWatermark(leader *log.Log) {
 	for _, r := range p.replicas {
 		if p.fetching(r) {
 			r.Log.SetHighWatermark(min(leader.HighWatermark(), r.Log.EndOffset()))
+			r.Log.DeleteBefore(leader.StartOffset()) // Follow stopped at the old high watermark
 		}
 	}
 }

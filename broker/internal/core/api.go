@@ -20,6 +20,8 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 			handle((*Core).produce).after((*Runner).validateProduce),
 			handle((*Core).fetch),
 			handle((*Core).listOffsets),
+			handle((*Core).deleteRecords),
+			handle((*Core).describeLogDirs),
 			handle((*Core).offsetForLeaderEpoch),
 			handle((*Core).electLeaders),
 			handle((*Core).alterReassignments),

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"iter"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -20,49 +22,122 @@ type fetching struct {
 	// refused are the partitions that Kafka does not try to read. They go last in
 	// the reply, and do not end the wait for the others.
 	refused []read
+
+	session *fetchSession // of an incremental request
+	idle    int           // the session's partitions that need no look
+}
+
+// fetchKey names a partition as the request does: by its topic's name or id.
+type fetchKey struct {
+	topic   string
+	topicID [16]byte
+	index   int32
 }
 
 // read is one partition's part of a Fetch request.
 type read struct {
-	topic     *kmsg.FetchRequestTopic
-	asked     *kmsg.FetchRequestTopicPartition
+	fetchKey
+	asked     askedRead
 	partition *replication.Partition
 	err       *wire.Error
 }
 
+// askedRead keeps no reference to the request, since a session outlives that.
+type askedRead struct {
+	FetchOffset                                             int64
+	CurrentLeaderEpoch, LastFetchedEpoch, PartitionMaxBytes int32
+}
+
+func fetchesByID(req *kmsg.FetchRequest) bool { return req.Version >= 13 }
+
+func askedReads(req *kmsg.FetchRequest) iter.Seq[read] {
+	return func(yield func(read) bool) {
+		for _, t := range req.Topics {
+			for _, p := range t.Partitions {
+				asked := askedRead{p.FetchOffset, p.CurrentLeaderEpoch, p.LastFetchedEpoch, p.PartitionMaxBytes}
+				if !yield(read{fetchKey: fetchKey{t.Topic, t.TopicID, p.Partition}, asked: asked}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// distinctReads gives a partition that is named twice its first place and its last values.
+func distinctReads(req *kmsg.FetchRequest) []read {
+	var reads []read
+	places := map[fetchKey]int{}
+	for r := range askedReads(req) {
+		if i, repeated := places[r.fetchKey]; repeated {
+			reads[i] = r
+		} else {
+			places[r.fetchKey], reads = len(reads), append(reads, r)
+		}
+	}
+	return reads
+}
+
 func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
-	if req.SessionEpoch > 0 {
-		// No session was ever opened: the reply to epoch 0 declines with session id 0.
-		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code}})
+	session, err := c.sessionFor(call.conn.broker, req)
+	if err != nil {
+		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code()}})
 		return
 	}
-	f := &fetching{call: call, req: req, maxBytes: int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes, c.fetchQuotaBytes(call)))}
-	var watched []*replication.Partition
-	for i := range req.Topics {
-		t := &req.Topics[i]
-		topic, name, refused := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
-		if refused == nil {
-			refused = c.authorizeTopic(call, kmsg.ACLOperationRead, name)
-		}
-		for j := range t.Partitions {
-			r := read{topic: t, asked: &t.Partitions[j], partition: topic.Partition(t.Partitions[j].Partition), err: refused}
-			if r.err == nil && r.partition == nil {
-				r.err = wire.Err(kerr.UnknownTopicOrPartition)
-			}
-			if r.err != nil {
-				f.refused = append(f.refused, r)
-			} else {
-				f.reads, watched = append(f.reads, r), append(watched, r.partition)
-			}
+	f := &fetching{call: call, req: req, session: session, maxBytes: int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes))}
+	if session != nil {
+		c.fetchIncrementally(f)
+		return
+	}
+	reads := distinctReads(req)
+	f.reads = reads[:0]
+	watched := make([]*replication.Partition, 0, len(reads))
+	for _, r := range reads {
+		c.lookUp(f, &r)
+		if f.add(r); r.err == nil {
+			watched = append(watched, r.partition)
 		}
 	}
-	call.waiter = c.await(watched, millis(req.MaxWaitMillis), func(expired bool) bool {
-		if !expired && !c.fetchReady(f) {
-			return false
+	call.waiter = c.await(watched, millis(req.MaxWaitMillis), func(expired bool) bool { return c.tryFetch(f, expired) })
+}
+
+// fetchIncrementally leaves the watching of partitions to the session.
+func (c *Core) fetchIncrementally(f *fetching) {
+	s, epoch := f.session, f.session.epoch
+	s.waiter = c.await(nil, millis(f.req.MaxWaitMillis), func(expired bool) bool {
+		if s.epoch != epoch { // another connection has used the session meanwhile
+			f.call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: kerr.InvalidFetchSessionEpoch.Code, SessionID: s.id}})
+			return true
 		}
-		c.answerFetch(f)
-		return true
+		c.activeReads(f)
+		return c.tryFetch(f, expired)
 	})
+	f.call.waiter = s.waiter
+}
+
+func (c *Core) lookUp(f *fetching, r *read) {
+	topic, name, err := c.namedTopic(fetchesByID(f.req), r.topicID, r.topic)
+	if err == nil {
+		err = c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
+	}
+	if r.partition, r.err = topic.Partition(r.index), err; err == nil && r.partition == nil {
+		r.err = wire.Err(kerr.UnknownTopicOrPartition)
+	}
+}
+
+func (f *fetching) add(r read) {
+	if r.err != nil {
+		f.refused = append(f.refused, r)
+	} else {
+		f.reads = append(f.reads, r)
+	}
+}
+
+func (c *Core) tryFetch(f *fetching, expired bool) bool {
+	ready := expired || c.fetchReady(f)
+	if ready {
+		c.answerFetch(f)
+	}
+	return ready
 }
 
 // fetchReady reports whether a Fetch has enough bytes, or anything else to tell.
@@ -81,7 +156,7 @@ func (c *Core) fetchReady(f *fetching) bool {
 			missing -= min(l.BytesBetween(from, upTo), max(int(r.asked.PartitionMaxBytes), 1))
 		}
 	}
-	return missing <= 0 || len(f.reads) == 0
+	return missing <= 0 || len(f.reads)+f.idle == 0
 }
 
 // visibleEnd returns the offset up to which a consumer may read.
@@ -124,7 +199,7 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 
 func failedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
 	out := kmsg.NewFetchResponseTopicPartition()
-	out.Partition, out.ErrorCode, out.HighWatermark = r.asked.Partition, err.Code(), -1
+	out.Partition, out.ErrorCode, out.HighWatermark = r.index, err.Code(), -1
 	return out
 }
 
@@ -144,57 +219,4 @@ func (c *Core) nearerReplica(f *fetching, r read) (best *replication.Replica) {
 		}
 	}
 	return best
-}
-
-func (c *Core) answerFetch(f *fetching) {
-	resp := &wire.FetchResponse{Records: make([][][]byte, 0, len(f.reads))}
-	budget, first := f.maxBytes, true
-	var hinted []int32
-	for _, r := range f.reads {
-		var out kmsg.FetchResponseTopicPartition
-		var chunks [][]byte
-		if l := c.openRead(f, r, &out); l != nil {
-			var size int
-			var next int64
-			from := r.asked.FetchOffset
-			chunks, size, next = l.Read(nil, from, visibleEnd(l, f.req.IsolationLevel), min(int(r.asked.PartitionMaxBytes), budget), first)
-			budget, first = max(budget-size, 0), first && size == 0
-			if f.req.IsolationLevel == readCommitted {
-				out.AbortedTransactions = abortedTransactions(l, from, next)
-			}
-		}
-		if f.req.Version >= 16 && (out.ErrorCode == kerr.NotLeaderForPartition.Code || out.ErrorCode == kerr.FencedLeaderEpoch.Code) {
-			out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.partition.Leader, r.partition.LeaderEpoch
-			hinted = append(hinted, r.partition.Leader)
-		}
-		addRead(resp, r, out)
-		resp.Records = append(resp.Records, chunks)
-	}
-	for _, r := range f.refused {
-		addRead(resp, r, failedRead(r, r.err))
-	}
-	for _, n := range c.hintedNodes(f.call, hinted) {
-		resp.Brokers = append(resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
-	}
-	if c.overFetchQuota(f.call, resp) {
-		resp.Topics, resp.Records = nil, nil
-	}
-	f.call.reply(resp)
-}
-
-// addRead appends a partition to the reply, under the last topic if that is its own.
-func addRead(resp *wire.FetchResponse, r read, out kmsg.FetchResponseTopicPartition) {
-	if n := len(resp.Topics); n == 0 || resp.Topics[n-1].Topic != r.topic.Topic || resp.Topics[n-1].TopicID != r.topic.TopicID {
-		resp.Topics = append(resp.Topics, kmsg.FetchResponseTopic{Topic: r.topic.Topic, TopicID: r.topic.TopicID})
-	}
-	topic := &resp.Topics[len(resp.Topics)-1]
-	topic.Partitions = append(topic.Partitions, out)
-}
-
-func abortedTransactions(l *log.Log, from, upTo int64) []kmsg.FetchResponseTopicPartitionAbortedTransaction {
-	aborted := []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
-	for _, txn := range l.Aborted(from, upTo) {
-		aborted = append(aborted, kmsg.FetchResponseTopicPartitionAbortedTransaction{ProducerID: txn.ProducerID, FirstOffset: txn.FirstOffset})
-	}
-	return aborted
 }

@@ -45,6 +45,7 @@ func (c *Core) KillBroker(id int32) error {
 		if !b.State.Down() {
 			c.emitBroker(b, zapcore.WarnLevel, "broker-killed", "was killed")
 			c.hangUpAll(b)
+			c.fetchSessions.closeAll(id)
 			c.cluster.Kill(b.Broker, c.now)
 		}
 		return nil
@@ -62,6 +63,7 @@ func (c *Core) StopBroker(id int32) error {
 			c.cluster.Stop(b.Broker, c.now)
 			c.settle() // waiting requests learn that their leader has moved
 			c.hangUpAll(b)
+			c.fetchSessions.closeAll(id)
 		}
 		return nil
 	})

@@ -24,7 +24,10 @@ func (c *Core) AdvanceClock(d time.Duration) error {
 	}
 	c.emit(journal.Event{Kind: "clock-advanced", Cause: "requested", Message: fmt.Sprintf("the clock jumps ahead by %s", d)})
 	defer c.jumpGroups(c.now.Add(d))()
+	c.jumping = true
 	c.runUntil(c.now.Add(d), true)
+	c.cleanUpAll()
+	c.jumping = false
 	return nil
 }
 

@@ -28,6 +28,7 @@ import (
 type Core struct {
 	runner   *Runner
 	now      wire.Now
+	jumping  bool // inside AdvanceClock
 	rand     *rand.Rand
 	settings *config.Store
 	timers   timers.Heap
@@ -39,6 +40,10 @@ type Core struct {
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
 	users    *sasl.Users
+
+	fetchSessions fetchSessions
+	cleaner       cleaner
+	memory        memoryState
 
 	brokers  []*brokerState // by id - 1
 	watches  map[*replication.Partition]*watch

@@ -18,6 +18,8 @@ func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 func (c *Core) partitionChanged(p *replication.Partition) {
 	c.groupsPartitionChanged(p)
 	c.wake(p)
+	c.wakeSessions(p)
+	c.scheduleCleanup(p)
 	c.resumeTransactions()
 }
 

@@ -27,6 +27,8 @@ type Runner struct {
 	clock     func() time.Time
 	journal   journal.Journal
 
+	background sync.WaitGroup // the cleaner, while it has work
+
 	mu          sync.Mutex
 	core        *Core
 	rand        *rand.Rand
@@ -97,6 +99,7 @@ func (r *Runner) Close() {
 			r.alarm = nil
 		}
 	})
+	r.background.Wait()
 }
 
 // Reset hangs up on all clients and returns a new, empty Core in c's place. The caller is in a step.

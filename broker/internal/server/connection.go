@@ -125,7 +125,14 @@ func (c *connection) readFrame() (core.Frame, error) {
 	if len(pieces) == 1 {
 		return core.Frame{Bytes: pieces[0]}, nil
 	}
-	return core.Frame{Bytes: slices.Concat(pieces...)}, nil
+	if prefix.Key != kmsg.Produce {
+		return core.Frame{Bytes: slices.Concat(pieces...)}, nil
+	}
+	frame := c.core.Reserve(prefix.Size)
+	for i, piece := range pieces {
+		copy(frame.Bytes[i*maxAhead:], piece)
+	}
+	return frame, nil
 }
 
 // await returns the outcome of the request in progress. While it waits it watches
