@@ -26,7 +26,7 @@ const (
 // options are the lower-case arguments that a request may have.
 var options = []string{
 	"on", "at", "client", "trail", "cut", "async", "save", "until", "while",
-	"ignore", "only", "mask", "where", "differs", "settle", "as",
+	"ignore", "only", "mask", "where", "differs", "settle", "as", "times",
 }
 
 type connKey struct {
@@ -56,7 +56,7 @@ func (r *run) request(s *statement) {
 	versions, source := []*value{number(newest)}, &value{items: s.args.items}
 	if len(source.items) > 0 && source.items[0].key == "" {
 		text := strings.TrimPrefix(r.interpolate(source.items[0].text), "v")
-		versions = sequence(scalar(strings.Replace(text, "*", fmt.Sprintf("%d..%d", oldest, newest), 1)))
+		versions = sequence(scalar(strings.NewReplacer("*", fmt.Sprintf("%d..%d", oldest, newest), "newest", fmt.Sprint(newest)).Replace(text)))
 		source.items = source.items[1:]
 	}
 	for _, version := range versions {
@@ -97,6 +97,9 @@ func (r *run) play(step string, request kmsg.Request, args *value) {
 	if name := args.field("async"); name != nil {
 		r.parked[name.text] = r.send(step, request, args)
 		return
+	}
+	for range scalar(args.option("times", "1")).int() - 1 {
+		check(r.await(r.send(step, request, args), r.patience()))
 	}
 	var p *pending
 	var reply *value
