@@ -32,7 +32,9 @@ type Status struct {
 type BrokerStatus struct {
 	ID      int32  `json:"id"`
 	Address string `json:"address"`
-	Rack    string `json:"rack,omitempty"`
+	// Advertised is the HOST or HOST:PORT that clients are told, if not the address that they reached.
+	Advertised string `json:"advertised,omitempty"`
+	Rack       string `json:"rack,omitempty"`
 	// State is running, frozen, killed or stopped.
 	State string `json:"state"`
 	// Fenced says that the cluster has given the broker up: it leads nothing and is in no ISR.
@@ -51,7 +53,7 @@ func (c *Cluster) Status() Status {
 		s.Requests = state.Requests()
 		for i, b := range state.Cluster().Brokers() {
 			s.Brokers = append(s.Brokers, BrokerStatus{
-				ID: b.ID, Address: c.addrs[i], Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,
+				ID: b.ID, Address: c.addrs[i], Advertised: state.Advertised(b.ID).String(), Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,
 				ReplicationPaused: b.Paused, ReplicationLag: config.Duration(b.Lag), Connections: state.Connections(b.ID),
 			})
 		}

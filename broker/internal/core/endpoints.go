@@ -1,12 +1,23 @@
 package core
 
-import "cmp"
+import (
+	"cmp"
+	"net"
+	"strconv"
+)
 
 // Endpoint is where clients are told to find a broker. A zero field is not advertised:
 // clients are then told the host that they reached, or the port that the broker listens on.
 type Endpoint struct {
 	Host string
 	Port int32
+}
+
+func (e Endpoint) String() string {
+	if e.Port == 0 {
+		return e.Host
+	}
+	return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port)))
 }
 
 // Advertise sets a broker's endpoint. It outlives a reset, as the port mapping behind it does.

@@ -1,0 +1,69 @@
+// Package brokertest gives a Go test a Kafka cluster of its own, in the manner of
+// net/http/httptest.
+//
+//	func TestOrders(t *testing.T) {
+//		cluster := brokertest.New(t, brokertest.Brokers(3), brokertest.Topic("orders", 6))
+//		client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Addrs()...))
+//		...
+//	}
+//
+// Each cluster listens on free loopback ports, so tests can run in parallel.
+package brokertest
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/config"
+)
+
+// Option changes the options of the cluster that New starts. A function literal
+// serves for whatever has no helper here.
+type Option func(*config.Options)
+
+// New starts a cluster, by default of one broker, and fails the test if it cannot.
+// When the test ends, the cluster is closed and none of its goroutines is left.
+// A test that failed logs the seed that repeats the cluster's random choices.
+func New(t testing.TB, options ...Option) *broker.Cluster {
+	t.Helper()
+	var opts config.Options
+	for _, option := range options {
+		option(&opts)
+	}
+	cluster, err := broker.Start(opts)
+	if err != nil {
+		t.Fatalf("brokertest: %v", err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("brokertest: the cluster's seed was %d", cluster.Status().Seed)
+		}
+		cluster.Close()
+	})
+	return cluster
+}
+
+// Options replaces all options, so it goes before any other Option.
+func Options(opts config.Options) Option { return func(o *config.Options) { *o = opts } }
+
+// Brokers sets the number of brokers.
+func Brokers(n int) Option { return func(o *config.Options) { o.Brokers = n } }
+
+// Topic adds a topic with the default replication factor.
+func Topic(name string, partitions int) Option {
+	return func(o *config.Options) {
+		// Copied, because parallel tests may share what Options was given.
+		o.Topics = append(o.Topics[:len(o.Topics):len(o.Topics)], config.TopicSpec{Name: name, Partitions: partitions})
+	}
+}
+
+// Set sets a broker setting by Kafka's name, such as min.insync.replicas.
+func Set(name, value string) Option {
+	return func(o *config.Options) {
+		settings := map[string]string{}
+		maps.Copy(settings, o.Settings)
+		settings[name] = value
+		o.Settings = settings
+	}
+}

@@ -1,0 +1,89 @@
+// Package httpapi serves a cluster's controls over HTTP: JSON routes under /v1,
+// /healthz, Prometheus metrics at /metrics, and the OpenAPI document of them all
+// at /openapi.json.
+//
+//	http.Serve(listener, httpapi.New(cluster, httpapi.Options{}))
+//
+// Each route calls the [broker.Cluster] method of the same name. Success is 200,
+// and a refusal is a 4xx whose body is an [Error].
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/kafsim/kafsim/broker"
+)
+
+// Options guards the API. The zero value suits a listener on loopback.
+type Options struct {
+	// Token, if set, is required on all but /healthz: as a bearer token or, for
+	// browsers, as the password of basic authentication.
+	Token string
+	// AnyHost accepts any Host header, as a listener beyond loopback must. Otherwise
+	// only localhost and IP addresses pass, which defeats DNS rebinding.
+	AnyHost bool
+}
+
+// Error is the body of every refusal.
+type Error struct {
+	Error string `json:"error"`
+}
+
+// routes is the whole API.
+func routes(c *broker.Cluster) []route {
+	return slices.Concat(
+		clusterRoutes(c),
+		brokerRoutes(c),
+		topicRoutes(c),
+		metricsRoutes(c),
+		openAPIRoutes(c),
+	)
+}
+
+// New returns the control API of a cluster. It starts no goroutine.
+func New(cluster *broker.Cluster, opts Options) http.Handler {
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, r := range routes(cluster) {
+		mux.Handle(r.method+" "+r.path, r.handler)
+		methods[r.path] = append(methods[r.path], r.method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			refuse(w, http.StatusMethodNotAllowed, fmt.Sprintf("this route takes %s, not %s", strings.Join(allowed, " or "), r.Method))
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", r.URL.Path))
+	})
+	return guard(mux, opts)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", jsonType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, Error{message})
+}
+
+// fail answers with the status that fits an error.
+func fail(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("a request's body holds at most %d MiB", tooLarge.Limit>>20)
+	} else if errors.Is(err, broker.ErrNotFound) {
+		status = http.StatusNotFound
+	} else if errors.Is(err, broker.ErrClosed) {
+		status = http.StatusGone
+	}
+	refuse(w, status, err.Error())
+}

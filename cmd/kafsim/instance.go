@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/httpapi"
+)
+
+// instance is a running cluster with its control API.
+type instance struct {
+	Bootstrap string `json:"bootstrap"`
+	URL       string `json:"http"`
+
+	cluster   *broker.Cluster
+	server    *http.Server
+	served    chan struct{}
+	cancel    context.CancelFunc // ends the requests that wait or stream
+	readyFile string
+}
+
+// start starts what resolved flags describe. Every port listens before any answers.
+func (f *startFlags) start() (*instance, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(f.opts.Host, strconv.Itoa(f.httpPort)))
+	if err != nil {
+		return nil, fmt.Errorf("the control API cannot open its port (see --host and --http-port): %w", err)
+	}
+	addr := listener.Addr().(*net.TCPAddr)
+	guards := httpapi.Options{Token: f.httpToken, AnyHost: !addr.IP.IsLoopback()}
+	if guards.AnyHost && guards.Token == "" && f.opts.Authenticates() {
+		_ = listener.Close()
+		return nil, errors.New("clients must authenticate, but the control API would let anyone in beyond loopback: set --http-token")
+	}
+	cluster, err := broker.Start(f.opts)
+	if err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
+	host := addr.IP.String()
+	if addr.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	i := &instance{
+		Bootstrap: strings.Join(cluster.Addrs(), ","),
+		URL:       "http://" + net.JoinHostPort(host, strconv.Itoa(addr.Port)),
+		cluster:   cluster,
+	}
+	i.serve(listener, httpapi.New(cluster, guards), f.opts.Logger)
+	if err := i.announce(f.readyFile); err != nil {
+		i.stop()
+		return nil, fmt.Errorf("cannot write the ready file: %w", err)
+	}
+	status := cluster.Status()
+	f.opts.Logger.Info(fmt.Sprintf("ready: %s as Kafka %s, seed %d", plural(len(status.Brokers), "broker"), status.KafkaVersion, status.Seed))
+	return i, nil
+}
+
+func (i *instance) serve(listener net.Listener, handler http.Handler, logger *zap.Logger) {
+	ctx, cancel := context.WithCancel(context.Background())
+	i.cancel, i.served = cancel, make(chan struct{})
+	i.server = &http.Server{
+		Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(logger),
+	}
+	go func() {
+		defer close(i.served)
+		if err := i.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			logger.Error(fmt.Sprintf("the control API has stopped: %v", err))
+		}
+	}()
+}
+
+// announce writes the ready file by a rename, so that a reader finds all of it or none.
+func (i *instance) announce(path string) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	text, err := json.Marshal(i)
+	if err != nil {
+		return err
+	}
+	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.WriteFile(draft, append(text, '\n'), 0o644); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return err
+	}
+	i.readyFile = path
+	return nil
+}
+
+// stop closes every port, and removes the ready file, which no longer tells the truth.
+func (i *instance) stop() {
+	if i.readyFile != "" {
+		_ = os.Remove(i.readyFile)
+	}
+	i.cancel()
+	_ = i.server.Close()
+	<-i.served
+	i.cluster.Close()
+}

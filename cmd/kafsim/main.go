@@ -1,0 +1,106 @@
+// Command kafsim runs a Kafka cluster in memory, and controls one that is running.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// commands is everything below the root.
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		advertiseCommand(),
+		brokerCommand(),
+		clockCommand(),
+		healthCommand(),
+		partitionCommand(),
+		resetCommand(),
+		statusCommand(),
+		topicCommand(),
+		versionCommand(),
+	}
+}
+
+// exitStatus is the error of a command that has said all it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// execute runs a command line and returns its exit status.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	_, _ = fmt.Fprintln(stderr, "kafsim:", escape(err.Error()))
+	return 1
+}
+
+func rootCommand() *cobra.Command {
+	root := startCommand()
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Args = noSubcommand
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands()...)
+	addCompletion(root)
+	return root
+}
+
+// parent makes a command that only holds others. Its examples are the first of each of theirs.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: noSubcommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	var examples []string
+	for _, child := range children {
+		first, _, _ := strings.Cut(child.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	return cmd
+}
+
+// examples lays out command lines for a command's help.
+func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
+
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, child := range cmd.Commands() {
+		if !child.Hidden {
+			names = append(names, child.Name())
+		}
+	}
+	return fmt.Errorf("unknown command %q; the nearest is %s %s", args[0], cmd.CommandPath(), config.Nearest(args[0], names))
+}
+
+// argsOfUse holds a command to the arguments that its Use line names: NAME, [NAME] or NAME...
+func argsOfUse(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	least := len(names) - strings.Count(cmd.Use, " [")
+	if len(args) < least || (len(args) > len(names) && !strings.Contains(cmd.Use, "...")) {
+		return fmt.Errorf("wrong number of arguments; usage: %s %s", cmd.Parent().CommandPath(), cmd.Use)
+	}
+	return nil
+}

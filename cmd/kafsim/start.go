@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func startCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "kafsim",
+		Short: "Run a Kafka cluster in memory",
+		Long: `kafsim runs a Kafka cluster in memory, until SIGINT or SIGTERM. Its commands
+inspect and break a cluster that is running.
+
+Each flag is also a variable: KAFSIM_HTTP_PORT for --http-port. A flag beats its
+variable, which beats the KAFKA_* variables of the Apache Kafka image, which beat
+the --config file.`,
+		Example: examples(
+			"kafsim --brokers 3 --topic orders:6",
+			"kafsim --brokers 3 --set min.insync.replicas=2",
+			"kafsim --port 0 --http-port 0 --ready-file kafsim.json",
+			"kafsim --config server.properties",
+		),
+	}
+	flags := addStartFlags(cmd, 9092, 9080, "info")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer release()
+		if err := flags.resolve(cmd); err != nil {
+			return err
+		}
+		running, err := flags.start()
+		if err != nil {
+			return err
+		}
+		defer running.stop()
+		p := newPage(cmd.OutOrStdout())
+		p.row("bootstrap", running.Bootstrap)
+		p.row("http", running.URL)
+		_ = p.flush() // the cluster is of use without a standard output
+		<-ctx.Done()
+		release() // a second signal ends the process at once
+		flags.opts.Logger.Info("stopping")
+		return nil
+	}
+	return cmd
+}

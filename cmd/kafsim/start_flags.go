@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/config/load"
+)
+
+// startFlags is what the commands that start a cluster are told.
+type startFlags struct {
+	set *pflag.FlagSet
+	// opts is complete once resolve has returned.
+	opts config.Options
+
+	topics, settings                 []string
+	configFile, readyFile, httpToken string
+	httpPort                         int
+	logLevel                         string
+	// pinned names flags that a settings file cannot change.
+	pinned []string
+}
+
+// addStartFlags gives a command the flags that describe a cluster, with these defaults.
+func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *startFlags {
+	f := &startFlags{set: pflag.NewFlagSet("start", pflag.ContinueOnError), httpPort: httpPort}
+	f.opts = config.Options{Brokers: 1, Port: port, MemoryLimit: config.DefaultMemoryLimit}
+	s, o := f.set, &f.opts
+	s.Var(number(&o.Brokers), "brokers", "number of brokers, with ids 1 to N")
+	s.StringVar(&o.Host, "host", "127.0.0.1", "`ADDRESS` to listen on")
+	s.Var(number(&o.Port), "port", "port of broker 1, which the others follow; 0 picks free ports")
+	s.Var(number(&f.httpPort), "http-port", "port of the control API, metrics and dashboard; 0 picks a free port")
+	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz")
+	s.StringVar(&o.Advertise, "advertise", "", "`HOST[:PORT]` that clients are told for broker 1 (default: the address they reached)")
+	s.BoolVar(&o.Container, "container", false, "listen on all addresses; tell neighbouring containers the address they reached, and others --advertise or localhost")
+	s.StringSliceVar(&o.Racks, "rack", nil, "rack `NAME`, dealt to the brokers in turn; repeatable")
+	s.StringSliceVar(&f.topics, "topic", nil, "topic to start with, as `NAME[:PARTITIONS[:REPLICAS]]`; repeatable")
+	s.StringArrayVar(&f.settings, "set", nil, "Kafka broker setting, as `KEY=VALUE`; repeatable")
+	s.StringVar(&f.configFile, "config", "", "YAML `FILE`, or a Kafka server.properties")
+	s.BoolVar(&o.KafkaDefaults, "kafka-defaults", false, "use Kafka's own defaults and waits in place of the quick ones")
+	s.StringVar(&o.KafkaVersion, "kafka-version", "4.3", "Kafka `RELEASE` to stand in for: 3.9 or 4.3")
+	s.Var((*byteSize)(&o.MemoryLimit), "memory-limit", "bound on stored data")
+	s.StringVar((*string)(&o.OnFull), "on-full", string(config.Refuse), "`ACTION` at the memory limit: refuse writes, or evict the oldest data")
+	s.Var(number(&o.Seed), "seed", "seed of every random choice; 0 picks one, which is logged")
+	s.StringVar(&f.readyFile, "ready-file", "", "`FILE` that gets the addresses as JSON once the cluster is ready")
+	s.StringVar(&f.logLevel, "log-level", logLevel, "least `LEVEL` to log: debug, info, warn or error")
+	cmd.Flags().AddFlagSet(s)
+	completeChoices(cmd, "kafka-version", "3.9", "4.3")
+	completeChoices(cmd, "on-full", string(config.Refuse), string(config.Evict))
+	completeChoices(cmd, "log-level", logLevels...)
+	return f
+}
+
+var logLevels = []string{"debug", "info", "warn", "error"}
+
+// resolve completes the options from variables and the settings file, and makes the logger.
+func (f *startFlags) resolve(cmd *cobra.Command) error {
+	if err := f.readVariables(); err != nil {
+		return err
+	}
+	if err := f.parseLists(); err != nil {
+		return err
+	}
+	notices, err := f.load()
+	if err != nil {
+		return err
+	}
+	level, err := zapcore.ParseLevel(f.logLevel)
+	if err != nil || !slices.Contains(logLevels, level.String()) {
+		return fmt.Errorf("the log level is one of %s, not %q", strings.Join(logLevels, ", "), f.logLevel)
+	}
+	if f.opts.Brokers == 0 {
+		return errors.New("a cluster needs at least one broker")
+	}
+	if f.opts.Container && !f.set.Changed("host") {
+		f.opts.Host = "0.0.0.0"
+	}
+	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level)
+	for _, notice := range notices {
+		f.opts.Logger.Info(notice)
+	}
+	return nil
+}
+
+// variableOf returns the name of the environment variable that stands for a flag.
+func variableOf(flag string) string {
+	return "KAFSIM_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// readVariables sets the flags that were not typed. A repeatable flag takes several values, with spaces between.
+func (f *startFlags) readVariables() (err error) {
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		text := os.Getenv(variableOf(flag.Name))
+		// Kubernetes describes a Service named kafsim to every pod as KAFSIM_PORT=tcp://HOST:PORT.
+		if text == "" || flag.Changed || err != nil || (flag.Name == "port" && strings.HasPrefix(text, "tcp://")) {
+			return
+		}
+		values := []string{text}
+		if _, repeatable := flag.Value.(pflag.SliceValue); repeatable {
+			values = strings.Fields(text)
+		}
+		for _, value := range values {
+			if cause := f.setFlag(flag.Name, value); cause != nil {
+				err = fmt.Errorf("%s: %w", variableOf(flag.Name), cause)
+			}
+		}
+	})
+	return err
+}
+
+func (f *startFlags) setFlag(name, value string) error {
+	flag := f.set.Lookup(name)
+	flag.Changed = true
+	err := flag.Value.Set(value)
+	if err != nil && flag.Value.Type() == "bool" {
+		return fmt.Errorf("%q is neither true nor false", value)
+	}
+	return err
+}
+
+func (f *startFlags) parseLists() (err error) {
+	for _, text := range f.topics {
+		spec, err := parseTopic(text)
+		if err != nil {
+			return err
+		}
+		f.opts.Topics = append(f.opts.Topics, spec)
+	}
+	f.opts.Settings, err = parsePairs("set", f.settings)
+	return err
+}
+
+// load merges the KAFKA_* variables and the settings file beneath the flags.
+func (f *startFlags) load() (notices []string, err error) {
+	var passedOver []string
+	flags := load.Flags{Given: f.set.Changed, Set: func(name, value string) error {
+		if slices.Contains(f.pinned, name) {
+			passedOver = append(passedOver, fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s or %[3]s", name, value, variableOf(name)))
+			return nil
+		}
+		return f.setFlag(name, value)
+	}}
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		// A file has sections of its own for topics, settings and users.
+		if !slices.Contains([]string{"config", "topic", "set", "user"}, flag.Name) {
+			flags.Names = append(flags.Names, flag.Name)
+		}
+	})
+	notices, err = load.Apply(flags, f.configFile, os.Environ(), &f.opts)
+	return append(notices, passedOver...), err
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/httpapi"
+)
+
+var completeTopic = completeFirst("/v1/topics", func(list httpapi.TopicList) (names []string) {
+	for _, t := range list.Topics {
+		names = append(names, t.Name)
+	}
+	return names
+})
+
+func topicCommand() *cobra.Command {
+	return parent("topic", "List, describe, create or delete topics",
+		remote(&cobra.Command{
+			Use: "list", Short: "List the topics", Example: examples("kafsim topic list"),
+		}, func(s *session, _ []string) error { return show(s, "GET", "/v1/topics", nil, printTopics) }),
+
+		remote(&cobra.Command{
+			Use: "describe NAME", Short: "Show a topic's leaders, replicas and offsets",
+			Example: examples("kafsim topic describe orders"), ValidArgsFunction: completeTopic,
+		}, func(s *session, args []string) error {
+			return show(s, "GET", pathOf("/v1/topics/%s", args[0]), nil, printTopic)
+		}),
+
+		topicCreateCommand(),
+
+		remote(&cobra.Command{
+			Use: "delete NAME", Short: "Delete a topic, with its records and committed offsets",
+			Example: examples("kafsim topic delete orders"), ValidArgsFunction: completeTopic,
+		}, func(s *session, args []string) error {
+			return show(s, "DELETE", pathOf("/v1/topics/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("topic %s is deleted", args[0]) })
+		}),
+	)
+}
+
+func topicCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "create NAME[:PARTITIONS[:REPLICAS]]", Short: "Create a topic",
+		Example: examples("kafsim topic create orders --partitions 6 --replicas 3", "kafsim topic create prices:3 --config cleanup.policy=compact"),
+	}
+	var partitions, replicas int
+	cmd.Flags().Var(number(&partitions), "partitions", "number of partitions (default: num.partitions)")
+	cmd.Flags().Var(number(&replicas), "replicas", "replication factor (default: default.replication.factor)")
+	configs := cmd.Flags().StringArray("config", nil, "Kafka topic setting, as `KEY=VALUE`; repeatable")
+	return remote(cmd, func(s *session, args []string) error {
+		spec, err := parseTopic(args[0])
+		if err != nil {
+			return err
+		}
+		if (cmd.Flags().Changed("partitions") && partitions < 1) || (cmd.Flags().Changed("replicas") && replicas < 1) {
+			return errors.New("a topic needs at least one partition and one replica")
+		}
+		spec.Partitions, spec.Replicas = cmp.Or(partitions, spec.Partitions), cmp.Or(replicas, spec.Replicas)
+		if spec.Configs, err = parsePairs("config", *configs); err != nil {
+			return err
+		}
+		return show(s, "POST", "/v1/topics", spec, printTopic)
+	})
+}
+
+func printTopics(p *page, list httpapi.TopicList) {
+	p.row("TOPIC", "PARTITIONS", "REPLICAS", "UNDER-REPLICATED", "SIZE")
+	for _, t := range list.Topics {
+		var size int64
+		var behind int
+		for _, partition := range t.Partitions {
+			size += slices.MaxFunc(partition.Replicas, func(a, b broker.Replica) int { return cmp.Compare(a.SizeBytes, b.SizeBytes) }).SizeBytes
+			if len(partition.ISR) < len(partition.Replicas) {
+				behind++
+			}
+		}
+		p.row(t.Name, len(t.Partitions), len(t.Partitions[0].Replicas), behind, byteSize(size))
+	}
+}
+
+func printTopic(p *page, t broker.Topic) {
+	p.line("topic %s, id %s", t.Name, t.ID)
+	for _, name := range slices.Sorted(maps.Keys(t.Configs)) {
+		p.line("  %s=%s", name, t.Configs[name])
+	}
+	p.line("")
+	printPartitions(p, t.Partitions...)
+}
+
+func printPartitions(p *page, partitions ...broker.Partition) {
+	p.row("PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "ELR", "START", "HIGH-WATERMARK", "REPLICA-ENDS")
+	for _, partition := range partitions {
+		var ids, ends []int64
+		for _, r := range partition.Replicas {
+			ids, ends = append(ids, int64(r.Broker)), append(ends, r.LogEndOffset)
+		}
+		p.row(partition.Partition, known(partition.Leader), partition.LeaderEpoch, commas(ids), commas(partition.ISR), commas(partition.ELR),
+			known(partition.LogStartOffset), known(partition.HighWatermark), commas(ends))
+	}
+}
+
+// known leaves a cell empty where Kafka says -1.
+func known[T int32 | int64](n T) string {
+	if n < 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
+}
