@@ -17,16 +17,22 @@ const (
 
 // cluster looks things up on a target, over connections that no step uses.
 type cluster struct {
-	shape   Shape
-	target  Target
-	control map[int32]*conn
+	shape  Shape
+	target Target
+	// patience is how long to wait for anything that should happen.
+	patience time.Duration
+	control  map[int32]*conn
 	// down holds the action that took each absent broker away.
 	down      map[int32]Action
 	disrupted bool
 }
 
 func newCluster(shape Shape, target Target) *cluster {
-	return &cluster{shape: shape, target: target, control: map[int32]*conn{}, down: map[int32]Action{}}
+	c := &cluster{shape: shape, target: target, patience: 20 * time.Second, control: map[int32]*conn{}, down: map[int32]Action{}}
+	if target.Asynchronous() {
+		c.patience = 90 * time.Second
+	}
+	return c
 }
 
 func (c *cluster) disconnect() {
@@ -56,17 +62,9 @@ func (c *cluster) live() []int32 {
 	return ids
 }
 
-// patience is how long to wait for anything that should happen.
-func (c *cluster) patience() time.Duration {
-	if c.target.Asynchronous() {
-		return 60 * time.Second
-	}
-	return 10 * time.Second
-}
-
 // poll reports whether done became true in time.
 func (c *cluster) poll(done func() bool) bool {
-	deadline := time.Now().Add(c.patience())
+	deadline := time.Now().Add(c.patience)
 	for pause := time.Millisecond; !done(); pause = min(2*pause, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
@@ -91,7 +89,7 @@ func (c *cluster) connect(broker int32) (err error) {
 		return err
 	}
 	if len(c.shape.Users) > 0 {
-		if err := conn.login(Admin, c.patience()); err != nil {
+		if err := conn.login(Admin, c.patience); err != nil {
 			conn.close()
 			return err
 		}
@@ -104,7 +102,7 @@ func (c *cluster) connect(broker int32) (err error) {
 func ask[R kmsg.Response](c *cluster, broker int32, request kmsg.Request) R {
 	for retried := false; ; retried = true {
 		check(c.connect(broker))
-		response, err := c.control[broker].ask(request, c.patience())
+		response, err := c.control[broker].ask(request, c.patience)
 		if err == nil {
 			return response.(R)
 		}

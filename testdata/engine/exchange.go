@@ -25,8 +25,8 @@ const (
 
 // options are the lower-case arguments that a request may have.
 var options = []string{
-	"on", "at", "client", "trail", "cut", "async", "save", "until", "while",
 	"ignore", "only", "mask", "where", "differs", "settle", "as", "times",
+	"on", "at", "client", "trail", "cut", "async", "save", "learn", "until", "while",
 }
 
 type connKey struct {
@@ -152,7 +152,7 @@ func (r *run) open(step string, request kmsg.Request, args *value) *pending {
 			if !named {
 				user = Admin
 			}
-			check(c.login(user, r.patience()))
+			check(c.login(user, r.patience))
 		}
 	}
 	p.conn.waiting = append(p.conn.waiting, p)
@@ -215,7 +215,7 @@ func (r *run) await(p *pending, patience time.Duration) error {
 
 // receive returns the normalised reply, or the outcome as an object's only word.
 func (r *run) receive(p *pending) *value {
-	if err := r.await(p, r.patience()); err != nil {
+	if err := r.await(p, r.patience); err != nil {
 		fail("%s: no reply: %w", p.step, err)
 	}
 	switch {
@@ -238,6 +238,13 @@ func (r *run) conclude(p *pending, reply *value) {
 				r.vars[item.key] = found[0].named("")
 			} else {
 				unsaved = item.text
+			}
+		}
+	}
+	if learn := p.args.field("learn"); learn != nil && reply.option("ErrorCode", "") == "0" {
+		for _, item := range learn.items {
+			for _, found := range reply.find(item.text) {
+				r.vars[item.key] = found.named("")
 			}
 		}
 	}

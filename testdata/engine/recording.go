@@ -22,6 +22,12 @@ func (e Exchange) Failed() bool {
 	return strings.Contains(e.Outcome, "ErrorCode=") || e.Outcome == closed
 }
 
+// API returns the name and version of the step's request. Other steps have no version.
+func (e Exchange) API() (name string, version int16, ok bool) {
+	_, err := fmt.Sscanf(e.Step, "%s v%d", &name, &version)
+	return name, version, err == nil
+}
+
 // Transcript is what one run of a scenario saw.
 type Transcript []Exchange
 

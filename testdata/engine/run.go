@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
@@ -70,6 +71,7 @@ func Run(s *Scenario, target Target) (Transcript, error) {
 		vars: map[string]*value{}, macros: map[string]*statement{},
 		conns: map[connKey]*conn{}, logins: map[string]string{}, parked: map[string]*pending{},
 	}
+	r.patience = cmp.Or(s.Patience, r.patience)
 	defer r.disconnect()
 	err := attempt(func() { r.block(s.steps) })
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const extension = ".scenario"
@@ -28,6 +29,8 @@ type Scenario struct {
 	Fresh bool
 	// Disrupts is set when the scenario kills, stops or freezes brokers.
 	Disrupts bool
+	// Patience, if set, is how long to wait for anything that should happen.
+	Patience time.Duration
 
 	steps  []*statement
 	digest string
