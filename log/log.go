@@ -42,6 +42,8 @@ type Log struct {
 	start, end, highWatermark int64
 	// firstDirty is the offset from which the log has not been compacted.
 	firstDirty int64
+	// deletedNewest is the record with the greatest timestamp, if it lies before the start.
+	deletedNewest *Position
 
 	producers     map[int64]*producer
 	verifications map[int64]verification

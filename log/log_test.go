@@ -70,7 +70,11 @@ func TestLookUpByTimestamp(t *testing.T) {
 	f.DeleteBefore(2)
 	equal(t, "inside the first batch", at(0), Position{2, 500, 3})
 	f.DeleteBefore(3)
-	equal(t, "after the newest went", []Position{at(201), at(301), newest()}, []Position{{4, 300, 3}, {}, {4, 300, 3}})
+	equal(t, "after the newest went", []Position{at(201), at(301), newest()}, []Position{{4, 300, 3}, {}, {1, 500, 3}})
+	f.roll()
+	f.produce(newDraft("f").at(50), newDraft("g").at(60))
+	f.DeleteBefore(5)
+	equal(t, "after its segment went", newest(), Position{6, 60, 3})
 }
 
 func TestFollowerBehindTheStartBeginsAnew(t *testing.T) {

@@ -82,6 +82,14 @@ func (l *Log) OffsetAt(timestamp int64) (Position, bool) {
 
 // OffsetOfMaxTimestamp finds the first record with the greatest timestamp.
 func (l *Log) OffsetOfMaxTimestamp() (Position, bool) {
+	position, ok := l.newestKept()
+	if deleted := l.deletedNewest; deleted != nil && (!ok || deleted.Timestamp >= position.Timestamp) {
+		return *deleted, true
+	}
+	return position, ok
+}
+
+func (l *Log) newestKept() (Position, bool) {
 	if len(l.entries) == 0 {
 		return Position{}, false
 	}

@@ -15,15 +15,33 @@ func (l *Log) DeleteBefore(offset int64) {
 	if offset <= l.start {
 		return
 	}
-	l.dropFirst(l.search(offset))
 	l.start, l.firstDirty = offset, max(l.firstDirty, offset)
 	l.segments = slices.Delete(l.segments, 0, l.segmentAt(offset))
+	l.noteDeletedNewest()
+	l.dropFirst(l.search(offset))
 	l.snapshots = slices.DeleteFunc(l.snapshots, func(s snapshot) bool { return s.offset <= offset })
 	if l.abortedFrom(offset) > 0 {
 		l.aborted = deleteFunc(l.aborted, func(t abortedTransaction) bool { return t.marker < offset })
 	}
 	l.trimEpochs()
 	l.account()
+}
+
+// noteDeletedNewest keeps what a look-up of the greatest timestamp needs of the
+// batches before the start: Kafka finds such a record for as long as its segment stays.
+func (l *Log) noteDeletedNewest() {
+	base := l.segments[0].base
+	if l.deletedNewest != nil && l.deletedNewest.Offset < base {
+		l.deletedNewest = nil
+	}
+	for _, e := range l.between(base, l.start) {
+		newest := l.entries[len(l.entries)-1].newest
+		if e.batch.maxTimestamp() == newest && newest != noTimestamp && (l.deletedNewest == nil || l.deletedNewest.Timestamp < newest) {
+			if position, ok := e.batch.find(newest, base); ok {
+				l.deletedNewest = &position
+			}
+		}
+	}
 }
 
 func deletes(cfg *config.Topic) bool { return slices.Contains(cfg.CleanupPolicy, "delete") }

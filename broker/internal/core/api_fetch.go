@@ -83,7 +83,8 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code()}})
 		return
 	}
-	f := &fetching{call: call, req: req, session: session, maxBytes: int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes))}
+	f := &fetching{call: call, req: req, session: session}
+	f.maxBytes = int(min(req.MaxBytes, c.settings.Broker().FetchMaxBytes, c.fetchQuotaBytes(call)))
 	if session != nil {
 		c.fetchIncrementally(f)
 		return

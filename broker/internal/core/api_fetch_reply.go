@@ -30,6 +30,7 @@ func (c *Core) answerFetch(f *fetching) {
 	}
 	for _, r := range f.refused {
 		out := failedRead(r, r.err)
+		out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 		c.addRead(&reply, r, &out, foundRecords{})
 	}
 	if c.overFetchQuota(f.call, reply.resp) {
