@@ -99,7 +99,7 @@ func (r *run) play(step string, request kmsg.Request, args *value) {
 		return
 	}
 	for range scalar(args.option("times", "1")).int() - 1 {
-		check(r.await(r.send(step, request, args), r.patience()))
+		check(r.await(r.send(step, request, args), r.patience))
 	}
 	var p *pending
 	var reply *value
