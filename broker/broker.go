@@ -73,6 +73,11 @@ func (c *Cluster) populate(state *core.Core) error {
 			return fmt.Errorf("topic %q: %w", spec.Name, plain(err))
 		}
 	}
+	for i, spec := range c.opts.Faults {
+		if _, err := state.AddFault(spec); err != nil {
+			return fmt.Errorf("fault %d: %w", i+1, err)
+		}
+	}
 	return nil
 }
 

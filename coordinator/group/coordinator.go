@@ -32,8 +32,8 @@ type Cluster interface {
 	GroupSettings(group string) *config.Group
 	// OffsetsPartition returns the group's partition of __consumer_offsets.
 	OffsetsPartition(group string) int32
-	// Healthy reports whether a connection is open and its heartbeats for the group get through.
-	Healthy(conn int64, group string) bool
+	// Healthy reports whether a connection is open and its heartbeats for the group get through within a session.
+	Healthy(conn int64, group string, session time.Duration) bool
 }
 
 // Options are fixed for a coordinator's life.

@@ -101,7 +101,9 @@ func (c *Coordinator) BeginJump(now wire.Now, end time.Time) {
 // EndJump ends the jump that BeginJump announced.
 func (c *Coordinator) EndJump() { c.jumpEnd = time.Time{} }
 
-func (g *group) healthy(m *member) bool { return m.conn != 0 && g.c.cluster.Healthy(m.conn, g.id) }
+func (g *group) healthy(m *member) bool {
+	return m.conn != 0 && g.c.cluster.Healthy(m.conn, g.id, m.sessionTimeout)
+}
 
 // deadline returns the end of a period that starts now and in which the members must act.
 func (g *group) deadline(period time.Duration, members ...*member) time.Time {

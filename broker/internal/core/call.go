@@ -16,14 +16,26 @@ type Call struct {
 	request kmsg.Request // its byte fields alias the frame
 
 	produce  *validatedProduce
+	hit      *hit          // nil unless a fault hits the request
 	waiter   *waiter       // dropped if the connection closes
 	throttle time.Duration // what the quotas ask of the client
 	waited   bool          // the step that it arrived in is over
 }
 
-// serve runs a request's handler.
+// serve runs a request's handler, unless a fault gets in the way.
 func (c *Core) serve(a api, call *Call) {
-	if call.conn.call == call && !c.sessionExpired(call) {
+	conn := call.conn
+	if conn.call != call {
+		return
+	}
+	conn.clientID = call.header.ClientID
+	conn.consumerProtocol = conn.consumerProtocol || a.key == kmsg.ConsumerGroupHeartbeat
+	switch {
+	case conn.hungBy != nil:
+		// Answers keep their order, so none can follow. Reading on shows when the client leaves.
+		call.send(Outcome{})
+	case c.sessionExpired(call):
+	case !c.faults.Watches(a.key, conn.origin()) || c.intercept(call):
 		a.serve(c, call)
 	}
 }
@@ -38,6 +50,10 @@ func (call *Call) reply(resp kmsg.Response) {
 // finish ends the call with an outcome, once its broker is able to send one.
 func (call *Call) finish(o Outcome) {
 	call.conn.core.applyQuotas(call, &o)
+	if call.hit != nil {
+		call.conn.core.distort(call, o)
+		return
+	}
 	call.conn.core.whenRunning(call.conn, func() { call.send(o) })
 }
 
@@ -47,6 +63,9 @@ func (call *Call) send(o Outcome) {
 		return
 	}
 	conn.call = nil
+	if call.hit != nil {
+		conn.core.timers.Stop(&call.hit.delay)
+	}
 	conn.core.release(&call.frame)
 	if call.waited {
 		conn.peer.Wake()

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -41,6 +42,11 @@ type Conn struct {
 	call   *Call
 	held   func() // what waits for a frozen broker
 	closed bool
+
+	// What faults go by.
+	clientID         string // of the latest request
+	consumerProtocol bool   // its heartbeats are KIP-848's
+	hungBy           *fault.Fault
 }
 
 // Outcome is what the transport does about one request.

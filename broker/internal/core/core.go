@@ -34,6 +34,7 @@ type Core struct {
 	timers   timers.Heap
 	arena    *log.Arena
 	cluster  *replication.Cluster
+	faults   faultState
 	groups   groupState
 	features featureLevels
 	quotas   quota.Quotas

@@ -64,18 +64,13 @@ func (g groupCluster) OffsetsPartition(id string) int32 {
 	return g.c.coordinatorPartition(offsetsTopic, id).Index
 }
 
-func (g groupCluster) Healthy(id int64, groupID string) bool {
+func (g groupCluster) Healthy(id int64, groupID string, session time.Duration) bool {
 	for _, b := range g.c.brokers {
 		if conn := b.conns[id]; conn != nil {
-			return g.c.heartbeatsPass(conn, groupID)
+			return b.State == replication.Running && !g.c.heartbeatsHeld(conn, groupID, session)
 		}
 	}
 	return false
-}
-
-// heartbeatsPass reports whether a group's heartbeats on an open connection reach its coordinator.
-func (c *Core) heartbeatsPass(conn *Conn, _ string) bool {
-	return c.brokers[conn.broker-1].State == replication.Running
 }
 
 // flushGroups follows every call that may have changed the coordinator, and reports whether anything happened.

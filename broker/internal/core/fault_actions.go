@@ -1,0 +1,193 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/timers"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// hit is what faults do to one call.
+type hit struct {
+	fault.Hits
+	// failed is the part of the request that is answered with Fate's error.
+	failed kmsg.Request
+	delay  timers.Timer
+}
+
+// intercept applies the faults that hit a request, and reports whether its handler should still run.
+func (c *Core) intercept(call *Call) (serve bool) {
+	req := c.spelledOut(call)
+	h := &hit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName, c.rand)}
+	for _, f := range []*fault.Fault{h.Fate, h.Delay, h.Throttle} {
+		if f != nil {
+			call.hit = h
+			c.emitHit(call, f)
+		}
+	}
+	if h.Fate == nil {
+		return true
+	}
+	switch h.Fate.Action {
+	case fault.DropRequest:
+		call.finish(Outcome{Close: true})
+		return false
+	case fault.Hang:
+		call.conn.hungBy = h.Fate
+		call.send(Outcome{})
+		return false
+	case fault.Error:
+		var rest kmsg.Request
+		h.failed, rest = h.Fate.Split(req, c.topicName)
+		return c.keepBack(call, rest)
+	case fault.ErrorAfter:
+		h.failed, _ = h.Fate.Split(req, c.topicName)
+	}
+	return true
+}
+
+// spelledOut returns a request that names all it is about, where the client's only implies that.
+func (c *Core) spelledOut(call *Call) kmsg.Request {
+	switch req := call.request.(type) {
+	case *kmsg.MetadataRequest:
+		if req.Topics == nil {
+			return c.allTopics(call, *req)
+		}
+	case *kmsg.FetchRequest:
+		if s := c.fetchSessions.byBroker[call.conn.broker][req.SessionID]; s != nil && req.SessionEpoch > 0 {
+			return wholeSession(s, *req)
+		}
+	}
+	return call.request
+}
+
+func (c *Core) allTopics(call *Call, req kmsg.MetadataRequest) *kmsg.MetadataRequest {
+	for _, t := range c.cluster.Topics() {
+		if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Name) == nil {
+			req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &t.Name, TopicID: t.ID})
+		}
+	}
+	return &req
+}
+
+// wholeSession names the partitions that a session will have once it has taken in a request.
+func wholeSession(s *fetchSession, req kmsg.FetchRequest) *kmsg.FetchRequest {
+	keys := map[fetchKey]bool{}
+	for key := range s.partitions {
+		keys[key] = true
+	}
+	for r := range askedReads(&req) {
+		keys[r.fetchKey] = true
+	}
+	for _, t := range req.ForgottenTopics {
+		for _, index := range t.Partitions {
+			delete(keys, fetchKey{t.Topic, t.TopicID, index})
+		}
+	}
+	req.Topics = nil
+	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b fetchKey) int {
+		return cmp.Or(cmp.Compare(a.topic, b.topic), bytes.Compare(a.topicID[:], b.topicID[:]), cmp.Compare(a.index, b.index))
+	}) {
+		if n := len(req.Topics); n == 0 || req.Topics[n-1].Topic != key.topic || req.Topics[n-1].TopicID != key.topicID {
+			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: key.topic, TopicID: key.topicID})
+		}
+		t := &req.Topics[len(req.Topics)-1]
+		t.Partitions = append(t.Partitions, kmsg.FetchRequestTopicPartition{Partition: key.index})
+	}
+	return &req
+}
+
+// keepBack keeps the failed part of a request from its handler, and reports whether that has anything to do.
+func (c *Core) keepBack(call *Call, rest kmsg.Request) bool {
+	switch req := call.request.(type) {
+	case *kmsg.ProduceRequest:
+		c.keepBackWrites(call, req)
+		return true
+	case *kmsg.FetchRequest:
+		req.MaxWaitMillis = 0 // an error ends the wait; reading changes nothing, and keeps the session in step
+		return true
+	case *kmsg.MetadataRequest:
+		// The reply lists the brokers all the same. The failed topics must not be created.
+		if others, ok := rest.(*kmsg.MetadataRequest); req.Topics != nil {
+			if req.Topics = req.Topics[:0:0]; ok {
+				req.Topics = others.Topics
+			}
+		}
+		return true
+	}
+	if rest == nil {
+		call.reply(call.header.Key.Response())
+		return false
+	}
+	call.request = rest
+	return true
+}
+
+func (c *Core) keepBackWrites(call *Call, req *kmsg.ProduceRequest) {
+	writes := call.produce.writes
+	for _, t := range req.Topics {
+		_, name, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
+		for i, p := range t.Partitions {
+			if call.hit.Fate.Covers(name, p.Partition) {
+				writes[i].malformed = wire.Err(kerr.InvalidRecord) // the fault's error replaces it in the reply
+			}
+		}
+		writes = writes[len(t.Partitions):]
+	}
+}
+
+// distort changes a call's outcome as its faults say, and sends it when they allow.
+func (c *Core) distort(call *Call, o Outcome) {
+	h := call.hit
+	switch {
+	case h.failed != nil && o.Response != nil:
+		o.Response = h.Fate.Fail(h.failed, o.Response, c.topicName)
+	case h.Fate != nil:
+		o = Outcome{Close: true} // which is also how Kafka reports an error to acks=0
+	}
+	if h.Throttle != nil {
+		o.Mute = max(o.Mute, time.Duration(h.Throttle.Delay))
+		if resp, ok := o.Response.(kmsg.SetThrottleResponse); ok {
+			resp.SetThrottle(int32(o.Mute.Milliseconds()))
+		}
+	}
+	h.delay.Fire = func() { c.whenRunning(call.conn, func() { call.send(o) }) }
+	if h.Delay == nil || call.conn.call != call {
+		h.delay.Fire()
+	} else {
+		c.timers.Set(&h.delay, c.now.Add(time.Duration(h.Delay.Delay)))
+	}
+}
+
+// endDelay lets the answer go now, or as soon as there is one.
+func (h *hit) endDelay(c *Core) {
+	h.Delay = nil
+	if !h.delay.At().IsZero() {
+		c.timers.Stop(&h.delay)
+		h.delay.Fire()
+	}
+}
+
+func (c *Core) topicName(id [16]byte) string {
+	if t := c.cluster.TopicByID(id); t != nil {
+		return t.Name
+	}
+	return ""
+}
+
+func (c *Core) emitHit(call *Call, f *fault.Fault) {
+	c.emit(journal.Event{
+		Kind: "fault-hit", Cause: f.Action, Broker: call.conn.broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: call.header.ClientID,
+		Message: fmt.Sprintf("fault %d (%s) hits %s from client %q on broker %d", f.ID, f, fault.APIName(call.header.Key), call.header.ClientID, call.conn.broker),
+	})
+}

@@ -1,0 +1,112 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/timers"
+	"github.com/kafsim/kafsim/config"
+)
+
+// faultState is the faults, with the deadline of each that has one.
+type faultState struct {
+	fault.Set
+	deadlines map[*fault.Fault]*timers.Timer
+}
+
+// AddFault puts a fault in force.
+func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
+	f, err := fault.New(spec, slices.Sorted(maps.Keys(c.runner.apis)))
+	if err != nil {
+		return nil, err
+	}
+	if f.Broker != 0 && c.cluster.Broker(f.Broker) == nil {
+		return nil, fmt.Errorf("there is no broker %d: ids go from 1 to %d", f.Broker, len(c.brokers))
+	}
+	if err := c.faults.Add(f); err != nil {
+		return nil, err
+	}
+	if f.For > 0 {
+		deadline := &timers.Timer{Fire: func() { c.endFault(f, "expired") }}
+		c.timers.Set(deadline, c.now.Add(time.Duration(f.For)))
+		if c.faults.deadlines == nil {
+			c.faults.deadlines = map[*fault.Fault]*timers.Timer{}
+		}
+		c.faults.deadlines[f] = deadline
+	}
+	c.emitFault(f, "fault-added", "requested", "is in force")
+	return f, nil
+}
+
+// Faults returns the faults, oldest first, for reading.
+func (c *Core) Faults() []*fault.Fault { return c.faults.All() }
+
+// RemoveFault ends a fault and forgets it.
+func (c *Core) RemoveFault(id int) error {
+	f := c.faults.Remove(id)
+	if f == nil {
+		return fmt.Errorf("fault %d %w", id, ErrNotFound)
+	}
+	c.endFault(f, "removed")
+	return nil
+}
+
+// ClearFaults removes every fault.
+func (c *Core) ClearFaults() {
+	for _, f := range slices.Clone(c.faults.All()) {
+		c.endFault(c.faults.Remove(f.ID), "removed")
+	}
+}
+
+// endFault closes the connections that a fault has hung, which could never be answered
+// again. A fault that is removed also lets go of the answers that it delays.
+func (c *Core) endFault(f *fault.Fault, cause string) {
+	f.Ended = true
+	if deadline := c.faults.deadlines[f]; deadline != nil {
+		c.timers.Stop(deadline)
+		delete(c.faults.deadlines, f)
+	}
+	c.emitFault(f, "fault-ended", cause, fmt.Sprintf("is %s (hits: %d)", cause, f.Hits))
+	if f.Hits == 0 {
+		return
+	}
+	for _, b := range c.brokers {
+		for _, conn := range b.connsInOrder() {
+			if conn.hungBy == f {
+				c.hangUp(conn)
+			} else if call := conn.call; cause == "removed" && call != nil && call.hit != nil && call.hit.Delay == f {
+				call.hit.endDelay(c)
+			}
+		}
+	}
+}
+
+func (c *Core) emitFault(f *fault.Fault, kind, cause, what string) {
+	c.emit(journal.Event{
+		Kind: kind, Cause: cause, Broker: f.Broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: f.ClientID,
+		Message: fmt.Sprintf("fault %d (%s) %s", f.ID, f, what),
+	})
+}
+
+// heartbeatsHeld reports whether a fault keeps the heartbeats on a connection from a group
+// for a whole session. The member need not have sent one since the fault was added.
+func (c *Core) heartbeatsHeld(conn *Conn, group string, session time.Duration) bool {
+	heartbeat := kmsg.Heartbeat
+	if conn.consumerProtocol {
+		heartbeat = kmsg.ConsumerGroupHeartbeat
+	}
+	if call := conn.call; call != nil && call.hit != nil && call.hit.Delay != nil && time.Duration(call.hit.Delay.Delay) >= session {
+		return true
+	}
+	return conn.hungBy != nil || c.faults.Starves(heartbeat, conn.origin(), group, session)
+}
+
+func (conn *Conn) origin() fault.Origin {
+	return fault.Origin{Broker: conn.broker, ClientID: conn.clientID}
+}

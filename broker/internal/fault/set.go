@@ -1,0 +1,113 @@
+package fault
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// MaxFaults bounds the faults in a Set.
+const MaxFaults = 1000
+
+// Set holds a cluster's faults, oldest first. The zero value is empty.
+type Set struct {
+	faults []*Fault
+	lastID int
+}
+
+// Origin says where a request comes from and goes to.
+type Origin struct {
+	Broker   int32
+	ClientID string
+}
+
+// TopicNames returns the name of the topic with an id, or "" if there is none.
+type TopicNames func(id [16]byte) string
+
+// Hits are the faults that hit one request: the oldest of each kind.
+type Hits struct {
+	// Fate drops, hangs or fails the request.
+	Fate, Delay, Throttle *Fault
+}
+
+// Add gives a fault its id. A full set makes room by forgetting the oldest fault that has ended.
+func (s *Set) Add(f *Fault) error {
+	if len(s.faults) == MaxFaults {
+		i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.Ended })
+		if i < 0 {
+			return fmt.Errorf("%d faults are in force, which is the limit: remove some", MaxFaults)
+		}
+		s.faults = slices.Delete(s.faults, i, i+1)
+	}
+	s.lastID++
+	f.ID = s.lastID
+	s.faults = append(s.faults, f)
+	return nil
+}
+
+// All returns the faults, also those that have ended.
+func (s *Set) All() []*Fault { return s.faults }
+
+// Remove returns the fault that it took out, or nil.
+func (s *Set) Remove(id int) *Fault {
+	i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.ID == id })
+	if i < 0 {
+		return nil
+	}
+	f := s.faults[i]
+	s.faults = slices.Delete(s.faults, i, i+1)
+	return f
+}
+
+// Watches reports whether any fault might hit this API from this origin. It is cheap.
+func (s *Set) Watches(key kmsg.Key, from Origin) bool {
+	return slices.ContainsFunc(s.faults, func(f *Fault) bool { return f.watches(key, from) })
+}
+
+func (f *Fault) watches(key kmsg.Key, from Origin) bool {
+	return !f.Ended && slices.Contains(f.apis, key) &&
+		(f.Broker == 0 || f.Broker == from.Broker) && (f.ClientID == "" || f.ClientID == from.ClientID)
+}
+
+// Hit finds the faults that hit a request, and counts the hits.
+func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.Rand) (hits Hits) {
+	for _, f := range s.faults {
+		slot := &hits.Fate
+		switch f.Action {
+		case Delay:
+			slot = &hits.Delay
+		case Throttle:
+			slot = &hits.Throttle
+		}
+		if *slot != nil || !f.watches(kmsg.Key(req.Key()), from) {
+			continue
+		}
+		if selected, _ := f.Split(req, names); selected == nil || (f.Probability > 0 && random.Float64() >= f.Probability) {
+			continue
+		}
+		f.Hits++
+		f.Ended = f.Hits == f.Times
+		*slot = f
+	}
+	return hits
+}
+
+// Starves reports whether a member's heartbeats are certain to stop arriving for a whole session.
+func (s *Set) Starves(heartbeat kmsg.Key, from Origin, group string, session time.Duration) bool {
+	return slices.ContainsFunc(s.faults, func(f *Fault) bool {
+		if !f.watches(heartbeat, from) || (f.Group != "" && f.Group != group) || (f.Probability > 0 && f.Probability < 1) {
+			return false
+		}
+		switch f.Action {
+		case DropRequest, Error:
+			return f.Times == 0
+		case Delay, Throttle:
+			return time.Duration(f.Delay) >= session
+		default:
+			return f.Action == Hang
+		}
+	})
+}
