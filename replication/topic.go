@@ -62,7 +62,7 @@ func (c *Cluster) CheckNewTopic(name string) *wire.Error {
 		return err
 	}
 	if c.topics[name] != nil {
-		return wire.Errorf(kerr.TopicAlreadyExists, "topic %q exists already", name)
+		return wire.Errorf(kerr.TopicAlreadyExists, "topic %q already exists", name)
 	}
 	if other, ok := c.collisionKeys[collisionKey(name)]; ok {
 		return wire.Errorf(kerr.InvalidTopicException, "topic %q differs from %q only in '.' and '_', which metrics cannot tell apart", name, other)
