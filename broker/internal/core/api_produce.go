@@ -206,7 +206,7 @@ func (c *Core) answerProduce(call *Call, req *kmsg.ProduceRequest, resp *kmsg.Pr
 	for i := range call.produce.writes {
 		w := &call.produce.writes[i]
 		failed = failed || w.result.ErrorCode != 0
-		if w.result.ErrorCode == kerr.NotLeaderForPartition.Code {
+		if req.Version >= 10 && w.result.ErrorCode == kerr.NotLeaderForPartition.Code {
 			w.result.CurrentLeader.LeaderID, w.result.CurrentLeader.LeaderEpoch = w.partition.Leader, w.partition.LeaderEpoch
 			hinted = append(hinted, w.partition.Leader)
 		}
