@@ -1,0 +1,35 @@
+package clients
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/kafsim/kafsim/testdata/engine"
+	"github.com/kafsim/kafsim/testdata/interop/kafka"
+)
+
+var (
+	stopKafka  = func() {}
+	startKafka = sync.OnceValues(func() ([]string, error) {
+		shape := engine.Shape{Brokers: 3}
+		if served, ok := kafka.Find(shape); ok {
+			return served.Addrs(), nil
+		}
+		started, err := kafka.Start(context.Background(), shape)
+		if err != nil {
+			return nil, err
+		}
+		stopKafka = started.Close
+		return started.Addrs(), nil
+	})
+)
+
+// realKafka gives the three brokers of Apache Kafka that the tests share under -kafka.
+func realKafka(t *testing.T) *observer {
+	t.Helper()
+	addrs, err := startKafka()
+	must(t, err)
+	return newObserver(t, strings.Join(addrs, ","))
+}

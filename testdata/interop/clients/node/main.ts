@@ -1,0 +1,29 @@
+// Serves jobs with the Node clients.
+
+import { createInterface } from "node:readline";
+import { type Command, describe, Job, type Kinds } from "./job.ts";
+import { kafkajs } from "./kafkajs.ts";
+import { platformatic } from "./platformatic.ts";
+
+const libraries: Record<string, Kinds> = { kafkajs, "@platformatic/kafka": platformatic };
+
+async function run(job: Job): Promise<void> {
+  try {
+    job.emit("done", { values: await libraries[job.spec.library][job.spec.kind](job) });
+  } catch (error) {
+    job.emit("done", { error: describe(error) });
+  }
+}
+
+const jobs = new Map<number, Job>();
+for await (const line of createInterface({ input: process.stdin })) {
+  const command: Command = JSON.parse(line);
+  if (command.op === "start") {
+    const job = new Job(command.job, command.spec);
+    jobs.set(command.job, job);
+    void run(job);
+  } else {
+    jobs.get(command.job)?.obey(command);
+  }
+}
+process.exit(0);
