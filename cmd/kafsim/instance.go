@@ -61,6 +61,7 @@ func (f *startFlags) start() (*instance, error) {
 		i.stop()
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
 	}
+	logSecurity(f.opts)
 	status := cluster.Status()
 	f.opts.Logger.Info(fmt.Sprintf("ready: %s as Kafka %s, seed %d", plural(len(status.Brokers), "broker"), status.KafkaVersion, status.Seed))
 	return i, nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ type startFlags struct {
 	// opts is complete once resolve has returned.
 	opts config.Options
 
-	topics, settings                 []string
+	topics, settings, users          []string
 	configFile, readyFile, httpToken string
 	httpPort                         int
 	logLevel                         string
@@ -52,6 +53,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.Var(number(&o.Seed), "seed", "seed of every random choice; 0 picks one, which is logged")
 	s.StringVar(&f.readyFile, "ready-file", "", "`FILE` that gets the addresses as JSON once the cluster is ready")
 	s.StringVar(&f.logLevel, "log-level", logLevel, "least `LEVEL` to log: debug, info, warn or error")
+	f.addSecurityFlags()
 	cmd.Flags().AddFlagSet(s)
 	completeChoices(cmd, "kafka-version", "3.9", "4.3")
 	completeChoices(cmd, "on-full", string(config.Refuse), string(config.Evict))
@@ -66,7 +68,7 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if err := f.readVariables(); err != nil {
 		return err
 	}
-	if err := f.parseLists(); err != nil {
+	if err := cmp.Or(f.parseLists(), f.parseUsers()); err != nil {
 		return err
 	}
 	notices, err := f.load()

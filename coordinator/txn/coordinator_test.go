@@ -105,7 +105,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 }
 
 func TestTimeoutRunsFromFirstPartition(t *testing.T) {
-	for style, late := range map[Style]string{Explicit: "PRODUCER_FENCED", Implicit: "INVALID_TXN_STATE"} {
+	for style, lateAbort := range map[Style]string{Explicit: "PRODUCER_FENCED", Implicit: "NONE"} {
 		r := newRig(t)
 		p := r.init(NoProducer, "NONE")
 		r.pass(time.Hour)
@@ -119,7 +119,8 @@ func TestTimeoutRunsFromFirstPartition(t *testing.T) {
 		equal(t, fmt.Sprint(event.Kind, event.Age, event.Partitions), fmt.Sprint(TimedOut, time.Minute, []Partition{a, b}))
 		equal(t, len(r.writeMarkers()), 2)
 		r.is(CompleteAbort, 1)
-		r.end(p, commit, style, late)
+		r.end(p, commit, style, "PRODUCER_FENCED")
+		r.end(p, abort, style, lateAbort)
 	}
 }
 

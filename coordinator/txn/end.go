@@ -60,6 +60,8 @@ func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err 
 	switch {
 	case p.ID != t.producer.ID && !rotated:
 		return false, t.checkProducer(p)
+	case t.state == CompleteAbort && commit && (behind || rotated):
+		return false, t.errFenced(p) // the abort may have been a timeout
 	case t.state.preparing() && behind, t.state.completed() && (behind || rotated):
 		return t.checkRepeatedEnd(commit)
 	case t.state.preparing(), p.Epoch != t.producer.Epoch:

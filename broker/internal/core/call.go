@@ -34,7 +34,7 @@ func (c *Core) serve(a api, call *Call) {
 	case conn.hungBy != nil:
 		// Answers keep their order, so none can follow. Reading on shows when the client leaves.
 		call.send(Outcome{})
-	case c.sessionExpired(call):
+	case c.outsideSession(call):
 	case !c.faults.Watches(a.key, conn.origin()) || c.intercept(call):
 		a.serve(c, call)
 	}

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/wire"
@@ -50,27 +51,30 @@ func (conn *Conn) LoggingIn() (pending, bareToken bool) {
 	return conn.login.pending, conn.login.exchange != nil && conn.login.bare
 }
 
-// admit refuses the requests that may not come before a login is complete.
+// admit refuses the requests that may not come before a handshake.
 func (l *login) admit(h wire.Header) error {
 	switch {
-	case !l.pending:
-	case l.exchange != nil && h.Key != kmsg.SASLAuthenticate:
-		return fmt.Errorf("client %q sent %s in the middle of its SASL login", h.ClientID, h.Key.Name())
-	case l.exchange != nil, h.Key == kmsg.SASLHandshake:
+	case !l.pending, l.exchange != nil, h.Key == kmsg.SASLHandshake:
 	case h.Key != kmsg.ApiVersions || l.sentVersions:
 		return fmt.Errorf("client %q sent %s without logging in, and this cluster has users: turn SASL on in the client", h.ClientID, h.Key.Name())
 	}
 	return nil
 }
 
-// sessionExpired hangs up on a client that uses a session past connections.max.reauth.ms.
-func (c *Core) sessionExpired(call *Call) bool {
-	l := &call.conn.login
-	if l.expires == 0 || l.pending || c.now.Wall() <= l.expires || call.header.Key == kmsg.SASLHandshake {
+// outsideSession hangs up on a client whose request interrupts its login, or
+// comes after connections.max.reauth.ms.
+func (c *Core) outsideSession(call *Call) bool {
+	switch l, key := &call.conn.login, call.header.Key; {
+	case l.exchange != nil && key != kmsg.SASLAuthenticate:
+		err := wire.Errorf(kerr.IllegalSaslState, "%s came in the middle of a login", key.Name())
+		c.loginFailed(call.conn, "interrupted", err)
+		call.finish(Outcome{Response: fault.Refusal(call.request, err, c.topicName), Close: true})
+	case l.expires != 0 && !l.pending && c.now.Wall() > l.expires && key != kmsg.SASLHandshake:
+		c.loginFailed(call.conn, "session-expired", errors.New("its session has outlived connections.max.reauth.ms"))
+		call.finish(Outcome{Close: true})
+	default:
 		return false
 	}
-	c.loginFailed(call.conn, "session-expired", errors.New("its session has outlived connections.max.reauth.ms"))
-	call.finish(Outcome{Close: true})
 	return true
 }
 

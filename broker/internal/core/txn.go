@@ -34,7 +34,7 @@ type txnCluster struct{ core *Core }
 
 func (t txnCluster) Settings() *config.Broker { return t.core.settings.Broker() }
 
-func (t txnCluster) Style() txn.Style { return styleIf(t.Settings().Release >= config.Kafka43) }
+func (t txnCluster) Style() txn.Style { return styleIf(t.core.featureLevel(transactionFeature) >= 2) }
 
 func (t txnCluster) Writable(id string) *wire.Error {
 	if p := t.core.coordinatorPartition(transactionsTopic, id); p == nil || !p.Available() || p.UnderMinISR() {

@@ -41,8 +41,9 @@ type Fault struct {
 	// Ended says that the fault has used up its times or its duration.
 	Ended bool
 
-	apis []kmsg.Key // those that it can hit
-	code int16
+	apis   []kmsg.Key // those that it can hit
+	code   int16
+	reason string // replaces the message of an injected error
 }
 
 // New checks a fault for a cluster that serves these APIs.

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -52,6 +53,11 @@ func (f *Fault) Fail(selected kmsg.Request, resp kmsg.Response, names TopicNames
 	return resp
 }
 
+// Refusal returns a reply that fails all of any request with err.
+func Refusal(req kmsg.Request, err *wire.Error, names TopicNames) kmsg.Response {
+	return (&Fault{code: err.Code(), reason: err.Error()}).Fail(req, nil, names)
+}
+
 // merge fails the selected entries at and below a place, adding those that the reply lacks.
 func (s selection) merge(answer, asked reflect.Value, at place) {
 	if s.covers(at) {
@@ -89,7 +95,7 @@ func (s selection) failed(t reflect.Type, asked reflect.Value) reflect.Value {
 	}
 	copyNames(answer, asked)
 	assign(answer.FieldByName("ErrorCode"), reflect.ValueOf(s.code))
-	assign(answer.FieldByName("ErrorMessage"), reflect.ValueOf(fmt.Sprintf("kafsim's fault %d injected this error", s.ID)))
+	assign(answer.FieldByName("ErrorMessage"), reflect.ValueOf(cmp.Or(s.reason, fmt.Sprintf("kafsim's fault %d injected this error", s.ID))))
 	assign(answer.FieldByName("Metadata"), reflect.ValueOf("")) // an offset's is empty, not null
 	for _, list := range mirrored(answer, asked) {
 		for i := range list.asked.Len() {
