@@ -31,6 +31,7 @@ type Cluster struct {
 	opts   config.Options
 	runner *core.Runner
 	addrs  []string
+	seeds  []*RecordFile // of opts.Topics, kept for Reset
 
 	// ports keeps a broker's port and its state in the core from being changed apart.
 	ports  sync.Mutex
@@ -46,11 +47,17 @@ func Start(opts config.Options) (*Cluster, error) {
 	for _, notice := range settings.Notices() {
 		opts.Logger.Info(notice)
 	}
+	seeds := make([]*RecordFile, len(opts.Topics))
+	for i, spec := range opts.Topics {
+		if seeds[i], err = readSeed(spec.Seed); err != nil {
+			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
+		}
+	}
 	srv, err := server.Listen(opts, settings.Broker())
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{opts: opts, server: srv, runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
+	c := &Cluster{opts: opts, seeds: seeds, server: srv, runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
 	host := opts.Host
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
@@ -68,9 +75,9 @@ func Start(opts config.Options) (*Cluster, error) {
 
 // populate gives an empty core what the options put there from the start.
 func (c *Cluster) populate(state *core.Core) error {
-	for _, spec := range c.opts.Topics {
-		if _, err := state.CreateTopic(spec, "configured"); err != nil {
-			return fmt.Errorf("topic %q: %w", spec.Name, plain(err))
+	for i, spec := range c.opts.Topics {
+		if err := createSeeded(state, spec, c.seeds[i], "configured"); err != nil {
+			return fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
 	for i, spec := range c.opts.Faults {

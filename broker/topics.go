@@ -73,12 +73,16 @@ func (c *Cluster) Topic(name string) (topic Topic, err error) {
 
 // CreateTopic creates a topic and describes it.
 func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
+	seed, err := readSeed(spec.Seed)
+	if err != nil {
+		return topic, err
+	}
 	err = c.step(func(state *core.Core) error {
-		t, err := state.CreateTopic(spec, "requested")
+		err := createSeeded(state, spec, seed, "requested")
 		if err == nil {
-			topic = describeTopic(state, t)
+			topic = describeTopic(state, state.Cluster().Topic(spec.Name))
 		}
-		return plain(err)
+		return err
 	})
 	return topic, err
 }

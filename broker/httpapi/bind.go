@@ -16,7 +16,7 @@ import (
 )
 
 // maxBodyBytes bounds a request's body.
-const maxBodyBytes = 64 << 20
+const maxBodyBytes = 128 << 20
 
 // bind fills the struct that in points to from a request, and refuses whatever has no place in it.
 func bind(w http.ResponseWriter, r *http.Request, in any) error {

@@ -9,6 +9,7 @@
 package httpapi
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Options struct {
 // Error is the body of every refusal.
 type Error struct {
 	Error string `json:"error"`
+	// Record is the number, from 1, of the request's record that is to blame, if one is.
+	Record int `json:"record,omitempty"`
 }
 
 // routes is the whole API.
@@ -40,6 +43,9 @@ func routes(c *broker.Cluster) []route {
 		clusterRoutes(c),
 		brokerRoutes(c),
 		topicRoutes(c),
+		recordRoutes(c),
+		groupRoutes(c),
+		faultRoutes(c),
 		metricsRoutes(c),
 		openAPIRoutes(c),
 	)
@@ -72,7 +78,7 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, Error{message})
+	writeJSON(w, status, Error{Error: message})
 }
 
 // fail answers with the status that fits an error.
@@ -84,6 +90,12 @@ func fail(w http.ResponseWriter, err error) {
 		status = http.StatusNotFound
 	} else if errors.Is(err, broker.ErrClosed) {
 		status = http.StatusGone
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		status = http.StatusConflict // not 408, which clients take as a reason to repeat the request
 	}
-	refuse(w, status, err.Error())
+	body := Error{Error: err.Error()}
+	if culprit, ok := errors.AsType[*broker.RecordError](err); ok {
+		body.Record = culprit.Index + 1
+	}
+	writeJSON(w, status, body)
 }

@@ -114,6 +114,9 @@ func (s schemas) of(t reflect.Type) *schema {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		out.Format = "date-time"
+	case t == reflect.TypeFor[broker.Record]():
+		s[t.Name()] = recordSchema()
+		return &schema{Ref: schemaPrefix + t.Name()}
 	case out.Type == "array":
 		out.Items = s.of(t.Elem())
 	case out.Type == "object" && t.Kind() == reflect.Map:

@@ -62,6 +62,25 @@ func (n wholeNumber[T]) Set(text string) error {
 	return nil
 }
 
+// optionalNumber is an integer flag that stays nil unless it is given.
+type optionalNumber[T int | int32 | int64] struct{ value **T }
+
+func optional[T int | int32 | int64](value **T) optionalNumber[T] { return optionalNumber[T]{value} }
+
+func (n optionalNumber[T]) Type() string { return "N" }
+
+func (n optionalNumber[T]) String() string {
+	if *n.value == nil {
+		return ""
+	}
+	return fmt.Sprint(**n.value)
+}
+
+func (n optionalNumber[T]) Set(text string) error {
+	*n.value = new(T)
+	return number(*n.value).Set(text)
+}
+
 // parseTopic reads NAME[:PARTITIONS[:REPLICAS]].
 func parseTopic(text string) (config.TopicSpec, error) {
 	parts := strings.Split(text, ":")

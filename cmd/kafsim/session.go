@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -108,12 +107,17 @@ func (s *session) open(method, path string, body any) (io.ReadCloser, error) {
 		return resp.Body, nil
 	}
 	defer func() { _ = resp.Body.Close() }()
-	var refusal httpapi.Error
-	if json.NewDecoder(resp.Body).Decode(&refusal) != nil || refusal.Error == "" {
+	var refused refusal
+	if json.NewDecoder(resp.Body).Decode(&refused.body) != nil || refused.body.Error == "" {
 		return nil, fmt.Errorf("%s is not kafsim's control API: it answered %s", s.url, resp.Status)
 	}
-	return nil, errors.New(refusal.Error)
+	return nil, refused
 }
+
+// refusal is the cluster's answer to a request that it did not carry out.
+type refusal struct{ body httpapi.Error }
+
+func (r refusal) Error() string { return r.body.Error }
 
 // call sends a request and decodes its answer into out.
 func (s *session) call(method, path string, body, out any) error {

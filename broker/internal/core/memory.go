@@ -49,7 +49,11 @@ func (c *Core) hasRoom(size int64) bool { return c.arena.Pinned()+size <= c.runn
 // MakeRoom is the memory limit's check before a client's batch is appended. Offset
 // commits and transaction markers skip it: they let consumers, and so deletion, go on.
 func (c *Core) MakeRoom(batch *log.Batch) *wire.Error {
-	size, m := int64(len(batch.Bytes())), &c.memory
+	return c.makeRoomFor(int64(len(batch.Bytes())))
+}
+
+func (c *Core) makeRoomFor(size int64) *wire.Error {
+	m := &c.memory
 	if !c.hasRoom(size) && c.runner.opts.OnFull == config.Evict && size <= c.runner.opts.MemoryLimit {
 		c.evict(size)
 	}

@@ -1,0 +1,210 @@
+package broker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+)
+
+const (
+	defaultPageRecords = 1000
+	maxPageRecords     = 10_000
+	maxPageBytes       = 8 << 20 // passed by one record at most
+)
+
+// ConsumeOptions chooses records. The zero value reads a topic from its start.
+type ConsumeOptions struct {
+	// Partition, when set, is the only one read.
+	Partition *int32
+	// Offset is where each partition is read from. A negative one counts back from its end.
+	Offset int64
+	// Limit is the most records in a page: 1,000 by default, and up to 10,000.
+	Limit int
+	// ReadCommitted leaves out the records of open and aborted transactions.
+	ReadCommitted bool
+	// Cursor, from an earlier page with the same options, reads on from there.
+	Cursor string
+	// Wait is how long to wait for a record when there is none.
+	Wait time.Duration
+}
+
+// Page is some of a topic's records, by partition and then by offset.
+type Page struct {
+	Records []Record `json:"records"`
+	// Cursor reads what follows. When there is no More, that is what was produced since.
+	Cursor string `json:"cursor"`
+	// More says that records remain of those that were there when the reading began.
+	More bool `json:"more"`
+	// Leaderless lists the partitions that could not be read.
+	Leaderless []int32 `json:"leaderless,omitempty"`
+}
+
+// cursor is what remains to be read of a topic. Fixing the ends keeps a busy partition from starving the others.
+type cursor struct {
+	Topic     [16]byte
+	Next, End []int64 // by partition
+}
+
+// stretch is batches of one partition, and the offset after them.
+type stretch struct {
+	partition int32
+	batches   []*log.Batch
+	end       int64
+}
+
+// Consume reads records below the high watermark. It belongs to no group and changes nothing.
+// A cursor into a topic that has since been made again reads the new one from its start.
+func (c *Cluster) Consume(ctx context.Context, topic string, opts ConsumeOptions) (Page, error) {
+	if opts.Limit = cmp.Or(opts.Limit, defaultPageRecords); opts.Limit < 0 || opts.Limit > maxPageRecords {
+		return Page{}, fmt.Errorf("the limit is 1 to %d records, not %d", maxPageRecords, opts.Limit)
+	}
+	r := &reading{ConsumeOptions: opts, Page: Page{Records: []Record{}}}
+	if err := r.decodeCursor(); err != nil {
+		return Page{}, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, opts.Wait)
+	defer cancel()
+	for {
+		var stretches []stretch
+		var watch *core.Watch
+		err := c.step(func(state *core.Core) (err error) {
+			if stretches, err = r.gather(state, topic); err == nil && len(stretches) == 0 && waiting.Err() == nil {
+				watch = state.WatchTopic(topic)
+			}
+			return err
+		})
+		if err != nil {
+			return Page{}, err
+		}
+		r.decode(stretches) // codecs stay outside the lock
+		if watch != nil {
+			watch.Wait(waiting)
+		} else if len(r.Records) > 0 || !r.More && waiting.Err() != nil || ctx.Err() != nil {
+			r.Page.Cursor = base64.RawURLEncoding.EncodeToString(plainJSON(r.at))
+			return r.Page, ctx.Err()
+		}
+	}
+}
+
+// reading is one call of Consume.
+type reading struct {
+	ConsumeOptions
+	Page
+	at cursor
+}
+
+func (r *reading) decodeCursor() error {
+	if r.ConsumeOptions.Cursor == "" {
+		return nil
+	}
+	text, err := base64.RawURLEncoding.DecodeString(r.ConsumeOptions.Cursor)
+	if err != nil || json.Unmarshal(text, &r.at) != nil || len(r.at.Next) != len(r.at.End) {
+		return errors.New("the cursor is not one that a page gave")
+	}
+	return nil
+}
+
+// gather takes references to about a page of batches.
+func (r *reading) gather(state *core.Core, topic string) (stretches []stretch, err error) {
+	t, err := state.FindTopic(topic)
+	if err == nil && r.Partition != nil {
+		_, err = state.FindPartition(topic, *r.Partition)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.aim(t)
+	budget := core.ReadBudget{Records: r.Limit, Bytes: maxPageBytes}
+	for i, p := range t.Partitions {
+		if from, upTo := r.at.Next[i], r.at.End[i]; from < upTo && !budget.Spent() {
+			batches, end := core.ReadBatches(p.LeaderLog(), from, upTo, r.ReadCommitted, &budget)
+			stretches = append(stretches, stretch{p.Index, batches, end})
+		}
+	}
+	return stretches, nil
+}
+
+// aim fits the cursor to the topic as it is now. One that has reached its ends gets new ones.
+func (r *reading) aim(t *replication.Topic) {
+	first := r.at.Next == nil
+	if r.at.Topic != t.ID || len(r.at.Next) > len(t.Partitions) {
+		r.at = cursor{Topic: t.ID}
+	}
+	renew, added := !r.at.unfinished(), make([]int64, len(t.Partitions)-len(r.at.Next))
+	r.at.Next, r.at.End, r.Leaderless = append(r.at.Next, added...), append(r.at.End, added...), nil
+	for i, p := range t.Partitions {
+		next, end, l := &r.at.Next[i], &r.at.End[i], p.LeaderLog()
+		if wanted := r.Partition == nil || *r.Partition == p.Index; !wanted || l == nil {
+			if *end = *next; wanted {
+				r.Leaderless = append(r.Leaderless, p.Index)
+			}
+			continue
+		}
+		visible := l.HighWatermark()
+		if r.ReadCommitted {
+			visible = l.LastStableOffset()
+		}
+		if *end = min(*end, visible); renew {
+			*end = visible
+		}
+		if first && r.Offset < 0 {
+			*next = visible + r.Offset
+		} else if first {
+			*next = r.Offset
+		}
+		*next = min(max(*next, l.StartOffset()), l.EndOffset())
+	}
+}
+
+func (c *cursor) unfinished() bool {
+	for i, next := range c.Next {
+		if next < c.End[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// decode fills the page, and moves the cursor past what it takes.
+func (r *reading) decode(stretches []stretch) {
+	defer func() { r.More = r.at.unfinished() }()
+	size := 0
+	for _, s := range stretches {
+		next := &r.at.Next[s.partition]
+		for _, batch := range s.batches {
+			for record := range batch.Records() {
+				if record.Offset < *next {
+					continue
+				}
+				if len(r.Records) == r.Limit || size >= maxPageBytes {
+					return
+				}
+				out := fromLogRecord(record, s.partition)
+				_, n := toLogRecord(out)
+				r.Records, size, *next = append(r.Records, out), size+n, record.Offset+1
+			}
+		}
+		*next = s.end
+	}
+}
+
+// fromLogRecord copies a record, so that the caller cannot change the log.
+func fromLogRecord(r log.Record, partition int32) Record {
+	out := Record{Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Partition: &partition, Offset: r.Offset}
+	if r.Timestamp >= 0 {
+		out.Timestamp = time.UnixMilli(r.Timestamp)
+	}
+	for _, h := range r.Headers {
+		out.Headers = append(out.Headers, Header{h.Key, bytes.Clone(h.Value)})
+	}
+	return out
+}

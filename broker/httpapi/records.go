@@ -1,0 +1,60 @@
+package httpapi
+
+import (
+	"context"
+	"time"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/config"
+)
+
+// RecordList is the body of POST /v1/topics/{name}/records.
+type RecordList struct {
+	Records []broker.Record `json:"records"`
+}
+
+// Produced is the answer of POST /v1/topics/{name}/records.
+type Produced struct {
+	// Records says where each record went, in the order of the request.
+	Records []broker.Position `json:"records"`
+}
+
+func recordRoutes(c *broker.Cluster) []route {
+	type produce struct {
+		topicName
+		RecordList
+	}
+	type consume struct {
+		topicName
+		Partition     *int32          `query:"partition" json:"-"`
+		Offset        int64           `query:"offset" json:"-"`
+		Limit         int             `query:"limit" json:"-"`
+		ReadCommitted bool            `query:"readCommitted" json:"-"`
+		Cursor        string          `query:"cursor" json:"-"`
+		Wait          config.Duration `query:"wait" json:"-"`
+	}
+	return []route{
+		control("Produce", "POST /v1/topics/{name}/records", "Store records, all or none", func(_ context.Context, in produce) (Produced, error) {
+			positions, err := c.Produce(in.Name, in.Records...)
+			return Produced{positions}, err
+		}),
+		control("Consume", "GET /v1/topics/{name}/records", "Read a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
+			return c.Consume(ctx, in.Name, broker.ConsumeOptions{
+				Partition: in.Partition, Offset: in.Offset, Limit: in.Limit, ReadCommitted: in.ReadCommitted,
+				Cursor: in.Cursor, Wait: time.Duration(in.Wait),
+			})
+		}),
+	}
+}
+
+// recordSchema describes broker.Record, which writes its own JSON.
+func recordSchema() *schema {
+	text, number := &schema{Type: "string"}, &schema{Type: "integer"}
+	anything, base64 := &schema{}, &schema{Type: "string", Format: "byte"}
+	header := &schema{Type: "object", Required: []string{"key"}, Properties: map[string]*schema{"key": text, "value": anything, "valueBase64": base64}}
+	return &schema{Type: "object", Properties: map[string]*schema{
+		"key": anything, "keyBase64": base64, "value": anything, "valueBase64": base64, "partition": number, "offset": number,
+		"timestamp": {AnyOf: []*schema{number, {Type: "string", Format: "date-time"}}},
+		"headers":   {AnyOf: []*schema{{Type: "array", Items: header}, {Type: "object", Values: anything}}},
+	}}
+}

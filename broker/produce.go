@@ -1,0 +1,149 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/log"
+)
+
+// batchBytes is the size that batches are filled to: the Java client's default.
+const batchBytes = 16 << 10
+
+// Position is a record's place in a topic.
+type Position struct {
+	Partition int32 `json:"partition"`
+	Offset    int64 `json:"offset"`
+}
+
+// Produce stores all of the records or none, and returns where each went. The topic's
+// rules apply as to a client with acks=all, and it is created if a client's use would
+// create it. An error that one record causes is a [*RecordError].
+//
+// It does not wait for a paused or slow follower: until that catches up or leaves
+// the ISR, the records are above the high watermark.
+func (c *Cluster) Produce(topic string, records ...Record) (positions []Position, err error) {
+	for {
+		var to core.Destination
+		if err := c.step(func(state *core.Core) error { to, err = state.Destination(topic); return err }); err != nil {
+			return nil, err
+		}
+		s, err := pack(to, records) // checksums and codecs stay outside the lock
+		if err != nil {
+			return nil, err
+		}
+		err = c.step(func(state *core.Core) error { positions, err = s.store(state); return err })
+		if !errors.Is(err, core.ErrTopicChanged) {
+			return positions, err
+		}
+	}
+}
+
+// createSeeded creates a topic with its seed records, or does nothing.
+func createSeeded(state *core.Core, spec config.TopicSpec, seed *RecordFile, cause string) error {
+	if _, err := state.CreateTopic(spec, cause); err != nil {
+		return plain(err)
+	}
+	if len(seed.Records) == 0 {
+		return nil
+	}
+	var s *shipment
+	to, err := state.Destination(spec.Name)
+	if err == nil {
+		s, err = pack(to, seed.Records)
+	}
+	if err == nil {
+		_, err = s.store(state)
+	}
+	if err != nil {
+		return errors.Join(seed.Locate(err), state.DeleteTopic(spec.Name))
+	}
+	return nil
+}
+
+// shipment is records in batches that their topic has accepted.
+type shipment struct {
+	to      core.Destination
+	count   int
+	batches []core.PartitionBatch
+	indexes [][]int // of each batch's records in the caller's list
+}
+
+// openBatch is a batch that is being filled.
+type openBatch struct {
+	records []log.Record
+	indexes []int
+	size    int
+}
+
+func pack(to core.Destination, records []Record) (*shipment, error) {
+	if len(records) > maxRecordsAtOnce {
+		return nil, fmt.Errorf("at most %d records can be produced at once", maxRecordsAtOnce)
+	}
+	s := &shipment{to: to, count: len(records)}
+	open := make([]openBatch, to.Partitions)
+	chooser := partitioner{partitions: to.Partitions, sticky: to.Shortest}
+	for i, r := range records {
+		record, size := toLogRecord(r)
+		var partition int32
+		if r.Partition == nil {
+			partition = chooser.choose(r.Key, size)
+		} else if partition = *r.Partition; partition < 0 || partition >= to.Partitions {
+			return nil, &RecordError{i, fmt.Errorf("the topic has partitions 0 to %d, and no partition %d", to.Partitions-1, partition)}
+		}
+		b := &open[partition]
+		if b.size+size > min(batchBytes, to.MaxBatchBytes()) {
+			if err := s.seal(partition, b); err != nil {
+				return nil, err
+			}
+		}
+		b.records, b.indexes, b.size = append(b.records, record), append(b.indexes, i), b.size+size
+	}
+	for partition := range to.Partitions {
+		if err := s.seal(partition, &open[partition]); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// toLogRecord converts a record, and returns no less than the bytes that it takes in a batch.
+func toLogRecord(r Record) (out log.Record, size int) {
+	const recordOverhead, headerOverhead = 36, 10
+	out = log.Record{Key: r.Key, Value: r.Value, Timestamp: max(r.Timestamp.UnixMilli(), 0)}
+	size = recordOverhead + len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		out.Headers = append(out.Headers, log.RecordHeader(h))
+		size += headerOverhead + len(h.Key) + len(h.Value)
+	}
+	return out, size
+}
+
+func (s *shipment) seal(partition int32, b *openBatch) error {
+	if len(b.records) == 0 {
+		return nil
+	}
+	batch, culprit, err := s.to.Build(b.records)
+	if err != nil {
+		return &RecordError{b.indexes[culprit], err}
+	}
+	s.batches, s.indexes = append(s.batches, core.PartitionBatch{Partition: partition, Batch: batch}), append(s.indexes, b.indexes)
+	*b = openBatch{}
+	return nil
+}
+
+func (s *shipment) store(state *core.Core) ([]Position, error) {
+	offsets, err := state.Store(s.to, s.batches)
+	if err != nil {
+		return nil, err
+	}
+	positions := make([]Position, s.count)
+	for i, indexes := range s.indexes {
+		for delta, index := range indexes {
+			positions[index] = Position{s.batches[i].Partition, offsets[i] + int64(delta)}
+		}
+	}
+	return positions, nil
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/httpapi"
+)
+
+func produceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "produce TOPIC [FILE]", Short: "Store the records of a file or of standard input",
+		Long: `Store the records of a file or of standard input: all of them, once the input has
+ended, or none. A line is a value, or a JSON object with key, value, headers,
+partition and timestamp; keyBase64 and valueBase64 hold binary data. Keys go to
+the partitions that the Java client would choose.`,
+		Example: examples(
+			"echo hello | kafsim produce greetings",
+			`echo '{"key":"o-1","value":{"total":12},"headers":{"source":"web"}}' | kafsim produce orders`,
+			"kafsim produce events events.txt --format lines",
+		),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 1 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return completeTopic(cmd, args, prefix)
+		},
+	}
+	format := cmd.Flags().String("format", string(broker.FormatAuto), "`FORMAT` of the input: lines, json, or auto, which is json if a line is an object with a key or a value")
+	completeChoices(cmd, "format", string(broker.FormatAuto), string(broker.FormatLines), string(broker.FormatJSON))
+	return remote(cmd, func(s *session, args []string) error {
+		file, err := readInput(s, args[1:], broker.RecordFormat(*format))
+		if err != nil {
+			return err
+		}
+		body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
+		err = show(s, "POST", pathOf("/v1/topics/%s/records", args[0]), body, func(p *page, produced httpapi.Produced) {
+			p.line("%s stored in %s", plural(len(produced.Records), "record"), args[0])
+		})
+		if refused, ok := errors.AsType[refusal](err); ok && refused.body.Record > 0 {
+			_, cause, _ := strings.Cut(refused.body.Error, ": ")
+			return file.Locate(&broker.RecordError{Index: refused.body.Record - 1, Err: errors.New(cause)})
+		}
+		return err
+	})
+}
+
+func readInput(s *session, paths []string, format broker.RecordFormat) (*broker.RecordFile, error) {
+	if len(paths) == 0 || paths[0] == "-" {
+		return broker.ReadRecords("stdin", s.in, format)
+	}
+	file, err := os.Open(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // only read
+	return broker.ReadRecords(paths[0], file, format)
+}
