@@ -34,7 +34,7 @@ func newObserver(t *testing.T, bootstrap string, options ...kgo.Opt) *observer {
 		kgo.SeedBrokers(strings.Split(bootstrap, ",")...), kgo.ClientID("observer"),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(10*time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 20 * time.Millisecond }),
-		kgo.RecordDeliveryTimeout(driver.Patience),
+		kgo.RecordDeliveryTimeout(driver.Patience), kgo.ProducerBatchCompression(kgo.NoCompression()),
 	)}
 	o.client = o.connect()
 	o.admin = kadm.NewClient(o.client)
