@@ -192,6 +192,9 @@ func (v view) describe(name string) Entry {
 	if row := v.release.brokers().find(baseName(name)); row != nil && (!row.is(undeclared) || row.is(dynamic)) {
 		e.Type, e.ReadOnly = row.typ, row.readOnly() || row.name != name
 		e.Value = nullable(v.brokerValue(v.broker, name))
+		if strongest := family(name)[0]; strongest != name && (v.own()[strongest] != "" || v.brokers[AllBrokers][strongest] != "") {
+			e.Value = nullable(row.fallback) // an override makes Kafka forget the rest of the family
+		}
 	}
 	// Kafka hides what it has no type for, in case it is a plug-in's secret.
 	if e.Sensitive = e.Type == TypePassword || e.Type == TypeUnknown; e.Sensitive {
@@ -212,7 +215,7 @@ func (s *Store) ListDefault(source Source, name string) (value string, isList bo
 	case FromGroup:
 		rows = groupSettings
 	case FromSubscription:
-		rows = metricsSettings
+		return "", false // Kafka's controller has no table of these
 	}
 	row := rows.find(name)
 	if row == nil || row.typ != TypeList {

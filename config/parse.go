@@ -31,13 +31,24 @@ func (s *setting) canonical(text string) (string, bool) {
 		n, err := strconv.ParseInt(text, 10, s.typ.bits())
 		return strconv.FormatInt(n, 10), err == nil && s.inRange(float64(n))
 	case TypeDouble:
-		f, err := strconv.ParseFloat(text, 64)
-		return formatDouble(f), err == nil && !math.IsNaN(f) && s.inRange(f)
+		return s.canonicalDouble(text)
 	case TypeList:
 		return s.canonicalList(text)
 	default:
 		return text, s.allows(text)
 	}
+}
+
+// canonicalDouble reads a number as Java does: with an optional suffix, and NaN is inside every range.
+func (s *setting) canonicalDouble(text string) (string, bool) {
+	if text == "NaN" {
+		return text, true
+	}
+	if last := len(text) - 1; last > 0 && strings.ContainsAny(text[last:], "fFdD") {
+		text = text[:last]
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return formatDouble(f), err == nil && !math.IsNaN(f) && !math.IsInf(f, 0) && s.inRange(f)
 }
 
 func (t Type) bits() int {

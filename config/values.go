@@ -71,6 +71,7 @@ type Broker struct {
 	GroupConsumerMaxSize                int32    `kafka:"group.consumer.max.size"`
 	GroupConsumerMigrationPolicy        string   `kafka:"group.consumer.migration.policy"`
 	GroupConsumerRegexRefreshIntervalMs int32    `kafka:"group.consumer.regex.refresh.interval.ms"`
+	GroupCoordinatorRebalanceProtocols  []string `kafka:"group.coordinator.rebalance.protocols"`
 	GroupInitialRebalanceDelayMs        int32    `kafka:"group.initial.rebalance.delay.ms"`
 	GroupMaxSessionTimeoutMs            int32    `kafka:"group.max.session.timeout.ms"`
 	GroupMaxSize                        int32    `kafka:"group.max.size"`

@@ -127,7 +127,7 @@ func (t *Topic) Reconfigure(now wire.Now) {
 	for _, p := range t.Partitions {
 		if old.MinInsyncReplicas != t.Config.MinInsyncReplicas {
 			// Eligible replicas were safe only under the old minimum.
-			p.ELR = nil
+			p.ELR, p.LastLeader = nil, NoLeader
 		}
 		if p.Leader == NoLeader {
 			p.change(p.proposal(), ConfigChanged, now)

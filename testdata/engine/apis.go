@@ -24,6 +24,27 @@ var kafkaVersions = map[int16][2]int16{
 // Versions returns the range of an API that Kafka serves.
 func Versions(key int16) (oldest, newest int16) { return kafkaVersions[key][0], kafkaVersions[key][1] }
 
+// newestIn39 holds the newest versions of a Kafka 3.9 broker, where they differ.
+// The scenario kafka39/api-versions records the same list.
+var newestIn39 = map[int16]int16{
+	0: 11, 1: 17, 2: 9, 3: 12, 8: 9, 9: 9, 15: 5, 26: 4, 27: 1, 28: 4, 35: 4, 45: 0, 57: 1, 60: 1, 66: 1, 68: 0, 69: 0, 74: 0,
+}
+
+// versions returns the range of an API in the scenario's release, less the old message formats.
+func (r *run) versions(key int16) (oldest, newest int16) {
+	oldest, newest = Versions(key)
+	if !strings.HasPrefix(r.shape.Release, "3.9") {
+		return oldest, newest
+	}
+	if key > kmsg.Fetch.Int16() {
+		oldest = 0
+	}
+	if version, differs := newestIn39[key]; differs {
+		newest = version
+	}
+	return oldest, newest
+}
+
 func apiNamed(name string) int16 {
 	for key := range int16(kmsg.MaxKey + 1) {
 		if strings.EqualFold(kmsg.NameForKey(key), name) {

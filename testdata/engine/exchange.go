@@ -52,7 +52,7 @@ func (p *pending) done() bool { return p.outcome != "" || p.frame != nil }
 // request plays a statement that names an API, once for each of its versions.
 func (r *run) request(s *statement) {
 	key := apiNamed(s.verb)
-	oldest, newest := Versions(key)
+	oldest, newest := r.versions(key)
 	versions, source := []*value{number(newest)}, &value{items: s.args.items}
 	if len(source.items) > 0 && source.items[0].key == "" {
 		text := strings.TrimPrefix(r.interpolate(source.items[0].text), "v")

@@ -21,7 +21,7 @@ func (r *run) apply(c *value) *value {
 		}
 		return number(r.names.time(r.arg(c, 0).int()))
 	case "versions":
-		oldest, newest := Versions(apiNamed(r.arg(c, 0).text))
+		oldest, newest := r.versions(apiNamed(r.arg(c, 0).text))
 		return scalar(number(oldest).text + ".." + number(newest).text)
 	case "id":
 		return uuidValue(r.topicID(r.arg(c, 0).text))

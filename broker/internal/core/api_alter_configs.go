@@ -108,7 +108,11 @@ func (a alteration) checkForm() *wire.Error {
 		case e.Value == nil && e.Op != kmsg.IncrementalAlterConfigOpDelete:
 			return wire.Errorf(kerr.InvalidRequest, "%q needs a value, not null", e.Name)
 		case e.Op < kmsg.IncrementalAlterConfigOpSet || e.Op > kmsg.IncrementalAlterConfigOpSubtract:
-			return wire.Errorf(kerr.InvalidRequest, "there is no operation %d on settings", e.Op)
+			kind := kerr.UnknownServerError // Kafka checks the operation only for brokers
+			if a.kind == brokerConfigs {
+				kind = kerr.InvalidRequest
+			}
+			return wire.Errorf(kind, "there is no operation %d on settings", e.Op)
 		}
 	}
 	return nil

@@ -6,13 +6,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
 func (c *Core) checkConsumerProtocol() *wire.Error {
-	if c.settings.Release() < config.Kafka43 {
+	if c.featureLevel(groupFeature) == 0 || !slices.Contains(c.settings.Broker().GroupCoordinatorRebalanceProtocols, "consumer") {
 		return wire.Err(kerr.UnsupportedVersion)
 	}
 	return nil

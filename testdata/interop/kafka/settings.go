@@ -19,7 +19,6 @@ var frugal = map[string]string{
 	"controller.quorum.election.timeout.ms":     "200",
 	"controller.quorum.fetch.timeout.ms":        "60000",
 	"controller.quorum.append.linger.ms":        "0",
-	"group.consumer.assignor.offload.enable":    "false",
 	"group.coordinator.append.linger.ms":        "0",
 	"group.coordinator.threads":                 "1",
 	"initial.broker.registration.timeout.ms":    "300000",
