@@ -1,5 +1,13 @@
 package config
 
+// kafsim loads no plug-ins, so these take only the classes that come with Kafka.
+const (
+	assignors = "uniform|range|" + assignorPackage + "UniformAssignor|" + assignorPackage + "RangeAssignor"
+	selectors = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+
+	assignorPackage = "org.apache.kafka.coordinator.group.assignor."
+)
+
 // brokerSettings lists the broker settings of Kafka 4.3, sorted by name.
 var brokerSettings = table{
 	{"add.partitions.to.txn.retry.backoff.max.ms", TypeInt, "100", "0..", 0},
@@ -59,7 +67,7 @@ var brokerSettings = table{
 	{"follower.fetch.last.tiered.offset.enable", TypeBoolean, "false", "", dynamic},
 	{"follower.replication.throttled.rate", TypeLong, maxLong, "0..", dynamic | undeclared},
 	{"group.consumer.assignment.interval.ms", TypeInt, "1000", "0..", dynamic},
-	{"group.consumer.assignors", TypeList, "uniform,range", "", nonEmpty},
+	{"group.consumer.assignors", TypeList, "uniform,range", assignors, nonEmpty},
 	{"group.consumer.heartbeat.interval.ms", TypeInt, "5000", "1..", 0},
 	{"group.consumer.max.assignment.interval.ms", TypeInt, "15000", "0..", 0},
 	{"group.consumer.max.heartbeat.interval.ms", TypeInt, "15000", "1..", 0},
@@ -250,7 +258,7 @@ var brokerSettings = table{
 	{"replica.fetch.wait.max.ms", TypeInt, "500", "", 0},
 	{"replica.high.watermark.checkpoint.interval.ms", TypeLong, "5000", "", 0},
 	{"replica.lag.time.max.ms", TypeLong, "30000", "", 0},
-	{"replica.selector.class", TypeString, null, "", 0},
+	{"replica.selector.class", TypeString, null, selectors, 0},
 	{"replica.socket.receive.buffer.bytes", TypeInt, "65536", "", 0},
 	{"replica.socket.timeout.ms", TypeInt, "30000", "", 0},
 	{"replication.quota.window.num", TypeInt, "11", "1..", 0},

@@ -46,6 +46,18 @@ func (s *segment) agesFrom() int64 {
 	return s.modified
 }
 
+// SegmentStarts returns the first offset of each segment last written by a time, in ms on the cluster's clock.
+func (l *Log) SegmentStarts(writtenBy int64) []int64 {
+	var starts []int64
+	for _, s := range l.segments {
+		if s.modified > writtenBy {
+			break
+		}
+		starts = append(starts, max(s.base, l.StartOffset()))
+	}
+	return starts
+}
+
 func (l *Log) active() *segment { return &l.segments[len(l.segments)-1] }
 
 // segmentAt returns the index of the segment that holds offset.

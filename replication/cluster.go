@@ -28,6 +28,7 @@ const NoLeader int32 = -1
 type Settings interface {
 	Broker() *config.Broker
 	Topic(name string) *config.Topic
+	TopicOn(broker int32, name string) *config.Topic
 }
 
 // Options describes a new cluster.

@@ -84,7 +84,7 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 	if r.Broker.Lag > 0 {
 		upTo = r.arrived(upTo, now)
 	}
-	r.Log.Follow(leader, upTo, p.Topic.Config, now)
+	r.Log.Follow(leader, upTo, p.Config(), now)
 	r.fetched = r.Log.EndOffset()
 	r.caughtUp = now.Time
 	if len(r.inTransit) > 0 {

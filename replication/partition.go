@@ -110,7 +110,7 @@ func (p *Partition) LogOn(broker, leaderEpoch int32, leaderOnly bool) (*log.Log,
 
 // Append writes a batch to the leader of an Available partition, and replicates it.
 func (p *Partition) Append(b *log.Batch, now wire.Now) (log.Appended, *wire.Error) {
-	appended, err := p.LeaderLog().Append(b, p.LeaderEpoch, p.Topic.Config, now)
+	appended, err := p.LeaderLog().Append(b, p.LeaderEpoch, p.Config(), now)
 	if err == nil && !appended.Duplicate {
 		p.replicate(now)
 	}

@@ -24,6 +24,8 @@ type Topic struct {
 	Partitions []*Partition
 
 	cluster *Cluster
+	// ownConfigs holds the settings on the brokers that override a default of Config.
+	ownConfigs map[int32]*config.Topic
 }
 
 // Partition returns the partition with this index. It is nil if there is none or t is nil.
@@ -83,7 +85,8 @@ func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 // CreateTopic adds a topic whose name has passed CheckNewTopic, with one
 // partition for each replica list. The lists come from Place or have passed CheckNewReplicas.
 func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
-	t := &Topic{Name: name, ID: c.NewTopicID(), Config: c.opts.Settings.Topic(name), cluster: c}
+	t := &Topic{Name: name, ID: c.NewTopicID(), cluster: c}
+	t.readConfig()
 	c.topics[name], c.topicsByID[t.ID], c.sorted = t, t, nil
 	c.collisionKeys[collisionKey(name)] = name
 	t.AddPartitions(assignment, now)
@@ -120,10 +123,31 @@ func (c *Cluster) DeleteTopic(t *Topic) {
 	}
 }
 
+func (t *Topic) readConfig() {
+	settings := t.cluster.opts.Settings
+	t.Config, t.ownConfigs = settings.Topic(t.Name), nil
+	for _, b := range t.cluster.brokers {
+		if own := settings.TopicOn(b.ID, t.Name); own != t.Config {
+			if t.ownConfigs == nil {
+				t.ownConfigs = map[int32]*config.Topic{}
+			}
+			t.ownConfigs[b.ID] = own
+		}
+	}
+}
+
+// ConfigOn returns the topic's settings as one broker has them.
+func (t *Topic) ConfigOn(broker int32) *config.Topic {
+	return cmp.Or(t.ownConfigs[broker], t.Config)
+}
+
+// Config returns the settings of the partition's log, which are its leader's.
+func (p *Partition) Config() *config.Topic { return p.Topic.ConfigOn(p.Leader) }
+
 // Reconfigure makes changed settings take effect.
 func (t *Topic) Reconfigure(now wire.Now) {
 	old := t.Config
-	t.Config = t.cluster.opts.Settings.Topic(t.Name)
+	t.readConfig()
 	for _, p := range t.Partitions {
 		if old.MinInsyncReplicas != t.Config.MinInsyncReplicas {
 			// Eligible replicas were safe only under the old minimum.

@@ -71,7 +71,7 @@ func (c *Core) deleteOnLeader(call *Call, d *deletion) *wire.Error {
 	if err != nil {
 		return err
 	}
-	if cfg := d.partition.Topic.Config; log.Compacts(cfg) && !slices.Contains(cfg.CleanupPolicy, "delete") {
+	if cfg := d.partition.Config(); log.Compacts(cfg) && !slices.Contains(cfg.CleanupPolicy, "delete") {
 		return wire.Err(kerr.PolicyViolation)
 	}
 	if d.offset == upToHighWatermark {

@@ -1,6 +1,9 @@
 package core
 
 import (
+	"math"
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -27,7 +30,7 @@ const (
 
 // firstVersionWith gives the version of ListOffsets that brought each of those timestamps.
 var firstVersionWith = map[int64]int16{
-	latestOffset: 1, earliestOffset: 1, maxTimestampOffset: 7, earliestLocalOffset: 8, latestTieredOffset: 9, earliestPendingUpload: 11,
+	latestOffset: 0, earliestOffset: 0, maxTimestampOffset: 7, earliestLocalOffset: 8, latestTieredOffset: 9, earliestPendingUpload: 11,
 }
 
 var noPosition = log.Position{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
@@ -68,6 +71,9 @@ func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsResponseTopicPartition{
 				Partition: asked.Partition, ErrorCode: err.Code(), Timestamp: at.Timestamp, Offset: at.Offset, LeaderEpoch: at.LeaderEpoch,
 			})
+			if req.Version == 0 && err == nil {
+				topic.Partitions[len(topic.Partitions)-1].OldStyleOffsets = c.segmentOffsets(call, req, c.partition(t.Topic, asked.Partition), asked)
+			}
 		}
 	}
 	call.reply(resp)
@@ -112,4 +118,25 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 		return noPosition, unsure
 	}
 	return at, nil
+}
+
+// segmentOffsets answers version 0, which only Kafka 3.9 serves: the boundaries of the
+// segments that were last written before a time, newest first.
+func (c *Core) segmentOffsets(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partition, asked kmsg.ListOffsetsRequestTopicPartition) []int64 {
+	l := p.Replica(call.conn.broker).Log
+	offsets := l.SegmentStarts(asked.Timestamp + c.now.Skew.Milliseconds())
+	switch {
+	case asked.Timestamp == earliestOffset:
+		offsets = []int64{l.StartOffset()}
+	case asked.Timestamp == latestOffset || asked.Timestamp >= c.now.Wall():
+		offsets = append(l.SegmentStarts(math.MaxInt64), l.EndOffset())
+	}
+	if req.ReplicaID == consumerReplica {
+		for i := range offsets {
+			offsets[i] = min(offsets[i], l.HighWatermark())
+		}
+	}
+	offsets = slices.Compact(offsets)
+	slices.Reverse(offsets)
+	return offsets[:min(len(offsets), max(int(asked.MaxNumOffsets), 0))]
 }

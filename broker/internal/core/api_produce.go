@@ -51,7 +51,7 @@ func (r *Runner) validateProduce(call *Call) {
 		for _, t := range req.Topics {
 			var cfg *config.Topic
 			if topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic); topic != nil {
-				cfg = topic.Config
+				cfg = topic.ConfigOn(call.conn.broker)
 			}
 			for _, p := range t.Partitions {
 				v.writes = append(v.writes, write{records: p.Records, config: cfg})
@@ -152,9 +152,9 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 	if req.Acks == acksAll && p.UnderMinISR() {
 		return wire.Err(kerr.NotEnoughReplicas)
 	}
-	if w.config != p.Topic.Config {
+	if w.config != p.Config() {
 		// Rare: the topic was created or reconfigured while the batch was being validated.
-		w.batch, w.rejection = log.Validate(w.records, p.Topic.Config, c.now, call.frame.slab)
+		w.batch, w.rejection = log.Validate(w.records, p.Config(), c.now, call.frame.slab)
 	}
 	if w.rejection != nil {
 		for _, r := range w.rejection.Records {

@@ -71,8 +71,8 @@ func (c *Core) scheduleCleanup(p *replication.Partition) {
 		}
 		u = c.newCleanup(p)
 	}
-	if u.armedFor != p.Topic.Config {
-		u.armedFor = p.Topic.Config
+	if u.armedFor != p.Config() {
+		u.armedFor = p.Config()
 		for kind := range checkKinds {
 			c.checkBy(u, kind, c.now.Time)
 		}
@@ -95,7 +95,7 @@ func (c *Core) checkBy(u *cleanup, kind int, at time.Time) {
 	const longest = 1 << 40 // milliseconds, which a Duration can hold
 	b := c.settings.Broker()
 	ms := [checkKinds]int64{b.LogRetentionCheckIntervalMs, int64(b.ProducerIDExpirationCheckIntervalMs), b.LogCleanerBackoffMs}[kind]
-	if kind == checkCompaction && (!b.LogCleanerEnable || !log.Compacts(u.partition.Topic.Config)) {
+	if kind == checkCompaction && (!b.LogCleanerEnable || !log.Compacts(u.partition.Config())) {
 		return
 	}
 	interval := time.Duration(min(max(ms, 1), longest)) * time.Millisecond
@@ -162,14 +162,14 @@ func (c *Core) retain(u *cleanup) {
 	p := u.partition
 	for l := range runningLogs(p) {
 		from := l.StartOffset()
-		if bySize, byTime := l.Retain(p.Topic.Config, c.now); bySize || byTime {
+		if bySize, byTime := l.Retain(p.Config(), c.now); bySize || byTime {
 			cause := "retention.bytes"
 			if byTime {
 				cause = "retention.ms"
 			}
 			c.deletedRecords(p, l, from, cause)
 		}
-		if at, ok := l.NextRetention(p.Topic.Config); ok {
+		if at, ok := l.NextRetention(p.Config()); ok {
 			c.checkBy(u, checkRetention, at)
 		}
 	}
@@ -257,7 +257,7 @@ func (c *Core) nextCompaction() (*cleanup, *log.Compaction) {
 
 // planCompaction returns a pass that one of the replicas needs now, or notes when one may.
 func (c *Core) planCompaction(u *cleanup) *log.Compaction {
-	cfg := u.partition.Topic.Config
+	cfg := u.partition.Config()
 	for l := range runningLogs(u.partition) {
 		if pass := l.PlanCompaction(cfg, c.now); pass != nil {
 			return pass

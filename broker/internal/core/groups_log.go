@@ -108,7 +108,7 @@ func (c *Core) writeOffsets(p *replication.Partition, records []group.Record, pr
 	var err *wire.Error
 	if len(records) > 0 {
 		batch := c.offsetsBatch(records, producer)
-		if len(batch.Bytes()) > int(p.Topic.Config.MaxMessageBytes) {
+		if len(batch.Bytes()) > int(p.Config().MaxMessageBytes) {
 			err = wire.Err(kerr.UnknownServerError) // Kafka's answer to a write that is too large
 		} else {
 			err = c.appendOffsets(p, batch)
