@@ -121,7 +121,7 @@ func (n *node) start() error {
 	return n.launch("-XX:SharedArchiveFile=" + n.java.archive())
 }
 
-func (n *node) launch(archiveFlag string) error {
+func (n *node) launch(javaFlags ...string) error {
 	if n.running() {
 		return errors.New("the broker is already running")
 	}
@@ -130,7 +130,7 @@ func (n *node) launch(archiveFlag string) error {
 		return err
 	}
 	defer log.Close()
-	cmd := n.java.command(archiveFlag, "kafka.Kafka", n.settingsPath())
+	cmd := n.java.command(append(javaFlags, "kafka.Kafka", n.settingsPath())...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = diesWithParent()
 	if err := cmd.Start(); err != nil {
