@@ -104,9 +104,6 @@ func (l *Log) newestKept() (Position, bool) {
 			}
 		}
 	}
-	if best.maxTimestamp() == noTimestamp {
-		return Position{}, false
-	}
 	return best.find(best.maxTimestamp(), best.base)
 }
 

@@ -117,7 +117,11 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 	if scan.logAppendTime {
 		scan.maxTimestamp = scan.now
 	}
-	if target != h.Codec || h.Codec != None && !scan.consecutive {
+	if target == h.Codec && h.Codec != None && !scan.consecutive {
+		// Kafka means to renumber these, but has skipped their keys and values and throws.
+		return nil, reject(kerr.UnknownServerError, "the offset deltas in a compressed batch must be 0, 1, 2 and so on")
+	}
+	if target != h.Codec {
 		h.Codec, h.MaxTimestamp, h.LogAppendTime = target, scan.maxTimestamp, scan.logAppendTime
 		data, slab = s.encode(&h, s.renumber(&h, payload), level), nil
 		seal(data)

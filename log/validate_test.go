@@ -157,8 +157,9 @@ func TestZstdOfUnknownSize(t *testing.T) {
 	}
 }
 
-func TestCompressedOffsetsAreRenumbered(t *testing.T) {
+func TestRecompressionRenumbersOffsets(t *testing.T) {
 	f := newFixture(t)
+	f.cfg.CompressionType = "gzip"
 	f.produce(newDraft("a=1", "b=2").with(int16(LZ4)).edit(func(d *draft) { d.records[1].OffsetDelta = 0 }))
 	equal(t, "log", contents(t, f.Log), "0:a=1 1:b=2")
 }

@@ -55,6 +55,36 @@ func ParseProduce(body []byte, version int16) (*kmsg.ProduceRequest, error) {
 	return &req.ProduceRequest, nil
 }
 
+// DistinctWrites returns what Kafka makes of a request's topics: a partition that
+// is named twice keeps its last records, and a topic with no partitions goes.
+func DistinctWrites(topics []kmsg.ProduceRequestTopic) []kmsg.ProduceRequestTopic {
+	if len(topics) == 1 && len(topics[0].Partitions) == 1 {
+		return topics
+	}
+	type topicKey struct {
+		name string
+		id   [16]byte
+	}
+	distinct := topics[:0]
+	topicAt, partitionAt := map[topicKey]int{}, map[[2]int]int{}
+	for _, t := range topics {
+		i, seen := topicAt[topicKey{t.Topic, t.TopicID}]
+		if !seen && len(t.Partitions) > 0 {
+			i, topicAt[topicKey{t.Topic, t.TopicID}] = len(distinct), len(distinct)
+			distinct = append(distinct, kmsg.ProduceRequestTopic{Topic: t.Topic, TopicID: t.TopicID, Partitions: t.Partitions[:0]})
+		}
+		for _, p := range t.Partitions {
+			if j, seen := partitionAt[[2]int{i, int(p.Partition)}]; seen {
+				distinct[i].Partitions[j] = p
+				continue
+			}
+			partitionAt[[2]int{i, int(p.Partition)}] = len(distinct[i].Partitions)
+			distinct[i].Partitions = append(distinct[i].Partitions, p)
+		}
+	}
+	return distinct
+}
+
 func sized[T any](spare []T, n int) []T {
 	if n <= len(spare) {
 		return spare[:n]

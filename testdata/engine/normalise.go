@@ -29,8 +29,9 @@ var (
 // normalise replaces what must differ between two correct clusters.
 func (r *run) normalise(reply *value, request kmsg.Request, args *value) {
 	reply.walk(func(_, node *value) {
-		if node.kind == list {
+		if node.kind == list && len(node.items) > 0 {
 			node.items = slices.DeleteFunc(node.items, r.foreign)
+			node.hidden = len(node.items) == 0
 		}
 	})
 	r.learn(reply, request)

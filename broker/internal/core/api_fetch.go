@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -78,6 +79,10 @@ func distinctReads(req *kmsg.FetchRequest) []read {
 }
 
 func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
+	if !knownIsolation(req.IsolationLevel) {
+		call.reply(unreadableFetch(req))
+		return
+	}
 	session, err := c.sessionFor(call.conn.broker, req)
 	if err != nil {
 		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code()}})
@@ -160,6 +165,8 @@ func (c *Core) fetchReady(f *fetching) bool {
 	return missing <= 0 || len(f.reads)+f.idle == 0
 }
 
+func knownIsolation(level int8) bool { return level == 0 || level == readCommitted }
+
 // visibleEnd returns the offset up to which a consumer may read.
 func visibleEnd(l *log.Log, isolation int8) int64 {
 	if isolation == readCommitted {
@@ -173,7 +180,7 @@ func visibleEnd(l *log.Log, isolation int8) int64 {
 // replica to ask, or the point where the client's history diverges.
 func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartition) *log.Log {
 	*out = failedRead(r, nil)
-	l, err := r.partition.LogOn(f.call.conn.broker, r.asked.CurrentLeaderEpoch, f.req.Version < 11)
+	l, err := f.logFor(r)
 	if err != nil {
 		out.ErrorCode = err.Code()
 		return nil
@@ -196,6 +203,27 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 	}
 	out.HighWatermark, out.LastStableOffset, out.LogStartOffset = l.HighWatermark(), l.LastStableOffset(), l.StartOffset()
 	return readable
+}
+
+// logFor returns the log that a read is from. Followers here do not fetch over
+// the wire, so a client that names a broker as itself is a replica nobody knows.
+func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
+	epoch := max(r.asked.CurrentLeaderEpoch, replication.NoEpoch)
+	switch {
+	case max(f.req.ReplicaID, f.req.ReplicaState.ID) < 0:
+		return r.partition.LogOn(f.call.conn.broker, epoch, f.req.Version < 11)
+	case epoch == replication.NoEpoch:
+		return nil, wire.Err(kerr.NotLeaderForPartition)
+	}
+	_, err := r.partition.LogOn(f.call.conn.broker, epoch, true)
+	return nil, cmp.Or(err, wire.Err(kerr.UnknownLeaderEpoch))
+}
+
+// refusedRead answers for a partition that was not looked at. Unlike a failed read it has an aborted list.
+func refusedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
+	out := failedRead(r, err)
+	out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
+	return out
 }
 
 func failedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {

@@ -29,7 +29,7 @@ func (c *Core) answerFetch(f *fetching) {
 		c.answerRead(&reply, r)
 	}
 	for _, r := range f.refused {
-		out := failedRead(r, r.err)
+		out := refusedRead(r, r.err)
 		out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 		c.addRead(&reply, r, &out, foundRecords{})
 	}
@@ -46,6 +46,18 @@ func (c *Core) answerFetch(f *fetching) {
 		reply.resp.Brokers = append(reply.resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
 	}
 	f.call.reply(reply.resp)
+}
+
+// unreadableFetch answers a request that Kafka's handler throws on.
+func unreadableFetch(req *kmsg.FetchRequest) *wire.FetchResponse {
+	err := wire.Err(kerr.UnknownServerError)
+	resp := &wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code(), SessionID: req.SessionID}}
+	if !fetchesByID(req) {
+		for r := range askedReads(req) {
+			appendRead(resp, r, refusedRead(r, err), nil)
+		}
+	}
+	return resp
 }
 
 // withhold empties a throttled reply, and has its session forget that it was told.
@@ -85,6 +97,10 @@ func (c *Core) answerRead(reply *fetchReply, r read) {
 func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponseTopicPartition) foundRecords {
 	from, upTo := r.asked.FetchOffset, visibleEnd(l, reply.req.IsolationLevel)
 	limit := min(int(r.asked.PartitionMaxBytes), reply.budget)
+	if limit < 0 && from < upTo {
+		*out, reply.budget = failedRead(r, wire.Err(kerr.UnknownServerError)), max(reply.budget, 0)
+		return foundRecords{}
+	}
 	chunks, size, next := l.Read(nil, from, upTo, limit, !reply.hasRecords)
 	reply.budget, reply.hasRecords = max(reply.budget-size, 0), reply.hasRecords || size > 0
 	found := foundRecords{chunks: chunks, size: size, exist: from < upTo}
@@ -115,11 +131,14 @@ func (c *Core) addRead(reply *fetchReply, r read, out *kmsg.FetchResponseTopicPa
 			sp.turn = s.turns
 		}
 	}
-	resp := reply.resp
+	appendRead(reply.resp, r, *out, found.chunks)
+}
+
+func appendRead(resp *wire.FetchResponse, r read, out kmsg.FetchResponseTopicPartition, chunks [][]byte) {
 	if n := len(resp.Topics); n == 0 || resp.Topics[n-1].Topic != r.topic || resp.Topics[n-1].TopicID != r.topicID {
 		resp.Topics = append(resp.Topics, kmsg.FetchResponseTopic{Topic: r.topic, TopicID: r.topicID})
 	}
 	topic := &resp.Topics[len(resp.Topics)-1]
-	topic.Partitions = append(topic.Partitions, *out)
-	resp.Records = append(resp.Records, found.chunks)
+	topic.Partitions = append(topic.Partitions, out)
+	resp.Records = append(resp.Records, chunks)
 }

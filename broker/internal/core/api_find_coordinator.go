@@ -1,6 +1,8 @@
 package core
 
 import (
+	"regexp"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -14,6 +16,9 @@ const (
 	transactionKey = 1
 	shareKey       = 2
 )
+
+// shareKeyForm is a group, a topic id and a partition.
+var shareKeyForm = regexp.MustCompile(`^.+:[\w-]{22}:\d+$`)
 
 func (c *Core) findCoordinator(call *Call, req *kmsg.FindCoordinatorRequest) {
 	resp := kmsg.NewPtrFindCoordinatorResponse()
@@ -37,7 +42,7 @@ func (c *Core) locateCoordinator(call *Call, req *kmsg.FindCoordinatorRequest, k
 	case req.CoordinatorType == groupKey:
 	case req.CoordinatorType == transactionKey:
 		topic, resource = transactionsTopic, kmsg.ACLResourceTypeTransactionalId
-	case req.CoordinatorType == shareKey && req.Version >= 6:
+	case req.CoordinatorType == shareKey && req.Version >= 6 && shareKeyForm.MatchString(key):
 		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
 	default:
 		return noNode, wire.Err(kerr.InvalidRequest)

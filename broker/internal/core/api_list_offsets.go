@@ -54,6 +54,8 @@ func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 			k := key{t.Topic, asked.Partition}
 			at, err := noPosition, denied
 			switch {
+			case req.ReplicaID == consumerReplica && !knownIsolation(req.IsolationLevel):
+				err = wire.Err(kerr.UnknownServerError)
 			case times[k] == 0:
 				continue // a repeat, and answered
 			case err != nil:

@@ -43,6 +43,7 @@ type write struct {
 // validateProduce does the checksums and codecs. It needs the topics' settings, which a short step fetches.
 func (r *Runner) validateProduce(call *Call) {
 	req := call.request.(*kmsg.ProduceRequest)
+	req.Topics = wire.DistinctWrites(req.Topics)
 	v := &validatedProduce{}
 	call.produce = v
 	var now wire.Now

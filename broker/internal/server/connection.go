@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -97,11 +98,7 @@ func (c *connection) readFrame() (core.Frame, error) {
 	if err := c.beforeFrame(); err != nil {
 		return core.Frame{}, err
 	}
-	start, err := c.in.Peek(wire.PrefixSize)
-	if err != nil {
-		return core.Frame{}, errHungUp
-	}
-	prefix, err := wire.ParsePrefix(start, c.server.maxSize)
+	prefix, err := c.peekPrefix()
 	if err != nil {
 		return core.Frame{}, err
 	}
@@ -133,6 +130,20 @@ func (c *connection) readFrame() (core.Frame, error) {
 		copy(frame.Bytes[i*maxAhead:], piece)
 	}
 	return frame, nil
+}
+
+// peekPrefix does not wait for more bytes once the size alone is wrong.
+func (c *connection) peekPrefix() (wire.Prefix, error) {
+	start, err := c.in.Peek(4)
+	if err == nil && c.in.Buffered() < wire.PrefixSize {
+		if size := int(int32(binary.BigEndian.Uint32(start))); size < wire.PrefixSize || size > c.server.maxSize {
+			return wire.Prefix{}, fmt.Errorf("no request can have %d bytes", size)
+		}
+	}
+	if start, err = c.in.Peek(wire.PrefixSize); err != nil {
+		return wire.Prefix{}, errHungUp
+	}
+	return wire.ParsePrefix(start, c.server.maxSize)
 }
 
 // await returns the outcome of the request in progress. While it waits it watches

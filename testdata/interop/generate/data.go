@@ -119,7 +119,7 @@ func (g *generator) topics() {
 	case 7:
 		g.emit("DescribeProducers Topics=%s", g.indexes())
 	default:
-		g.emit("Metadata v%d Topics=%s only=[Topics]", g.between(4, 13), g.several(3, func() string { return "{Topic=" + g.topic() + "}" }))
+		g.emit("Metadata v%d Topics=%s only=[Topics]", g.between(4, 13), g.several(3, g.topic, func(topic string) string { return "{Topic=" + topic + "}" }))
 	}
 }
 

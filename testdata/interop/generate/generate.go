@@ -6,6 +6,7 @@ package generate
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -77,21 +78,21 @@ func (g *generator) topic() string { return g.usually(g.pick("~a", "~a", "~b"), 
 
 func (g *generator) partition() string { return g.usually(g.pick("0", "0", "1"), "2", "3", "-1") }
 
-// several returns a list of between one and most items.
-func (g *generator) several(most int, item func() string) string {
-	items := []string{item()}
-	for len(items) < most && g.chance(30) {
-		items = append(items, item())
+// several returns a list of between one and most items, one for each distinct key that it draws.
+func (g *generator) several(most int, draw func() string, item func(key string) string) string {
+	var keys, items []string
+	for len(items) == 0 || len(items) < most && g.chance(35) {
+		if key := draw(); !slices.Contains(keys, key) {
+			keys, items = append(keys, key), append(items, item(key))
+		}
 	}
 	return "[" + strings.Join(items, " ") + "]"
 }
 
 // partitions returns a list of topics with lists of partitions, whose other fields come from fields.
 func (g *generator) partitions(fields func(topic, partition string) string) string {
-	return g.several(2, func() string {
-		topic := g.topic()
-		return fmt.Sprintf("{Topic=%s Partitions=%s}", topic, g.several(3, func() string {
-			partition := g.partition()
+	return g.several(2, g.topic, func(topic string) string {
+		return fmt.Sprintf("{Topic=%s Partitions=%s}", topic, g.several(3, g.partition, func(partition string) string {
 			return strings.TrimSpace(fmt.Sprintf("{Partition=%s %s", partition, fields(topic, partition))) + "}"
 		}))
 	})
@@ -99,5 +100,7 @@ func (g *generator) partitions(fields func(topic, partition string) string) stri
 
 // indexes returns a list of topics with lists of partition numbers.
 func (g *generator) indexes() string {
-	return g.several(2, func() string { return fmt.Sprintf("{Topic=%s Partitions=%s}", g.topic(), g.several(3, g.partition)) })
+	return g.several(2, g.topic, func(topic string) string {
+		return fmt.Sprintf("{Topic=%s Partitions=%s}", topic, g.several(3, g.partition, func(p string) string { return p }))
+	})
 }

@@ -97,8 +97,8 @@ func (g *generator) sync() {
 		member = g.between(1, max(1, g.classic.size))
 	}
 	g.emit("SyncGroup v%d Group=~g MemberID=$member%d Generation=$generation ProtocolType=consumer Protocol=range GroupAssignment=%s",
-		g.between(0, 5), member, g.several(3, func() string {
-			return fmt.Sprintf("{MemberID=$member%d MemberAssignment=assignment(Topic=~a Partitions=%s)}", g.between(1, 3), g.partition())
+		g.between(0, 5), member, g.several(3, func() string { return g.pick("1", "2", "3") }, func(assignee string) string {
+			return fmt.Sprintf("{MemberID=$member%s MemberAssignment=assignment(Topic=~a Partitions=%s)}", assignee, g.partition())
 		}))
 	g.classic.synced = true
 }

@@ -84,7 +84,7 @@ func (s *search) run(ctx context.Context) error {
 func (s *search) work(ctx context.Context) error {
 	for seed, ok := s.next(); ok && ctx.Err() == nil; seed, ok = s.next() {
 		sequence := generate.New(seed, stepsPerSeed)
-		same, d, err := s.compare(sequence, 0)
+		same, d, err := s.compare(sequence, false)
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
@@ -119,17 +119,17 @@ func (s *search) note(sequence generate.Sequence, same int, d *engine.Difference
 }
 
 // compare returns how many answers are the same before the first difference, if there is one.
-func (s *search) compare(sequence generate.Sequence, patience time.Duration) (int, *engine.Difference, error) {
+func (s *search) compare(sequence generate.Sequence, shrinking bool) (int, *engine.Difference, error) {
 	scenario, err := engine.Parse("generated", sequence.String())
 	if err != nil {
 		return 0, nil, err
 	}
-	scenario.Patience = patience
+	scenario.Patience = 2 * time.Second
 	kafsim, kafsimErr := simulated.Run(scenario)
-	if kafsimErr != nil && patience > 0 {
+	if kafsimErr != nil && shrinking {
 		return 0, nil, kafsimErr // shrinking broke the sequence, so Kafka need not be asked
 	}
-	scenario.Patience *= 10
+	scenario.Patience = 20 * time.Second
 	reference, kafkaErr := engine.Run(scenario, s.kafka)
 	if differences := engine.Compare(reference, kafsim); len(differences) > 0 {
 		return differences[0].Index, &differences[0], nil
@@ -156,7 +156,7 @@ func (s *search) keep(ctx context.Context, f finding) error {
 		if ctx.Err() != nil {
 			return false
 		}
-		_, d, _ := s.compare(sequence, time.Second)
+		_, d, _ := s.compare(sequence, true)
 		return d != nil && kind(*d) == kind(f.difference)
 	}
 	if !fails(f.sequence) {
