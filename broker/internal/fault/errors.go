@@ -3,6 +3,7 @@ package fault
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -63,18 +64,26 @@ var families = []family{
 	{[]kmsg.Key{kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.ApiVersions}, `SASL_AUTHENTICATION_FAILED UNSUPPORTED_SASL_MECHANISM ILLEGAL_SASL_STATE`},
 }
 
-// carries reports whether an error can be in the reply to an API. One in no family takes any error.
-func carries(key kmsg.Key, code int16) bool {
-	listed := func(errors string) bool { return slices.Contains(strings.Fields(errors), wire.ErrorName(code)) }
-	hasFamily := false
+// carried holds the names of each API's errors.
+var carried = sync.OnceValue(func() map[kmsg.Key]map[string]bool {
+	byAPI := map[kmsg.Key]map[string]bool{}
 	for _, f := range families {
-		if slices.Contains(f.apis, key) {
-			if hasFamily = true; listed(f.errors) {
-				return true
+		for _, key := range f.apis {
+			if byAPI[key] == nil {
+				byAPI[key] = map[string]bool{}
+			}
+			for name := range strings.FieldsSeq(f.errors + " " + anywhere) {
+				byAPI[key][name] = true
 			}
 		}
 	}
-	return !hasFamily || listed(anywhere)
+	return byAPI
+})
+
+// carries reports whether an error can be in the reply to an API. One in no family takes any error.
+func carries(key kmsg.Key, code int16) bool {
+	names := carried()[key]
+	return names == nil || names[wire.ErrorName(code)]
 }
 
 // failsWholeRequest reports whether an error is about a fetch session or the cluster, and never about a topic.

@@ -119,7 +119,7 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 			f.API, f.apis = APIName(key), []kmsg.Key{key}
 			return f.misfit(key)
 		}
-		if f.API == "" && f.misfit(key) == nil {
+		if f.API == "" && (f.Error == "" || carries(key, f.code)) && f.misfit(key) == nil {
 			f.apis = append(f.apis, key)
 		}
 	}

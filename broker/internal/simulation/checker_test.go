@@ -1,0 +1,204 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+)
+
+var offsetsPartition = topicPartition{"__consumer_offsets", 0}
+
+// checker judges a run from what the clients were told, the replicas' bytes and who was elected.
+type checker struct {
+	w         *world
+	minISR    int
+	lastEvent uint64
+	histories map[topicPartition]*history
+
+	transactions []*transaction
+	lastCommit   int
+	commits      map[commitKey]int // the last that was acknowledged
+}
+
+type commitKey struct {
+	group string
+	topicPartition
+}
+
+var watched = append(slices.Clone(partitions), offsetsPartition)
+
+func newChecker(w *world, minISR int) *checker {
+	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}}
+	for _, tp := range watched {
+		k.histories[tp] = &history{topicPartition: tp, emptied: map[int32]bool{}, agreed: map[*log.Log]int64{}}
+	}
+	k.observe()
+	return k
+}
+
+func (k *checker) history(tp topicPartition) *history { return k.histories[tp] }
+
+func (k *checker) observe() { k.observeOnly(watched...) }
+
+func (k *checker) observeOnly(these ...topicPartition) {
+	k.w.runner.Step(func(c *core.Core) {
+		k.readJournal()
+		for _, tp := range these {
+			if p := c.Cluster().Topic(tp.topic).Partition(tp.index); p != nil {
+				h := k.histories[tp]
+				if h.lastLeader == 0 {
+					h.elected(p.Leader, false)
+				}
+				h.observe(k.w, p, k.minISR)
+			}
+		}
+	})
+}
+
+func (k *checker) readJournal() {
+	events, _ := k.w.runner.Journal().After(k.lastEvent)
+	for _, e := range events {
+		k.lastEvent = e.Seq
+		k.w.note(e.Kind)
+		k.w.record([]byte(e.Message))
+		k.w.tracef("* %s", e.Message)
+		if e.Kind == "leader-changed" {
+			if h := k.histories[topicPartition{e.Topic, *e.Partition}]; h != nil {
+				h.elected(e.Broker, strings.Contains(e.Message, "unclean election"))
+			}
+		}
+	}
+}
+
+func (k *checker) diskLost(broker int32) {
+	k.w.note("disk lost")
+	for _, h := range k.histories {
+		h.emptied[broker] = true
+	}
+}
+
+// intactSince reports whether a partition has been safe from losses since it had had so many.
+func (k *checker) intactSince(tp topicPartition, losses int) bool {
+	k.observeOnly(tp)
+	return k.histories[tp].losses == losses
+}
+
+func (k *checker) lossesAnywhere() (n int) {
+	for _, h := range k.histories {
+		n += h.losses
+	}
+	return n
+}
+
+func (k *checker) resumed(key commitKey, serial, acknowledged int) {
+	if serial < acknowledged && k.intactSince(offsetsPartition, 0) {
+		violated("offsets", "group %s resumes %s from commit %d, after commit %d was acknowledged", key.group, key.topicPartition, serial, acknowledged)
+	}
+	if serial > 0 {
+		k.w.note("offset resumed")
+	}
+}
+
+// owners returns who reads each partition. A member that has been put out may believe what
+// it likes, but no two that the coordinator still counts may believe that they own the same one.
+func (k *checker) owners() map[commitKey]*member {
+	owners := map[commitKey]*member{}
+	k.w.runner.Step(func(c *core.Core) {
+		for _, id := range groups {
+			view, _, _ := c.FindGroup(id) // empty if there is none
+			for _, m := range k.w.members {
+				if !slices.ContainsFunc(view.Members, func(v group.MemberView) bool { return v.MemberID == m.id }) {
+					continue
+				}
+				for _, tp := range m.owned {
+					if other := owners[commitKey{id, tp}]; other != nil {
+						violated("ownership", "%s and %s both own %s", other.name, m.name, tp)
+					}
+					owners[commitKey{id, tp}] = m
+				}
+			}
+		}
+	})
+	return owners
+}
+
+// unrest says what has not converged yet, or nothing.
+func (k *checker) unrest() (what string) {
+	if k.w.writing > 0 {
+		return fmt.Sprintf("%d producers have not finished", k.w.writing)
+	}
+	k.w.runner.Step(func(c *core.Core) {
+		for _, t := range c.Cluster().Topics() {
+			for _, p := range t.Partitions {
+				what += replicaUnrest(p)
+			}
+		}
+	})
+	owners := k.owners()
+	for _, id := range groups {
+		for _, tp := range partitions {
+			m, end := owners[commitKey{id, tp}], int64(len(k.histories[tp].committed))
+			if m == nil || m.positions[tp] == nil || m.positions[tp].committed != end {
+				what += fmt.Sprintf("group %s has not committed %s up to %d. ", id, tp, end)
+			}
+		}
+	}
+	return what
+}
+
+func replicaUnrest(p *replication.Partition) string {
+	if !p.Available() || len(p.ISR) != len(p.Assignment) || p.Reassigning() {
+		return fmt.Sprintf("%s has leader %d, ISR %v and replicas %v. ", p, p.Leader, p.ISR, p.Assignment)
+	}
+	end := p.LeaderLog().EndOffset()
+	for _, r := range p.Replicas() {
+		if l := r.Log; l.EndOffset() != end || l.HighWatermark() != end || l.LastStableOffset() != end {
+			return fmt.Sprintf("%s ends at %d, but on broker %d at %d, committed to %d and stable to %d. ", p, end, r.Broker.ID, l.EndOffset(), l.HighWatermark(), l.LastStableOffset())
+		}
+	}
+	return ""
+}
+
+// finish makes the checks that need the whole run.
+func (k *checker) finish() {
+	outcomes := map[record]outcome{}
+	for _, tp := range partitions {
+		h := k.histories[tp]
+		h.checkIsolation()
+		clear(h.agreed) // so that every byte is compared again
+		for _, r := range h.committed {
+			key := record{writer: r.writer, number: r.number}
+			if _, again := outcomes[key]; again && r.producer < 0 {
+				k.w.note("plain duplicate")
+			}
+			if outcomes[key] = committed; r.transactional {
+				outcomes[key] = h.outcomeAt(r.offset)
+			}
+		}
+	}
+	k.observe()
+	for _, t := range k.transactions {
+		k.checkAtomic(t, outcomes)
+	}
+}
+
+func (k *checker) checkAtomic(t *transaction, outcomes map[record]outcome) {
+	visible := 0
+	for _, b := range t.batches {
+		if k.histories[b.topicPartition].losses > 0 {
+			return
+		}
+		if outcomes[record{writer: b.writer, number: b.first}] == committed {
+			visible++
+		}
+	}
+	if all := visible == len(t.batches); (visible > 0 && (!all || !t.commitAsked)) || (t.commitSure && !all) {
+		violated("atomicity", "%d of the %d batches of %s from record %d are committed (commit asked: %t, confirmed: %t)",
+			visible, len(t.batches), t.batches[0].writer, t.batches[0].first, t.commitAsked, t.commitSure)
+	}
+}
