@@ -243,8 +243,8 @@ func (r *run) conclude(p *pending, reply *value) {
 	}
 	if learn := p.args.field("learn"); learn != nil && reply.option("ErrorCode", "") == "0" {
 		for _, item := range learn.items {
-			for _, found := range reply.find(item.text) {
-				r.vars[item.key] = found.named("")
+			if found := reply.find(item.text); len(found) > 0 {
+				r.vars[item.key] = found[0].named("")
 			}
 		}
 	}
