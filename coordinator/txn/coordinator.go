@@ -10,7 +10,7 @@
 //   - A producer id is handed out once.
 //   - A transactional id changes state only while its state partition is writable.
 //   - An outcome, once prepared, never changes, and the transaction is complete
-//     only when every one of its partitions has taken a marker.
+//     only when every one of its markers has been reported written.
 package txn
 
 import (

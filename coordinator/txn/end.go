@@ -43,10 +43,12 @@ func (c *Coordinator) End(now wire.Now, id string, p Producer, commit bool, styl
 // checkExplicitEnd judges an EndTxn that keeps the epoch. done means that it
 // repeats one that has completed.
 func (t *transaction) checkExplicitEnd(p Producer, commit bool) (done bool, err *wire.Error) {
-	if err := t.checkProducer(p); err != nil {
+	switch err := t.checkProducer(p); {
+	case err != nil:
 		return false, err
-	}
-	if t.state == Ongoing {
+	case t.state.preparing():
+		return false, t.errEnding()
+	case t.state == Ongoing:
 		return false, nil
 	}
 	return t.checkRepeatedEnd(commit)
@@ -55,17 +57,18 @@ func (t *transaction) checkExplicitEnd(p Producer, commit bool) (done bool, err 
 // checkImplicitEnd judges an EndTxn that bumps the epoch, where a repeat is
 // known by its being one epoch behind.
 func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err *wire.Error) {
-	behind := int(p.Epoch)+1 == int(t.producer.Epoch)
+	behind := p.ID == t.producer.ID && int(p.Epoch)+1 == int(t.producer.Epoch)
 	rotated := p.ID == t.previousID && p.Epoch == lastUsableEpoch && t.producer.Epoch == 0
+	repeat := t.state.completed() && (behind || rotated)
 	switch {
-	case p.ID != t.producer.ID && !rotated:
-		return false, t.checkProducer(p)
-	case t.state == CompleteAbort && commit && (behind || rotated):
+	case t.state.preparing():
+		return false, t.errEnding()
+	case repeat && commit && t.state == CompleteAbort:
 		return false, t.errFenced(p) // the abort may have been a timeout
-	case t.state.preparing() && behind, t.state.completed() && (behind || rotated):
+	case repeat:
 		return t.checkRepeatedEnd(commit)
-	case t.state.preparing(), p.Epoch != t.producer.Epoch:
-		return false, t.errFenced(p)
+	case p != t.producer:
+		return false, t.checkProducer(p)
 	case commit && t.state != Ongoing:
 		return false, t.errOutcome(commit)
 	}
@@ -75,11 +78,8 @@ func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err 
 }
 
 func (t *transaction) checkRepeatedEnd(commit bool) (done bool, err *wire.Error) {
-	switch {
-	case t.state == Empty, t.state.commits() != commit:
+	if t.state == Empty || t.state.commits() != commit {
 		return false, t.errOutcome(commit)
-	case t.state.preparing():
-		return false, t.errEnding()
 	}
 	return true, nil
 }

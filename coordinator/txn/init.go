@@ -81,10 +81,10 @@ func (t *transaction) checkSuccessor(held Producer) *wire.Error {
 	anyone := held == NoProducer || t.producer.Epoch == noEpoch
 	rotated := held.ID == t.previousID && held.Epoch >= lastUsableEpoch
 	switch {
-	case !anyone && held.ID != t.producer.ID && !rotated:
-		return t.errFenced(held)
 	case t.state.preparing():
 		return t.errEnding()
+	case !anyone && held.ID != t.producer.ID && !rotated:
+		return t.errFenced(held)
 	case anyone, t.state == Ongoing, held.Epoch == t.producer.Epoch:
 		return nil
 	case t.exhausted():

@@ -21,7 +21,7 @@ func (c *Coordinator) Markers() []Marker {
 	return markers
 }
 
-// MarkerWritten reports that m is replicated, or that its partition is gone.
+// MarkerWritten reports that m is replicated, or will never be written.
 func (c *Coordinator) MarkerWritten(now wire.Now, m Marker) {
 	delete(m.of.partitions, m.Partition)
 	c.complete(now, m.of)

@@ -12,9 +12,14 @@ import (
 // Add adds partitions to p's transaction. The first call begins the
 // transaction, and its timeout runs from then.
 func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Partition) *wire.Error {
-	t, err := c.accepting(id, p)
-	if err != nil {
+	t, err := c.lookup(id)
+	switch {
+	case err != nil:
 		return err
+	case t.state.preparing():
+		return t.errEnding()
+	case p != t.producer:
+		return t.checkProducer(p)
 	}
 	begins := t.state != Ongoing
 	if !begins && !slices.ContainsFunc(partitions, t.lacks) {
@@ -36,30 +41,19 @@ func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Part
 
 // Verify reports whether p has added a partition to its open transaction.
 func (c *Coordinator) Verify(id string, p Producer, partition Partition) *wire.Error {
-	t, err := c.accepting(id, p)
-	if err != nil {
+	t, err := c.lookup(id)
+	switch {
+	case err != nil:
 		return err
-	}
-	if t.lacks(partition) {
+	case p != t.producer:
+		return t.checkProducer(p)
+	case t.state.preparing():
+		return t.errEnding()
+	case t.lacks(partition):
 		return wire.Errorf(kerr.TransactionAbortable,
 			"%s-%d is in no open transaction of %q", partition.Topic, partition.Index, id)
 	}
 	return nil
-}
-
-// accepting finds a transactional id that p holds and that is not busy ending.
-func (c *Coordinator) accepting(id string, p Producer) (*transaction, *wire.Error) {
-	t, err := c.lookup(id)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.checkProducer(p); err != nil {
-		return nil, err
-	}
-	if t.state.preparing() {
-		return nil, t.errEnding()
-	}
-	return t, nil
 }
 
 func (t *transaction) lacks(p Partition) bool {

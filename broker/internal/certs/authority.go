@@ -68,7 +68,9 @@ func createAuthority(dir string) error {
 		mode fs.FileMode
 	}{
 		{"ca-key.pem", caKey, 0o600},
-		{"client.pem", slices.Concat(clientKey, clientCert), 0o600},
+		{"client.pem", clientCert, 0o644},
+		{"client-key.pem", clientKey, 0o600},
+		{"client-keystore.pem", slices.Concat(clientKey, clientCert), 0o600}, // Java reads both from one file
 		{"ca.pem", caCert, 0o644},
 	} {
 		if err := writeNew(filepath.Join(dir, file.name), file.text, file.mode); err != nil {

@@ -1,13 +1,16 @@
 package core
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
 
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/coordinator/txn"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -29,13 +32,26 @@ func (c *Core) sendMarker(m txn.Marker) {
 	}
 	p := c.txnPartition(m.Partition)
 	switch state := c.coordinatorPartition(transactionsTopic, m.TransactionalID); {
-	case p == nil:
-		done(nil) // the topic was deleted
 	case state == nil || !state.Available():
 		done(wire.Err(kerr.CoordinatorNotAvailable))
+	case p == nil:
+		done(nil) // the topic was deleted
+	case p.Leader == replication.NoLeader:
+		// Kafka's coordinator takes a partition with no leader for a deleted one.
+		c.emitSkippedMarker(p, m)
+		done(nil)
 	default:
 		c.writeMarker(p, m, state.LeaderEpoch, done)
 	}
+}
+
+func (c *Core) emitSkippedMarker(p *replication.Partition, m txn.Marker) {
+	c.emit(journal.Event{
+		Level: zapcore.WarnLevel, Kind: "marker-skipped", Cause: "no-leader",
+		Topic: p.Topic.Name, Partition: new(p.Index), Transaction: m.TransactionalID,
+		Message: fmt.Sprintf("%s has no leader, so as in Kafka it gets no marker from transactional id %q (producer %d): "+
+			"what that wrote there hangs, and holds back read_committed consumers", p, m.TransactionalID, m.Producer.ID),
+	})
 }
 
 func (c *Core) writeMarker(p *replication.Partition, m txn.Marker, coordinatorEpoch int32, done func(*wire.Error)) {

@@ -1,0 +1,259 @@
+package broker_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/config"
+)
+
+// txnRig is three brokers with the topics "in" and "out", and one transaction coordinator.
+type txnRig struct {
+	*broker.Cluster
+	t    *testing.T
+	ctx  context.Context
+	opts []kgo.Opt
+}
+
+// eachTxnStyle runs a test with a client that adds partitions itself, and with one that follows KIP-890.
+func eachTxnStyle(t *testing.T, test func(*testing.T, txnRig)) {
+	for name, versions := range map[string]*kversion.Versions{"explicit": kversion.V3_7_0(), "implicit": kversion.Stable()} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newTxnRig(t)
+			r.opts = append(r.opts, kgo.MaxVersions(versions))
+			test(t, r)
+		})
+	}
+}
+
+func newTxnRig(t *testing.T) txnRig {
+	c := startCluster(t, config.Options{
+		Brokers: 3,
+		Topics:  []config.TopicSpec{{Name: "in", Partitions: 3}, {Name: "out", Partitions: 3}},
+		Settings: map[string]string{
+			"transaction.state.log.num.partitions": "1", "min.insync.replicas": "2", "add.partitions.to.txn.retry.backoff.max.ms": "30000",
+		},
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return txnRig{c, t, ctx, []kgo.Opt{
+		kgo.SeedBrokers(c.Addrs()...), kgo.DefaultProduceTopic("out"), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ProducerLinger(0), kgo.MetadataMinAge(10 * time.Millisecond),
+		kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }), kgo.FetchMaxWait(100 * time.Millisecond),
+	}}
+}
+
+func (r txnRig) client(opts ...kgo.Opt) *kgo.Client {
+	client, err := kgo.NewClient(slices.Concat(r.opts, opts)...)
+	must(r.t, err)
+	r.t.Cleanup(client.Close)
+	return client
+}
+
+// begin opens a transaction that writes a value to each partition of "out".
+func (r txnRig) begin(producer *kgo.Client, value string) {
+	r.t.Helper()
+	must(r.t, producer.BeginTransaction())
+	for partition := range int32(3) {
+		must(r.t, producer.ProduceSync(r.ctx, &kgo.Record{Partition: partition, Value: []byte(value)}).FirstErr())
+	}
+}
+
+// expect checks all the committed values in "out", in any order.
+func (r txnRig) expect(want ...string) {
+	r.t.Helper()
+	const last = "the end"
+	reader := r.client(kgo.ConsumeTopics("out"))
+	for partition := range int32(3) {
+		must(r.t, reader.ProduceSync(r.ctx, &kgo.Record{Partition: partition, Value: []byte(last)}).FirstErr())
+	}
+	var got []string
+	for open := 3; open > 0; {
+		fetches := reader.PollFetches(r.ctx)
+		must(r.t, r.ctx.Err())
+		for _, record := range fetches.Records() {
+			if string(record.Value) == last {
+				open--
+			} else {
+				got = append(got, string(record.Value))
+			}
+		}
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		r.t.Fatalf("read %q, want %q", got, want)
+	}
+}
+
+func (r txnRig) coordinator() int32 {
+	return partitionOf(r.t, r.Cluster, "__transaction_state", 0).Leader
+}
+
+func TestTransactionSurvivesItsCoordinator(t *testing.T) {
+	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+		producer := r.client(kgo.TransactionalID("tx"))
+		for _, commit := range []bool{true, false} {
+			r.begin(producer, strconv.FormatBool(commit))
+			coordinator := r.coordinator()
+			must(t, r.KillBroker(coordinator))
+			must(t, producer.EndTransaction(r.ctx, kgo.TransactionEndTry(commit)))
+			must(t, r.StartBroker(coordinator, broker.StartOptions{}))
+		}
+		r.expect("true", "true", "true")
+	})
+}
+
+func TestZombieProducerIsFenced(t *testing.T) {
+	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+		zombie, successor := r.client(kgo.TransactionalID("tx")), r.client(kgo.TransactionalID("tx"))
+		r.begin(zombie, "old")
+		r.begin(successor, "new")
+		if err := zombie.EndTransaction(r.ctx, kgo.TryCommit); !errors.Is(err, kerr.ProducerFenced) {
+			t.Fatalf("the zombie's commit gave %v", err)
+		}
+		must(t, successor.EndTransaction(r.ctx, kgo.TryCommit))
+		r.expect("new", "new", "new")
+	})
+}
+
+func TestClockJumpAbortsAnOpenTransaction(t *testing.T) {
+	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+		producer := r.client(kgo.TransactionalID("tx"), kgo.TransactionTimeout(10*time.Minute))
+		r.begin(producer, "late")
+		for _, stable := range []int64{0, 2} {
+			must(t, r.AdvanceClock(6*time.Minute))
+			if got := partitionOf(t, r.Cluster, "out", 0).LastStableOffset; got != stable {
+				t.Fatalf("the last stable offset is %d, want %d", got, stable)
+			}
+		}
+		if err := producer.EndTransaction(r.ctx, kgo.TryCommit); !errors.Is(err, kerr.ProducerFenced) {
+			t.Fatalf("the late commit gave %v", err)
+		}
+		r.expect()
+	})
+}
+
+func TestMarkerThatOnlyADeadLeaderHadIsWrittenAgain(t *testing.T) {
+	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+		producer := r.client(kgo.TransactionalID("tx"))
+		r.begin(producer, "kept")
+		leader := partitionOf(t, r.Cluster, "out", 0).Leader
+		followers := []int32{leader%3 + 1, (leader+1)%3 + 1}
+		for _, id := range followers {
+			must(t, r.PauseReplication(id))
+		}
+		must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
+		if p := partitionOf(t, r.Cluster, "out", 0); p.LogEndOffset != 2 || p.LastStableOffset != 0 {
+			t.Fatalf("the marker should be on the leader alone: %+v", p)
+		}
+		must(t, r.KillBroker(leader))
+		for _, id := range followers {
+			must(t, r.ResumeReplication(id))
+		}
+		r.expect("kept", "kept", "kept")
+	})
+}
+
+func TestProduceWaitsForThePreviousMarkers(t *testing.T) {
+	r := newTxnRig(t)
+	producer := r.client(kgo.TransactionalID("tx"), kgo.RetryBackoffFn(func(int) time.Duration { return time.Hour }))
+	r.begin(producer, "a")
+	must(t, r.SlowReplication(1, 50*time.Millisecond))
+	must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
+	r.begin(producer, "b") // a refusal would be retried only after an hour
+	must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
+	r.expect("a", "a", "a", "b", "b", "b")
+}
+
+func TestProducerIDsAreNotReusedAfterReset(t *testing.T) {
+	c := startCluster(t, config.Options{})
+	seen := map[int64]bool{}
+	for range 2 {
+		for _, id := range []*string{nil, new("tx")} {
+			req := &kmsg.InitProducerIDRequest{TransactionalID: id, TransactionTimeoutMillis: 1000}
+			got := dialBroker(t, c, 1).ask(req).(*kmsg.InitProducerIDResponse)
+			if got.ErrorCode != 0 || got.ProducerEpoch != 0 || seen[got.ProducerID] {
+				t.Fatalf("got %+v after ids %v", got, seen)
+			}
+			seen[got.ProducerID] = true
+		}
+		must(t, c.Reset())
+	}
+}
+
+// Every third transaction is aborted, and every second loses a broker before it ends.
+func TestConsumeTransformProduceIsExactlyOnce(t *testing.T) {
+	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+		const total = 60
+		var want []string
+		source := r.client()
+		for i := range total {
+			must(t, source.ProduceSync(r.ctx, &kgo.Record{Topic: "in", Partition: int32(i % 3), Value: fmt.Append(nil, i)}).FirstErr())
+			want = append(want, fmt.Sprint(i, "!"))
+		}
+		for _, api := range []string{"Produce", "EndTxn", "TxnOffsetCommit"} {
+			addFault(t, r.Cluster, config.Fault{Action: "drop-response", API: api, Times: 1})
+		}
+		session, err := kgo.NewGroupTransactSession(append(r.opts, kgo.TransactionalID("tx"), kgo.ConsumerGroup("g"), kgo.ConsumeTopics("in"))...)
+		must(t, err)
+		defer session.Close()
+		for round, done := int32(1), 0; done < total; round++ {
+			records := session.PollRecords(r.ctx, 10).Records()
+			must(t, errors.Join(r.ctx.Err(), session.Begin()))
+			for _, in := range records {
+				must(t, session.ProduceSync(r.ctx, &kgo.Record{Partition: in.Partition, Value: fmt.Append(nil, string(in.Value), "!")}).FirstErr())
+			}
+			victim := round/2%3 + 1
+			if round%2 == 0 {
+				must(t, r.KillBroker(victim))
+			}
+			committed, err := session.End(r.ctx, round%3 != 0)
+			must(t, err)
+			if committed {
+				done += len(records)
+			}
+			if round%2 == 0 {
+				must(t, r.StartBroker(victim, broker.StartOptions{}))
+			}
+		}
+		r.expect(want...)
+	})
+}
+
+func TestMarkersOutwaitAPartitionThatCannotTakeThem(t *testing.T) {
+	for name, heal := range map[string]func(txnRig, int32) error{
+		"thaw":   func(r txnRig, id int32) error { return r.ThawBroker(id) },
+		"delete": func(r txnRig, _ int32) error { return r.DeleteTopic("out") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newTxnRig(t)
+			producer := r.client(kgo.TransactionalID("tx"))
+			r.begin(producer, "a")
+			other := r.coordinator()%3 + 1
+			must(t, r.Reassign("__transaction_state", 0, []int32{r.coordinator()}))
+			state := func() string {
+				resp := dialBroker(t, r.Cluster, r.coordinator()).ask(&kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{"tx"}})
+				return resp.(*kmsg.DescribeTransactionsResponse).TransactionStates[0].State
+			}
+			must(t, r.FreezeBroker(other))
+			must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
+			before := state()
+			must(t, heal(r, other))
+			if after := state(); before != "PrepareCommit" || after != "CompleteCommit" {
+				t.Fatalf("the state went from %s to %s", before, after)
+			}
+		})
+	}
+}
