@@ -26,6 +26,11 @@ type Status struct {
 
 	MemoryBytes      int64 `json:"memoryBytes"`
 	MemoryLimitBytes int64 `json:"memoryLimitBytes"`
+	// MemoryFull says that writes are being refused at the memory limit.
+	MemoryFull bool `json:"memoryFull"`
+	// RefusedWrites counts the batches refused at that limit, and EvictedRecords the records evicted to stay within it.
+	RefusedWrites  int64 `json:"refusedWrites"`
+	EvictedRecords int64 `json:"evictedRecords"`
 }
 
 // BrokerStatus describes one broker.
@@ -51,6 +56,8 @@ func (c *Cluster) Status() Status {
 	c.runner.Step(func(state *core.Core) {
 		s.ClockAhead, s.MemoryBytes = config.Duration(state.Now().Skew), state.MemoryUsed()
 		s.Requests = state.Requests()
+		memory := state.Memory()
+		s.MemoryFull, s.RefusedWrites, s.EvictedRecords = memory.Full, memory.RefusedWrites, memory.EvictedRecords
 		for i, b := range state.Cluster().Brokers() {
 			s.Brokers = append(s.Brokers, BrokerStatus{
 				ID: b.ID, Address: c.addrs[i], Advertised: state.Advertised(b.ID).String(), Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,

@@ -65,17 +65,18 @@ func receive[R kmsg.Response](c *conn, req kmsg.Request) (R, error) {
 	return resp, resp.ReadFrom(frame[min(headerSize, len(frame)):])
 }
 
-func ask[R kmsg.Response](c *conn, req kmsg.Request) (resp R, err error) {
+// ask returns an empty reply with its error, so that callers can check both at once.
+func ask[R kmsg.Response](c *conn, req kmsg.Request) (R, error) {
 	if _, err := c.Write(encode(req)); err != nil {
-		return resp, err
+		return req.ResponseKind().(R), err
 	}
 	return receive[R](c, req)
 }
 
-func askOnce[R kmsg.Response](addr string, req kmsg.Request) (resp R, err error) {
+func askOnce[R kmsg.Response](addr string, req kmsg.Request) (R, error) {
 	c, err := dial(addr)
 	if err != nil {
-		return resp, err
+		return req.ResponseKind().(R), err
 	}
 	defer c.close()
 	return ask[R](c, req)
@@ -85,15 +86,18 @@ func askOnce[R kmsg.Response](addr string, req kmsg.Request) (resp R, err error)
 func (c *cluster) ready(ctx context.Context) error {
 	return retry(ctx, func() error {
 		resp, err := askOnce[*kmsg.MetadataResponse](c.addrs[0], &kmsg.MetadataRequest{Version: 12})
-		if err == nil && len(resp.Brokers) < len(c.addrs) {
-			err = fmt.Errorf("only %d brokers are up", len(resp.Brokers))
+		if err != nil {
+			return err
+		}
+		if len(resp.Brokers) < len(c.addrs) {
+			return fmt.Errorf("only %d brokers are up", len(resp.Brokers))
 		}
 		for _, b := range resp.Brokers {
 			if b.NodeID == resp.ControllerID {
 				c.controller = net.JoinHostPort(b.Host, fmt.Sprint(b.Port))
 			}
 		}
-		return err
+		return nil
 	})
 }
 
