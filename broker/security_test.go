@@ -149,8 +149,10 @@ func TestCredentialsAndACLsLastUntilReset(t *testing.T) {
 
 func TestEveryoneIsAllowedUntilAnACLExists(t *testing.T) {
 	t.Parallel()
+	sink, logs := observer.New(zap.WarnLevel)
 	c := startCluster(t, config.Options{
-		ACLs: true, Topics: []config.TopicSpec{{Name: "t"}}, Settings: map[string]string{"allow.everyone.if.no.acl.found": "true"},
+		Logger: zap.New(sink),
+		ACLs:   true, Topics: []config.TopicSpec{{Name: "t"}}, Settings: map[string]string{"allow.everyone.if.no.acl.found": "true"},
 	})
 	client := securedClient(t, c)
 	must(t, tryWrite(t, client))
@@ -159,6 +161,8 @@ func TestEveryoneIsAllowedUntilAnACLExists(t *testing.T) {
 	if err := tryWrite(t, client); !errors.Is(err, kerr.TopicAuthorizationFailed) {
 		t.Errorf("the write gave %v", err)
 	}
+	const why = `"User:ANONYMOUS" at 127.0.0.1 lacks WRITE on TOPIC "t", which Produce needs`
+	eventually(t, "the log says "+why, func() bool { return logs.FilterMessage(why).Len() == 1 })
 }
 
 func TestSessionMustBeRenewedByTheSameUser(t *testing.T) {

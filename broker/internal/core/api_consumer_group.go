@@ -32,7 +32,7 @@ func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 	}
 	client := groupClient(call)
 	if c.acls != nil {
-		client.MayDescribe = func(topic string) bool { return c.authorizeTopic(call, kmsg.ACLOperationDescribe, topic) == nil }
+		client.MayDescribe = func(topic string) bool { return c.mayUseTopic(call, kmsg.ACLOperationDescribe, topic) }
 	}
 	resp, err = c.groups.ConsumerHeartbeat(c.now, client, req)
 	if changed := c.flushGroups(); err != nil {
@@ -85,7 +85,7 @@ func (c *Core) describeConsumerGroup(call *Call, id string) (described kmsg.Cons
 	described = c.groups.DescribeConsumer(id)
 	for _, m := range described.Members {
 		for _, t := range slices.Concat(m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions) {
-			if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic) != nil {
+			if !c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Topic) {
 				return described, wire.Errorf(kerr.TopicAuthorizationFailed, "the group reads a topic that this client may not describe")
 			}
 		}

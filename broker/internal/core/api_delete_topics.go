@@ -87,7 +87,7 @@ func (c *Core) findToDelete(call *Call, ref *topicRef, repeated bool) (*replicat
 		return nil, wire.Errorf(kerr.UnknownTopicID, "no topic has this id")
 	}
 	var hidden, denied *wire.Error
-	if c.authorizeCluster(call, kmsg.ACLOperationDelete) != nil {
+	if !c.mayUseCluster(call, kmsg.ACLOperationDelete) {
 		hidden = explained(c.authorizeTopic(call, kmsg.ACLOperationDescribe, name))
 		denied = explained(c.authorizeTopic(call, kmsg.ACLOperationDelete, name))
 	}

@@ -35,7 +35,7 @@ func (c *Core) describeCluster(call *Call, req *kmsg.DescribeClusterRequest) {
 	}
 	if req.IncludeClusterAuthorizedOperations {
 		resp.ClusterAuthorizedOperations = 0
-		if c.authorizeCluster(call, kmsg.ACLOperationDescribe) == nil {
+		if c.mayUseCluster(call, kmsg.ACLOperationDescribe) {
 			resp.ClusterAuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeCluster, clusterResource)
 		}
 	}

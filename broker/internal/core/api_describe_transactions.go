@@ -77,7 +77,7 @@ func (c *Core) describeTransaction(call *Call, id string) (txn.Description, *wir
 func (c *Core) visibleTopics(call *Call, partitions []txn.Partition) []kmsg.DescribeTransactionsResponseTransactionStateTopic {
 	var topics []kmsg.DescribeTransactionsResponseTransactionStateTopic
 	for _, p := range partitions {
-		if c.authorizeTopic(call, kmsg.ACLOperationDescribe, p.Topic) != nil {
+		if !c.mayUseTopic(call, kmsg.ACLOperationDescribe, p.Topic) {
 			continue
 		}
 		if len(topics) == 0 || topics[len(topics)-1].Topic != p.Topic {
@@ -103,7 +103,7 @@ func (c *Core) listTransactions(call *Call, req *kmsg.ListTransactionsRequest) {
 		resp.UnknownStateFilters = filter.UnknownStates()
 	}
 	for _, d := range listed {
-		if c.coordinatingTransaction(call, d.ID) == nil && c.authorize(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeTransactionalId, d.ID) == nil {
+		if c.coordinatingTransaction(call, d.ID) == nil && c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeTransactionalId, d.ID) {
 			resp.TransactionStates = append(resp.TransactionStates, kmsg.ListTransactionsResponseTransactionState{
 				TransactionalID: d.ID, ProducerID: d.Producer.ID, TransactionState: string(d.State),
 			})

@@ -38,9 +38,9 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 
 func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
 	listed := c.groups.List(req, func(index int32) bool { return c.partition(offsetsTopic, index).Leader == call.conn.broker })
-	if c.authorizeCluster(call, kmsg.ACLOperationDescribe) != nil {
+	if !c.mayUseCluster(call, kmsg.ACLOperationDescribe) {
 		listed = slices.DeleteFunc(listed, func(g kmsg.ListGroupsResponseGroup) bool {
-			return c.authorizeGroup(call, kmsg.ACLOperationDescribe, g.Group) != nil
+			return !c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeGroup, g.Group)
 		})
 	}
 	call.reply(&kmsg.ListGroupsResponse{Groups: listed})

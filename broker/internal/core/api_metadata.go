@@ -26,7 +26,7 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 		return
 	case req.Topics == nil || (req.Version == 0 && len(req.Topics) == 0):
 		for _, t := range c.cluster.Topics() {
-			if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Name) == nil {
+			if c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
 				resp.Topics = append(resp.Topics, c.describeTopic(call, req, t))
 			}
 		}
@@ -47,7 +47,7 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 	resp.ClusterID, resp.ControllerID = &c.runner.clusterID, c.controllerID(call)
 	if req.IncludeClusterAuthorizedOperations {
 		resp.AuthorizedOperations = 0
-		if c.authorizeCluster(call, kmsg.ACLOperationDescribe) == nil {
+		if c.mayUseCluster(call, kmsg.ACLOperationDescribe) {
 			resp.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeCluster, clusterResource)
 		}
 	}
@@ -103,7 +103,7 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 		return c.describeTopic(call, req, t)
 	}
 	create := c.settings.Broker().AutoCreateTopicsEnable && (req.AllowAutoTopicCreation || req.Version < 4)
-	if create && c.authorizeCluster(call, kmsg.ACLOperationCreate) != nil {
+	if create && !c.mayUseCluster(call, kmsg.ACLOperationCreate) {
 		if err := c.authorizeTopic(call, kmsg.ACLOperationCreate, name); err != nil {
 			return failedTopic(&name, noTopicID, err)
 		}

@@ -13,7 +13,7 @@ func (c *Core) offsetForLeaderEpoch(call *Call, req *kmsg.OffsetForLeaderEpochRe
 	resp := kmsg.NewPtrOffsetForLeaderEpochResponse()
 	for _, t := range req.Topics {
 		var denied *wire.Error
-		if c.authorizeCluster(call, kmsg.ACLOperationClusterAction) != nil {
+		if !c.mayUseCluster(call, kmsg.ACLOperationClusterAction) {
 			denied = c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic)
 		}
 		topic := kmsg.OffsetForLeaderEpochResponseTopic{Topic: t.Topic}

@@ -73,7 +73,7 @@ func (c *Core) spelledOut(call *Call) kmsg.Request {
 
 func (c *Core) allTopics(call *Call, req kmsg.MetadataRequest) *kmsg.MetadataRequest {
 	for _, t := range c.cluster.Topics() {
-		if c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Name) == nil {
+		if c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
 			req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &t.Name, TopicID: t.ID})
 		}
 	}

@@ -31,6 +31,7 @@ type login struct {
 	user         string
 	// Wall-clock milliseconds, since clients time their sessions themselves; 0 for never.
 	expires, renewed int64
+	lastDenied       access
 }
 
 func (c *Core) startSecurity() {

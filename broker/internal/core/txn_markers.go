@@ -69,9 +69,9 @@ func (c *Core) txnPartition(name txn.Partition) *replication.Partition {
 
 // writeTxnMarkers lets an operator end a transaction that its coordinator no longer knows.
 func (c *Core) writeTxnMarkers(call *Call, req *kmsg.WriteTxnMarkersRequest) {
-	denied := c.authorizeCluster(call, kmsg.ACLOperationAlter)
-	if denied != nil {
-		denied = c.authorizeCluster(call, kmsg.ACLOperationClusterAction)
+	var denied *wire.Error
+	if !c.mayUseCluster(call, kmsg.ACLOperationClusterAction) {
+		denied = c.authorizeCluster(call, kmsg.ACLOperationAlter)
 	}
 	results := markerResults{}
 	outstanding := 1
