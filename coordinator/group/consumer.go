@@ -71,6 +71,9 @@ func (g *group) afterConsumerDeparture(why trigger) {
 		return
 	}
 	g.noteChanges(true, why)
+	if len(g.members) == 0 { // no heartbeat will come to compute this target
+		g.targetEpoch, g.targetAt = g.epoch, time.Time{}
+	}
 	g.completeIfSettled()
 }
 

@@ -71,7 +71,7 @@ func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.C
 	case req.MemberEpoch < 0:
 		return g.leaveConsumer(h)
 	}
-	if err := g.checkConsumerSize(req.MemberID); err != nil {
+	if err := g.checkConsumerSize(req.MemberID, req.InstanceID); err != nil {
 		return nil, err
 	}
 	m, err := g.identify(client, req.MemberID, req.InstanceID)
@@ -134,8 +134,9 @@ func (h heartbeat) claim() claim {
 	}}
 }
 
-func (g *group) checkConsumerSize(memberID string) *wire.Error {
-	if size := g.c.cluster.Settings().GroupConsumerMaxSize; len(g.members) >= int(size) && g.byID[memberID] == nil {
+func (g *group) checkConsumerSize(memberID string, instanceID *string) *wire.Error {
+	known := g.byID[memberID] != nil || instanceID != nil && g.statics[*instanceID] != nil
+	if size := g.c.cluster.Settings().GroupConsumerMaxSize; len(g.members) >= int(size) && !known {
 		return wire.Errorf(kerr.GroupMaxSizeReached, "group %q has the %d members that group.consumer.max.size allows", g.id, size)
 	}
 	return nil
@@ -179,7 +180,7 @@ func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 			return err
 		}
 	}
-	if err := g.checkConsumerSize(h.MemberID); err != nil {
+	if err := g.checkConsumerSize(h.MemberID, h.InstanceID); err != nil {
 		return err
 	}
 	known, holder := g.byID[h.MemberID], g.statics[text(h.InstanceID)]
@@ -230,10 +231,12 @@ func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.Consume
 		why.cause = CauseProtocolMigrated
 	}
 	resubscribed, bump := g.updateSubscription(h, m, p)
+	bump = g.voteAssignor(m, h.ServerAssignor) || bump
 	if !g.c.options.SlowRegex {
-		_, matched := g.resolvePatterns(h.client)
-		if bump = bump || matched; !resubscribed {
-			why = trigger{cause: CausePartitionsChanged}
+		if _, matched := g.resolvePatterns(h.client); matched && !bump {
+			if bump = true; !resubscribed {
+				why = trigger{cause: CausePartitionsChanged}
+			}
 		}
 	}
 	g.noteChanges(bump, why)
@@ -288,9 +291,16 @@ func (h heartbeat) updateMember(m *member) {
 	if h.RebalanceTimeoutMillis != -1 {
 		m.rebalanceTimeout = millis(h.RebalanceTimeoutMillis)
 	}
-	if h.ServerAssignor != nil {
-		m.assignor = *h.ServerAssignor
+}
+
+// voteAssignor reports whether a member's vote changes the group's assignor.
+func (g *group) voteAssignor(m *member, assignor *string) bool {
+	if assignor == nil || *assignor == m.assignor {
+		return false
 	}
+	before := g.assignorName()
+	m.assignor = *assignor
+	return g.assignorName() != before
 }
 
 func (g *group) updateSubscription(h heartbeat, m *member, p *pattern) (changed, bump bool) {

@@ -109,7 +109,7 @@ func (g *group) checkGuest(j join, id string) *wire.Error {
 	if g.c.migrationPolicy() == "disabled" {
 		return wire.Err(kerr.InconsistentGroupProtocol)
 	}
-	if err := g.checkConsumerSize(id); err != nil {
+	if err := g.checkConsumerSize(id, j.InstanceID); err != nil {
 		return err
 	}
 	if j.ProtocolType != consumerProtocolType || !g.sharesProtocol(j.Protocols) {
@@ -139,7 +139,7 @@ func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
 	}
 	subscription, ok := parseSubscription(j.Protocols[0].Metadata)
 	if !ok {
-		return joinError("", kerr.UnknownServerError)
+		return joinError("", kerr.InconsistentGroupProtocol)
 	}
 	m := g.byID[id]
 	if m == nil {
