@@ -27,21 +27,10 @@ type groupRig struct {
 
 func newGroupRig(tb testing.TB, partitions int, settings map[string]string) *groupRig {
 	tb.Helper()
-	cluster, err := broker.Start(config.Options{Brokers: 3, Settings: settings, Topics: []config.TopicSpec{{Name: "orders", Partitions: partitions}}})
-	if err != nil {
-		tb.Fatal(err)
-	}
+	cluster := startCluster(tb, config.Options{Brokers: 3, Settings: settings, Topics: []config.TopicSpec{{Name: "orders", Partitions: partitions}}})
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	tb.Cleanup(cluster.Close)
 	tb.Cleanup(cancel)
 	return &groupRig{Cluster: cluster, tb: tb, ctx: ctx, owners: map[int32]string{}}
-}
-
-func (r *groupRig) must(err error) {
-	r.tb.Helper()
-	if err != nil {
-		r.tb.Fatal(err)
-	}
 }
 
 func (r *groupRig) client(opts ...kgo.Opt) *kgo.Client {
@@ -50,7 +39,7 @@ func (r *groupRig) client(opts ...kgo.Opt) *kgo.Client {
 		kgo.SeedBrokers(r.Addrs()...), kgo.DefaultProduceTopic("orders"), kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }),
 	}, opts...)...)
-	r.must(err)
+	must(r.tb, err)
 	r.tb.Cleanup(client.Close)
 	return client
 }
@@ -94,7 +83,7 @@ func (r *groupRig) member(name, protocol string, opts ...kgo.Opt) *kgo.Client {
 func (r *groupRig) settled(counts ...int) broker.Group {
 	r.tb.Helper()
 	g, err := r.WaitGroup(r.ctx, "g", broker.WaitOptions{Members: new(len(counts))})
-	r.must(err)
+	must(r.tb, err)
 	var got []int
 	for _, m := range g.Members {
 		got = append(got, len(m.Assignment["orders"]))
@@ -151,10 +140,10 @@ func TestGroupGetsEachRecordOnceAndInOrder(t *testing.T) {
 				for n := i * records / len(codecs); n < (i+1)*records/len(codecs); n++ {
 					batch = append(batch, kgo.KeyStringRecord(strconv.Itoa(n%keys), fmt.Sprintf("%040d", n/keys)))
 				}
-				r.must(r.client(kgo.ProducerBatchCompression(codec)).ProduceSync(r.ctx, batch...).FirstErr())
+				must(r.tb, r.client(kgo.ProducerBatchCompression(codec)).ProduceSync(r.ctx, batch...).FirstErr())
 			}
 			_, err := r.WaitGroup(r.ctx, "g", broker.WaitOptions{Members: new(3), Lag: new(int64(0))})
-			r.must(err)
+			must(r.tb, err)
 
 			mu.Lock()
 			defer mu.Unlock()

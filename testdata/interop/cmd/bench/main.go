@@ -46,6 +46,7 @@ var sections = []section{
 	{"latency", []string{kafsim, kfake, kafkaJVM}, (*bench).latency},
 	{"tools", []string{kafsim, kafkaJVM}, (*bench).tools},
 	{"test", []string{kafsim, kfake, kafkaJVM}, (*bench).wholeTest},
+	{"group", []string{kafsim, kfake}, (*bench).largeGroup},
 	{"scale", []string{kafsim}, (*bench).scale},
 }
 
