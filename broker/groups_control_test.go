@@ -145,7 +145,7 @@ func TestCommitsAreRecordsInKafkasFormat(t *testing.T) {
 	}
 	var value kmsg.OffsetCommitValue
 	must(t, value.ReadFrom(records[0].Value))
-	want := kmsg.OffsetCommitValue{Version: 4, Offset: 7, LeaderEpoch: -1, Metadata: value.Metadata, TopicID: topics["orders"].ID, CommitTimestamp: records[0].Timestamp.UnixMilli()}
+	want := kmsg.OffsetCommitValue{Version: 4, Offset: 7, LeaderEpoch: -1, ExpireTimestamp: -1, TopicID: topics["orders"].ID, CommitTimestamp: records[0].Timestamp.UnixMilli()}
 	if diff := cmp.Diff(want, value, cmpopts.IgnoreTypes(kmsg.Tags{})); diff != "" {
 		t.Errorf("value (-want +got):\n%s", diff)
 	}

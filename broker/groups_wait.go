@@ -42,6 +42,9 @@ func (c *Cluster) WaitGroup(ctx context.Context, id string, opts WaitOptions) (G
 		if len(unmet) == 0 {
 			return g, nil
 		}
+		if changed == nil {
+			return g, ErrClosed
+		}
 		if ctx.Err() != nil {
 			return g, fmt.Errorf("group %q is still waiting for %s: %w", id, listSome(unmet), ctx.Err())
 		}

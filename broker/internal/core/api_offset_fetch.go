@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/coordinator/group"
@@ -60,7 +61,12 @@ func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked
 		done(topics, err)
 		return
 	}
-	c.whenReplicated(p, false, func(err *wire.Error) { done(topics, err) })
+	c.whenReplicated(p, false, func(err *wire.Error) {
+		if err != nil {
+			err = wire.Err(kerr.NotCoordinator) // also for a timeout: the one error that every client retries here
+		}
+		done(topics, err)
+	})
 }
 
 // screenOffsetFetch names the topics of a request, and takes out and answers those that are unknown or forbidden.

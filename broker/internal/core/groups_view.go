@@ -30,7 +30,11 @@ func (c *Core) FindGroup(id string) (view group.View, coordinator int32, err err
 }
 
 // GroupsChanged returns a channel that closes when a group or a partition may have changed.
+// It is nil once the cluster is closed.
 func (c *Core) GroupsChanged() <-chan struct{} {
+	if c.runner.closed {
+		return nil
+	}
 	if c.groups.changed == nil {
 		c.groups.changed = make(chan struct{})
 	}

@@ -93,6 +93,7 @@ func (r *Runner) Step(f func(*Core)) {
 func (r *Runner) Close() {
 	r.Step(func(c *Core) {
 		r.closed = true
+		c.wakeGroupWatchers()
 		c.hangUpEveryone()
 		if r.alarm != nil {
 			r.alarm.Stop()
