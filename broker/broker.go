@@ -8,6 +8,7 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -82,7 +83,7 @@ func (c *Cluster) populate(state *core.Core) error {
 	}
 	for i, spec := range c.opts.Faults {
 		if _, err := state.AddFault(spec); err != nil {
-			return fmt.Errorf("fault %d: %w", i+1, err)
+			return fmt.Errorf("%s: %w", cmp.Or(spec.Origin, fmt.Sprint("fault ", i+1)), err)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -21,10 +22,11 @@ func tagged[T Broker | Topic | Group]() map[string]bool {
 }
 
 var (
-	effectiveTopicSettings  = sync.OnceValue(tagged[Topic])
-	effectiveGroupSettings  = sync.OnceValue(tagged[Group])
-	effectiveBrokerSettings = sync.OnceValue(func() map[string]bool {
-		names := tagged[Broker]()
+	effectiveTopicSettings = sync.OnceValue(tagged[Topic])
+	effectiveGroupSettings = sync.OnceValue(tagged[Group])
+	// effectiveLogSettings holds the broker settings that supply a topic's.
+	effectiveLogSettings = sync.OnceValue(func() map[string]bool {
+		names := map[string]bool{}
 		for name := range effectiveTopicSettings() {
 			if synonym, ok := topicSynonym(name); ok {
 				for _, member := range family(synonym) {
@@ -32,6 +34,11 @@ var (
 				}
 			}
 		}
+		return names
+	})
+	effectiveBrokerSettings = sync.OnceValue(func() map[string]bool {
+		names := tagged[Broker]()
+		maps.Copy(names, effectiveLogSettings())
 		for name := range effectiveGroupSettings() {
 			names["group."+name], names[groupBound(name, "min")], names[groupBound(name, "max")] = true, true, true
 		}
@@ -42,6 +49,11 @@ var (
 func topicHasEffect(name string) bool  { return effectiveTopicSettings()[name] || name == smallSegments }
 func groupHasEffect(name string) bool  { return effectiveGroupSettings()[name] }
 func brokerHasEffect(name string) bool { return effectiveBrokerSettings()[name] }
+
+// oneOfSeveralHasEffect reports whether a broker can differ from the others in a setting.
+func oneOfSeveralHasEffect(name string) bool {
+	return effectiveLogSettings()[name] || name == "max.connections" || name == "transaction.partition.verification.enable"
+}
 
 // maxNoticed bounds the names remembered as logged, since clients may invent broker settings.
 const maxNoticed = 1000

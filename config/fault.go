@@ -32,6 +32,9 @@ type Fault struct {
 	Delay Duration `json:"delay,omitempty" yaml:"delay"`
 	// Error is Kafka's name for the answer of error and error-after, such as NOT_ENOUGH_REPLICAS.
 	Error string `json:"error,omitempty" yaml:"error"`
+
+	// Origin is the file and line that the fault was read from, for errors.
+	Origin string `json:"-" yaml:"-"`
 }
 
 // Duration is a time.Duration that is written as text: "46s", "7d", "1d12h".

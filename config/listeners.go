@@ -58,7 +58,7 @@ func TakeListener(settings *map[string]string) (Listener, error) {
 }
 
 func (e endpoint) notice(settings map[string]string, setting, options string) string {
-	notice := fmt.Sprintf("took %q from %s for the %s, where no option gives one", e.text, setting, options)
+	notice := fmt.Sprintf("the client listener in %s is %q, which supplies the %s unless given directly", setting, e.text, options)
 	protocol := e.name
 	for _, pair := range splitList(settings["listener.security.protocol.map"]) {
 		if name, mapped, _ := strings.Cut(pair, ":"); strings.EqualFold(name, e.name) {

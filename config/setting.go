@@ -121,7 +121,7 @@ func baseName(name string) string {
 
 // Nearest returns the choice that the fewest edits turn word into.
 func Nearest(word string, choices []string) string {
-	const longest = 128 // bounds the work that a client's name can cause
+	const longest = 64 // bounds the work that a client's name can cause
 	word = strings.ToLower(word[:min(len(word), longest)])
 	best, fewest := "", 0
 	for _, choice := range choices {

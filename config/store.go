@@ -139,7 +139,11 @@ func (s *Store) SetBroker(id int32, overrides map[string]string) error {
 	}
 	replace(s.brokers, id, overrides)
 	s.cache = noSnapshots()
-	s.noticeInert("broker", overrides, brokerHasEffect)
+	if id == AllBrokers || id == s.shared {
+		s.noticeInert("broker", overrides, brokerHasEffect)
+	} else {
+		s.noticeInert("single-broker", overrides, oneOfSeveralHasEffect)
+	}
 	return nil
 }
 

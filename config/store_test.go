@@ -91,6 +91,9 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"-1 or 1 to 9":                       set("compression.gzip.level", "0"),
 		"a list of compact, delete":          set("log.cleanup.policy", "compact,"),
 		"must be less than":                  set("group.consumer.heartbeat.interval.ms", "45000"),
+		"RackAwareReplicaSelector":           set("replica.selector.class", "my.Selector"),
+		"a list of uniform, range":           set("group.consumer.assignors", "my.Assignor"),
+		"no listener for clients":            set("listeners", "CONTROLLER://:9093"),
 		"1 to 100 brokers":                   {Brokers: -1},
 		"0 to 65534":                         {Brokers: 2, Port: 65535},
 		"cannot advertise":                   {Advertise: "host:port"},
@@ -115,6 +118,17 @@ func TestInertSettingsAreNamedOnce(t *testing.T) {
 	want := []string{`these broker settings have no effect: "log.dirs, node.id"`, `these topic settings have no effect: "flush.ms"`}
 	if got := s.Notices(); !slices.Equal(got, want) || len(s.Notices()) > 0 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestSettingsThatOneBrokerCannotDifferInAreNamed(t *testing.T) {
+	overrides := map[string]string{"log.cleaner.backoff.ms": "1", "log.retention.ms": "1"}
+	for brokers, want := range map[int][]string{1: nil, 2: {`these single-broker settings have no effect: "log.cleaner.backoff.ms"`}} {
+		s := mustStore(t, Options{Brokers: brokers})
+		err := s.SetBroker(1, overrides)
+		if got := s.Notices(); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d brokers: got %q, %v", brokers, got, err)
+		}
 	}
 }
 

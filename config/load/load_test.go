@@ -77,7 +77,7 @@ settings:
   log.cleanup.policy: [compact, delete]
 topics:
   - name: orders
-    partitions: 4
+    partitions: "4"
     configs: &short
       retention.ms: 1000
     seed: orders.jsonl
@@ -104,7 +104,7 @@ func TestYAML(t *testing.T) {
 			},
 			Users: []config.User{{Name: "zoë", Password: "007"}},
 			Faults: []config.Fault{{
-				Action: "delay", API: "Fetch", Partition: new(int32),
+				Action: "delay", API: "Fetch", Partition: new(int32), Origin: "dev/kafsim.yaml:22",
 				Delay: config.Duration(250 * time.Millisecond), For: config.Duration(7 * 24 * time.Hour),
 			}},
 		},
@@ -151,7 +151,7 @@ func TestServerProperties(t *testing.T) {
 	expect(t, store.Broker().NumPartitions, 2)
 	expect(t, store.Topic("t").RetentionMs, 24*time.Hour.Milliseconds())
 	log := strings.Join(append(r.Notices, store.Notices()...), "\n")
-	for _, text := range []string{`took "PLAINTEXT://:9092"`, "log.dirs", "node.id", "process.roles", "zookeeper.connect"} {
+	for _, text := range []string{`is "PLAINTEXT://:9092"`, "log.dirs", "node.id", "process.roles", "zookeeper.connect"} {
 		expect(t, strings.Count(log, text), 1)
 	}
 }
@@ -164,7 +164,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, text := range []string{"\ufeff" + clean, crlf, utf16, "\n\n" + clean + "\n  \n", strings.TrimSpace(clean)} {
+		for _, text := range []string{"\ufeff" + clean, crlf, utf16, clean + "\n\n  \n", strings.TrimSpace(clean)} {
 			expect(t, mustApply(t, name, text, nil, result{}), want)
 		}
 		expect(t, mustApply(t, name, "# nothing yet\n", nil, result{}).Flags, values{})
@@ -218,6 +218,8 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		{"topics:\n- a\n- a\n", "k.yaml:3: topic a is given twice"},
 		{"users:\n- name: a\n", "k.yaml:2: a user needs"},
 		{"faults:\n- action: delay\n  delay: 5\n", "k.yaml:3: expected a duration"},
+		{"faults:\n- action: delay\n  delay:\n", "k.yaml:3: expected a duration"},
+		{"```yaml\nbrokers: 1\n", "k.yaml:1: found character"},
 		{"brokers: 1\n---\nport: 1\n", "k.yaml:2: a second document"},
 		{"num.partitions=1\n", "k.yaml:1: expected YAML"},
 		{strings.Repeat("#\n", maxFileBytes), "k.yaml: a settings file holds at most 4 MiB"},

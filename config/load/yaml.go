@@ -63,8 +63,14 @@ func (y *yamlFile) document(text string) (*yaml.Node, error) {
 
 func (y *yamlFile) syntaxError(err error) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasSuffix(cause, "cannot start any token") {
+		cause += ", such as a tab"
+	}
 	if rest, ok := strings.CutPrefix(cause, "line "); ok {
 		return fmt.Errorf("%s:%s", y.path, rest)
+	}
+	if strings.HasPrefix(cause, "found ") || strings.Contains(cause, "in this context") {
+		return fmt.Errorf("%s:1: %s", y.path, cause) // the scanner leaves out the number of the first line
 	}
 	return fmt.Errorf("%s: %s", y.path, cause)
 }
@@ -187,9 +193,12 @@ func (y *yamlFile) namedValues(n *yaml.Node, into map[string]string, check func(
 // scalar returns a reader that stores one value, described as kind.
 func scalar[T any](y *yamlFile, into *T, kind string) func(*yaml.Node) error {
 	return func(n *yaml.Node) error {
-		// The decoder would round 1.5 down to fit an integer.
+		if kind != someText {
+			n = &yaml.Node{Kind: n.Kind, Value: n.Value, Line: n.Line} // without its quotes, "6" is a number
+		}
+		// The decoder would round 1.5 down to fit an integer, and read no value as zero.
 		fraction := kind == wholeNumber && n.ShortTag() != "!!int"
-		if n.Kind != yaml.ScalarNode || fraction || n.Decode(into) != nil {
+		if n.Kind != yaml.ScalarNode || isNull(n) || fraction || n.Decode(into) != nil {
 			return y.errorf(n, "expected %s", kind)
 		}
 		return nil
@@ -243,7 +252,7 @@ func (y *yamlFile) user(n *yaml.Node) error {
 }
 
 func (y *yamlFile) fault(n *yaml.Node) error {
-	var f config.Fault
+	f := config.Fault{Origin: y.at(n)}
 	if err := y.mapping(n, readers{
 		"action":      scalar(y, &f.Action, someText),
 		"api":         scalar(y, &f.API, someText),

@@ -90,7 +90,7 @@ func (c *Core) alter(call *Call, a alteration, validateOnly bool) *wire.Error {
 	} else {
 		err = cmp.Or(denied, invalid)
 	}
-	if err = cmp.Or(err, checkValueSizes(overrides), c.checkConfigRoom(a.configResource, target, overrides)); err != nil || validateOnly {
+	if err = cmp.Or(err, c.checkConfigRoom(a.configResource, target, overrides)); err != nil || validateOnly {
 		return err
 	}
 	if err := target.set(overrides); err != nil {
@@ -107,6 +107,8 @@ func (a alteration) checkForm() *wire.Error {
 			return wire.Errorf(kerr.InvalidRequest, "the request names %q more than once", e.Name)
 		case e.Value == nil && e.Op != kmsg.IncrementalAlterConfigOpDelete:
 			return wire.Errorf(kerr.InvalidRequest, "%q needs a value, not null", e.Name)
+		case e.Value != nil && len(*e.Value) > maxValueBytes:
+			return errValueTooLong()
 		case e.Op < kmsg.IncrementalAlterConfigOpSet || e.Op > kmsg.IncrementalAlterConfigOpSubtract:
 			kind := kerr.UnknownServerError // Kafka checks the operation only for brokers
 			if a.kind == brokerConfigs {
@@ -196,7 +198,9 @@ func (c *Core) edited(target configTarget, a alteration) (map[string]string, *wi
 			if own, set := overrides[e.Name]; set {
 				list = own
 			}
-			overrides[e.Name] = editedList(list, e)
+			if overrides[e.Name] = editedList(list, e); len(overrides[e.Name]) > maxValueBytes {
+				return nil, errValueTooLong()
+			}
 		}
 	}
 	return overrides, nil
@@ -225,13 +229,11 @@ func (c *Core) checkMinISRChange(a alteration, overrides map[string]string) *wir
 	return nil
 }
 
-func checkValueSizes(overrides map[string]string) *wire.Error {
-	for _, value := range overrides {
-		if len(value) > math.MaxInt16 {
-			return wire.Errorf(kerr.InvalidConfig, "a setting's value has at most %d bytes", math.MaxInt16)
-		}
-	}
-	return nil
+// maxValueBytes is Kafka's limit on a setting's value.
+const maxValueBytes = math.MaxInt16
+
+func errValueTooLong() *wire.Error {
+	return wire.Errorf(kerr.InvalidConfig, "a setting's value has at most %d bytes", maxValueBytes)
 }
 
 // Clients choose the names of groups and subscriptions, and of a broker's plug-in settings.

@@ -118,9 +118,12 @@ func (c *Core) newTopicConfigs(entries []kmsg.CreateTopicsRequestTopicConfig) (m
 		if e.Value == nil {
 			return nil, wire.Errorf(kerr.InvalidConfig, "%q needs a value, not null", e.Name)
 		}
+		if len(*e.Value) > maxValueBytes {
+			return nil, errValueTooLong()
+		}
 		configs[e.Name] = *e.Value
 	}
-	return configs, cmp.Or(checkValueSizes(configs), withCode(kerr.InvalidConfig, c.settings.CheckTopic(configs)))
+	return configs, withCode(kerr.InvalidConfig, c.settings.CheckTopic(configs))
 }
 
 func (c *Core) manualAssignment(t kmsg.CreateTopicsRequestTopic) ([][]int32, *wire.Error) {

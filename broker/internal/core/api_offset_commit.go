@@ -101,12 +101,17 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 	}
 	if len(commit.Offsets) == 0 {
 		answer(nil)
+	} else if req.Version == 0 {
+		answer(errOffsetsInZooKeeper())
 	} else if p, err := c.coordinatingGroup(call, req.Group); err != nil {
 		answer(err)
 	} else {
 		c.commitOffsets(call, p, commit, log.NoProducer, answer)
 	}
 }
+
+// errOffsetsInZooKeeper answers version 0, which Kafka 3.9 advertises but cannot serve without ZooKeeper.
+func errOffsetsInZooKeeper() *wire.Error { return wire.Err(kerr.UnsupportedVersion) }
 
 func (c *Core) commitOffsets(call *Call, p *replication.Partition, commit *group.Commit, producer log.Producer, done func(*wire.Error)) {
 	records, err := c.groups.Commit(c.now, groupClient(call), commit)

@@ -45,6 +45,9 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 
 func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked kmsg.OffsetFetchRequestGroup, done func([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error)) {
 	p, err := c.anyGroup(call, kmsg.ACLOperationDescribe, asked.Group)
+	if req.Version == 0 {
+		err = errOffsetsInZooKeeper()
+	}
 	if err != nil {
 		done(nil, err)
 		return
