@@ -46,7 +46,7 @@ func Listen(opts config.Options, settings *config.Broker) (*Server, error) {
 		log:       opts.Logger,
 		maxSize:   int(settings.SocketRequestMaxBytes),
 		maxIdle:   time.Duration(min(settings.ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
-		neighbour: func(*net.TCPAddr) bool { return false },
+		neighbour: func(client *net.TCPAddr) bool { return opts.Container && isNeighbour(client) },
 	}
 	var err error
 	if s.tls, err = tlsConfig(opts, settings); err != nil {

@@ -1,0 +1,17 @@
+FROM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+# /work becomes the working directory, where --tls writes its CA.
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /image/kafsim ./cmd/kafsim && mkdir /work
+
+FROM scratch
+COPY --from=build /image/kafsim /usr/local/bin/kafsim
+COPY --from=build --chown=65532:65532 /work /work
+USER 65532:65532
+WORKDIR /work
+ENV PATH=/usr/local/bin KAFSIM_CONTAINER=true
+EXPOSE 9092 9080
+HEALTHCHECK --interval=2s --timeout=5s --retries=5 CMD ["kafsim", "health"]
+ENTRYPOINT ["kafsim"]
