@@ -1,0 +1,98 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+linters:
+  default: none
+  enable:
+    - depguard
+    - errcheck
+    - govet
+    - ineffassign
+    - staticcheck
+    - unused
+  exclusions:
+    presets:
+      - std-error-handling
+  settings:
+    staticcheck:
+      checks: [all]
+    # The import arrows of docs/architecture.md. In lax mode an allowed prefix
+    # beats a shorter denied one, and libraries are free unless denied.
+    depguard:
+      rules:
+        wire:
+          list-mode: lax
+          files: ["${config-path}/wire/**", "!$test"]
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        config:
+          list-mode: lax
+          files: ["${config-path}/config/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/config$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        log-and-coordinators:
+          list-mode: lax
+          files: ["${config-path}/log/**", "${config-path}/coordinator/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/config$
+            - github.com/kafsim/kafsim/wire
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        replication:
+          list-mode: lax
+          files: ["${config-path}/replication/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/config$
+            - github.com/kafsim/kafsim/log
+            - github.com/kafsim/kafsim/wire
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        broker:
+          list-mode: lax
+          files: ["${config-path}/broker/*.go", "${config-path}/broker/internal/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker/internal/
+            - github.com/kafsim/kafsim/config$
+            - github.com/kafsim/kafsim/coordinator/
+            - github.com/kafsim/kafsim/log
+            - github.com/kafsim/kafsim/replication
+            - github.com/kafsim/kafsim/wire
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        on-top-of-broker:
+          list-mode: lax
+          files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/config$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        command:
+          list-mode: lax
+          files: ["${config-path}/cmd/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/broker/httpapi
+            - github.com/kafsim/kafsim/cmd/
+            - github.com/kafsim/kafsim/config
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
