@@ -248,12 +248,13 @@ func (r *run) conclude(p *pending, reply *value) {
 			}
 		}
 	}
+	checkPaths(p.request, p.args)
 	outcome := trimmed(reply, p.args).inner()
 	if outcome == "" {
 		outcome = "ok"
 	}
 	r.transcript = append(r.transcript,
-		Exchange{Step: p.step, Outcome: outcome, where: r.where, differs: p.args.option("differs", "")})
+		Exchange{Step: p.step, Outcome: outcome, where: r.where, Differs: p.args.option("differs", "")})
 	if unsaved != "" {
 		fail("the reply has no %s to save: %s", unsaved, outcome)
 	}
@@ -283,7 +284,7 @@ func (r *run) collect(verb, name string, args *value) {
 		outcome = noReplyYet
 	}
 	r.transcript = append(r.transcript,
-		Exchange{Step: "pending " + name, Outcome: outcome, where: r.where, differs: args.option("differs", "")})
+		Exchange{Step: "pending " + name, Outcome: outcome, where: r.where, Differs: args.option("differs", "")})
 }
 
 // hangUp closes the connections of that name, and lets the brokers notice.

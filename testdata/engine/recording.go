@@ -12,15 +12,20 @@ type Exchange struct {
 	Step    string
 	Outcome string
 
+	// Differs names the known difference that the scenario expects here. Recordings leave it out.
+	Differs string
+
 	where string
-	// differs names the known difference that the scenario expects here.
-	differs string
 }
 
-// Failed reports whether the outcome holds an error code or is a closed connection.
-func (e Exchange) Failed() bool {
-	return strings.Contains(e.Outcome, "ErrorCode=") || e.Outcome == closed
-}
+// Failed reports whether the reply holds an error code.
+func (e Exchange) Failed() bool { return strings.Contains(e.Outcome, "ErrorCode=") }
+
+// Answered reports whether there was a reply.
+func (e Exchange) Answered() bool { return e.Outcome == "ok" || strings.Contains(e.Outcome, "=") }
+
+// Closed reports whether the connection closed in place of a reply.
+func (e Exchange) Closed() bool { return e.Outcome == closed }
 
 // API returns the name and version of the step's request. Other steps have no version.
 func (e Exchange) API() (name string, version int16, ok bool) {
@@ -30,17 +35,6 @@ func (e Exchange) API() (name string, version int16, ok bool) {
 
 // Transcript is what one run of a scenario saw.
 type Transcript []Exchange
-
-// KnownDifferences returns the names that the steps gave with "differs".
-func (t Transcript) KnownDifferences() []string {
-	var names []string
-	for _, e := range t {
-		if e.differs != "" {
-			names = append(names, e.differs)
-		}
-	}
-	return names
-}
 
 // ditto stands for the outcome of the step before.
 const ditto = "the same"
@@ -105,7 +99,7 @@ func Compare(kafka, kafsim Transcript) []Difference {
 		if d.Kafka.Step != d.Kafsim.Step {
 			return append(differences, d)
 		}
-		if (d.Kafka.Outcome != d.Kafsim.Outcome) != (d.Kafsim.differs != "") {
+		if (d.Kafka.Outcome != d.Kafsim.Outcome) != (d.Kafsim.Differs != "") {
 			differences = append(differences, d)
 		}
 	}
@@ -124,8 +118,8 @@ func (d Difference) String() string {
 	if step == "" {
 		step = d.Kafsim.Step
 	}
-	if d.Kafka.Outcome == d.Kafsim.Outcome && d.Kafsim.differs != "" {
-		return fmt.Sprintf("%s: %s\n  is marked differs=%s, but matches Kafka", d.Kafsim.where, step, d.Kafsim.differs)
+	if d.Kafka.Outcome == d.Kafsim.Outcome && d.Kafsim.Differs != "" {
+		return fmt.Sprintf("%s: %s\n  is marked differs=%s, but matches Kafka", d.Kafsim.where, step, d.Kafsim.Differs)
 	}
 	kafka, kafsim := excerpts(d.Kafka.Outcome, d.Kafsim.Outcome)
 	return fmt.Sprintf("%s: %s\n  Kafka:  %s\n  kafsim: %s", d.Kafsim.where, step, kafka, kafsim)

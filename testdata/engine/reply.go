@@ -6,6 +6,9 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -126,6 +129,34 @@ func structTree(v reflect.Value) *value {
 		fields.add(name, item, !atDefault || slices.Contains(alwaysShown, name))
 	}
 	return fields
+}
+
+// decodedFields are the names that a reply's tree has besides those of its own type.
+var decodedFields = sync.OnceValue(func() string {
+	text := "len PartialBytes BadCRC Codec LogAppendTime Transactional Control DeleteHorizon Offset Timestamp"
+	for _, m := range []message{
+		&kmsg.RecordBatch{}, &kmsg.Record{}, &kmsg.ControlRecordKey{}, &kmsg.OffsetCommitKey{}, &kmsg.OffsetCommitValue{},
+		&kmsg.ConsumerMemberMetadata{}, &kmsg.ConsumerMemberAssignment{},
+	} {
+		text += " " + fieldNames(reflect.TypeOf(m).Elem())
+	}
+	return text
+})
+
+// checkPaths refuses an "only" with a misspelt name, which would compare nothing.
+func checkPaths(request kmsg.Request, args *value) {
+	if request == nil || args.field("only") == nil {
+		return
+	}
+	known := fieldNames(reflect.TypeOf(request.ResponseKind()).Elem())
+	names := strings.FieldsFunc(known+" "+decodedFields(), func(r rune) bool { return !unicode.IsLetter(r) })
+	for _, path := range args.field("only").elements() {
+		for part := range strings.SplitSeq(path.text, ".") {
+			if _, err := strconv.Atoi(part); err != nil && !slices.Contains(names, part) {
+				fail("the reply has no field %q; it has %s", part, known)
+			}
+		}
+	}
 }
 
 // trimmed applies a step's "only", "ignore" and "mask", then sorts again.

@@ -158,7 +158,9 @@ func (s *Scenario) declare(st *statement) bool {
 	words := strings.Fields(st.args.inner())
 	switch st.verb {
 	case "brokers":
-		s.Shape.Brokers = int((&value{text: st.args.inner()}).int())
+		if s.Shape.Brokers = int(scalar(st.args.inner()).int()); s.Shape.Brokers < 1 {
+			fail("a cluster has at least one broker")
+		}
 	case "release":
 		s.Shape.Release = st.args.inner()
 	case "users":

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/kafsim/kafsim/testdata/engine"
@@ -9,38 +10,49 @@ import (
 
 const root = "../../../"
 
-func allScenarios(t *testing.T) []*engine.Scenario {
-	t.Helper()
-	scenarios, err := engine.Load(root+"testdata/scenarios", func(string) bool { return true })
-	if err != nil {
-		t.Fatal(err)
-	}
-	if len(scenarios) == 0 {
-		t.Fatal("found no scenarios")
-	}
-	return scenarios
+// replay is a scenario and its run on kafsim, which all the tests share.
+type replay struct {
+	*engine.Scenario
+	run func() (engine.Transcript, error)
 }
 
-func recording(t *testing.T, s *engine.Scenario) engine.Transcript {
-	t.Helper()
-	kafka, err := s.Recording()
-	if err != nil {
-		t.Fatal(err)
+var loadReplays = sync.OnceValues(func() ([]replay, error) {
+	scenarios, err := engine.Load(root+"testdata/scenarios", func(string) bool { return true })
+	var all []replay
+	for _, s := range scenarios {
+		all = append(all, replay{s, sync.OnceValues(func() (engine.Transcript, error) { return simulated.Run(s) })})
 	}
-	return kafka
+	return all, err
+})
+
+func replays(t *testing.T) []replay {
+	t.Helper()
+	all, err := loadReplays()
+	if err != nil || len(all) == 0 {
+		t.Fatalf("loaded %d scenarios: %v", len(all), err)
+	}
+	return all
+}
+
+func (r replay) transcript(t *testing.T) engine.Transcript {
+	t.Helper()
+	transcript, err := r.run()
+	if err != nil {
+		t.Error(err)
+	}
+	return transcript
 }
 
 func TestScenarios(t *testing.T) {
 	const mostShown = 12
-	for _, s := range allScenarios(t) {
-		t.Run(s.Name, func(t *testing.T) {
+	for _, r := range replays(t) {
+		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
-			kafka := recording(t, s)
-			kafsim, err := simulated.Run(s)
+			kafka, err := r.Recording()
 			if err != nil {
-				t.Error(err)
+				t.Fatal(err)
 			}
-			differences := engine.Compare(kafka, kafsim)
+			differences := engine.Compare(kafka, r.transcript(t))
 			for _, d := range differences[:min(len(differences), mostShown)] {
 				t.Error(d)
 			}

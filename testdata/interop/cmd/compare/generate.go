@@ -85,6 +85,13 @@ func (s *search) work(ctx context.Context) error {
 	for seed, ok := s.next(); ok && ctx.Err() == nil; seed, ok = s.next() {
 		sequence := generate.New(seed, stepsPerSeed)
 		same, d, err := s.compare(sequence, false)
+		if d != nil {
+			// Kafka has races of its own between concurrent runs, so a difference must come twice.
+			first := *d
+			if same, d, err = s.compare(sequence, false); d == nil || d.Index != first.Index {
+				fmt.Printf("seed %d, on one run of two: %v\n", seed, first)
+			}
+		}
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
