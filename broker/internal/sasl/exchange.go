@@ -15,6 +15,7 @@ var (
 	errCredentials   = errors.New("wrong user name or password")
 	errImpersonation = errors.New("the authorization id differs from the user name")
 	errPlainToken    = errors.New("a PLAIN token is an authorization id, a user name and a password, separated by NUL")
+	errScramMessage  = errors.New("the SCRAM message is malformed or has the wrong nonce, as those of old librdkafka releases have")
 	errScramToken    = errors.New("the first SCRAM message must begin with \"n,\"")
 )
 
@@ -78,8 +79,10 @@ func (e scramExchange) Step(token []byte) ([]byte, string, error) {
 	}
 	answer, err := c.Step(string(token))
 	switch {
+	case answer == scram.ErrUnknownUser, answer == scram.ErrInvalidProof:
+		return nil, "", errCredentials
 	case err != nil:
-		return nil, "", errCredentials // the library's errors quote the token
+		return nil, "", errScramMessage // the library's errors quote the token
 	case c.AuthzID() != "" && c.AuthzID() != c.Username():
 		return nil, "", errImpersonation
 	case c.Valid():

@@ -3,6 +3,7 @@ package sasl
 import (
 	"crypto/pbkdf2"
 	"crypto/sha256"
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -109,5 +110,17 @@ func TestCredentialLimit(t *testing.T) {
 		if err.Has(kerr.PolicyViolation) != (i == maxCredentials) {
 			t.Fatalf("credential %d got %v", i, err)
 		}
+	}
+}
+
+func TestRepeatedNonceIsNotBlamedOnThePassword(t *testing.T) {
+	exchange := newUsers().Begin(config.ScramSHA256)
+	first, _, err := exchange.Step([]byte("n,,n=al=2Cice=3D,r=mine"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	nonce, _, _ := strings.Cut(strings.TrimPrefix(string(first), "r="), ",")
+	if _, _, err := exchange.Step([]byte("c=biws,r=mine" + nonce + ",p=AAAA")); !errors.Is(err, errScramMessage) {
+		t.Errorf("got %v", err)
 	}
 }

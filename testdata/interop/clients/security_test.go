@@ -115,3 +115,24 @@ func TestACLs(t *testing.T) {
 		roundTrip(t, client, spec)
 	})
 }
+
+func TestToolsManageUsersAndACLs(t *testing.T) {
+	t.Parallel()
+	c := saslCluster(t, config.Options{ACLs: true})
+	login := filepath.Join(t.TempDir(), "admin.properties")
+	must(t, os.WriteFile(login, []byte("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"+
+		`sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="admin" password="`+password+`";`), 0o600))
+	spec := c.newTopic(3)
+
+	users := c.tool("kafka-configs", "--command-config", login, "--entity-type", "users", "--entity-name", "bob")
+	users.with("--alter", "--add-config", "SCRAM-SHA-256=[iterations=5000,password=bob-secret]").prints()
+	users.with("--describe").prints("SCRAM-SHA-256=iterations=5000")
+	acls := c.tool("kafka-acls", "--command-config", login, "--topic", spec.Topic)
+	acls.with("--add", "--allow-principal", "User:bob", "--producer", "--consumer", "--group", spec.Group).prints()
+	acls.with("--list").prints("principal=User:bob.*operation=WRITE", "principal=User:bob.*operation=READ")
+
+	spec.Security = job.Security{Mechanism: config.ScramSHA256, User: "bob", Password: "bob-secret"}
+	roundTrip(t, driver.Franz, spec)
+	acls.with("--remove", "--force").prints()
+	acls.with("--list").prints(`\A\z`)
+}

@@ -19,6 +19,7 @@ const toolsPackage = "org.apache.kafka.tools."
 
 // toolClasses maps each script of Kafka's bin directory to the class that it runs.
 var toolClasses = map[string]string{
+	"kafka-acls":                toolsPackage + "AclCommand",
 	"kafka-configs":             "kafka.admin.ConfigCommand",
 	"kafka-console-consumer":    toolsPackage + "consumer.ConsoleConsumer",
 	"kafka-console-producer":    toolsPackage + "ConsoleProducer",
