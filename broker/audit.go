@@ -1,0 +1,93 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/audit"
+	"github.com/kafsim/kafsim/broker/internal/core"
+)
+
+// AuditOptions chooses what an audit holds against the clients.
+type AuditOptions struct {
+	// Ignore names rules to leave out.
+	Ignore []string
+	// Strict makes warnings fail the audit, as errors do.
+	Strict bool
+}
+
+// Audit lists the mistakes that clients have made since the start or the last reset.
+type Audit struct {
+	// Findings has the errors first, and is otherwise oldest first.
+	Findings []Finding `json:"findings"`
+	Passed   bool      `json:"passed"`
+}
+
+// Finding is one mistake. Repeats by the same client in the same place are counted, and the evidence is the first's.
+type Finding struct {
+	Rule string `json:"rule"`
+	// Severity is "error" or "warning".
+	Severity string `json:"severity"`
+	Message  string `json:"message"`
+	// Fix names the setting that prevents it.
+	Fix   string    `json:"fix"`
+	Count int       `json:"count"`
+	Time  time.Time `json:"time"`
+
+	ClientID  string `json:"clientId,omitempty"`
+	Host      string `json:"host,omitempty"`
+	Group     string `json:"group,omitempty"`
+	Topic     string `json:"topic,omitempty"`
+	Partition *int32 `json:"partition,omitempty"`
+	// Offsets are those that Message names; for a range, its first and last.
+	Offsets []int64 `json:"offsets,omitempty"`
+}
+
+// AuditRules returns the names of the audit's rules.
+func AuditRules() []string { return audit.RuleNames() }
+
+// Audit reports what the clients did wrong. Unless key-moved is ignored, it reads every record.
+func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
+	for _, name := range opts.Ignore {
+		if !slices.Contains(AuditRules(), name) {
+			return Audit{}, fmt.Errorf("there is no rule %q; the rules are %s", name, strings.Join(AuditRules(), ", "))
+		}
+	}
+	var found []audit.Finding
+	var scans []audit.KeyScan
+	c.runner.Step(func(state *core.Core) {
+		found = state.Auditor().Findings()
+		for _, t := range state.Cluster().Topics() {
+			if !core.IsInternal(t.Name) && !slices.Contains(opts.Ignore, "key-moved") {
+				scans = append(scans, state.Auditor().PlanKeyScan(t))
+			}
+		}
+	})
+	for _, scan := range scans {
+		found = append(found, scan.Run()...)
+	}
+	errors, warnings := []Finding{}, []Finding{}
+	for _, f := range found {
+		switch {
+		case slices.Contains(opts.Ignore, f.Rule.Name):
+		case f.Rule.Error:
+			errors = append(errors, describeFinding(f, "error"))
+		default:
+			warnings = append(warnings, describeFinding(f, "warning"))
+		}
+	}
+	return Audit{Findings: append(errors, warnings...), Passed: len(errors) == 0 && (len(warnings) == 0 || !opts.Strict)}, nil
+}
+
+func describeFinding(f audit.Finding, severity string) Finding {
+	out := Finding{
+		Rule: f.Rule.Name, Severity: severity, Message: f.Message, Fix: f.Fix, Count: f.Count, Time: f.Time,
+		ClientID: f.Client.ID, Host: f.Client.Host, Group: f.Group, Topic: f.Topic, Offsets: slices.Clone(f.Offsets),
+	}
+	if f.Partition != audit.NoPartition {
+		out.Partition = &f.Partition
+	}
+	return out
+}

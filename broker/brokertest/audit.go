@@ -1,0 +1,24 @@
+package brokertest
+
+import (
+	"testing"
+
+	"github.com/kafsim/kafsim/broker"
+)
+
+// Audit fails the test for each error that the cluster's clients have made so far,
+// and with opts.Strict for each warning. Otherwise warnings are only logged.
+func Audit(t testing.TB, cluster *broker.Cluster, opts broker.AuditOptions) {
+	t.Helper()
+	audit, err := cluster.Audit(opts)
+	if err != nil {
+		t.Fatalf("brokertest: %v", err)
+	}
+	for _, f := range audit.Findings {
+		report := t.Logf
+		if f.Severity == "error" || opts.Strict {
+			report = t.Errorf
+		}
+		report("audit %s, %s: %s %s", f.Severity, f.Rule, f.Message, f.Fix)
+	}
+}

@@ -1,0 +1,82 @@
+package broker
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+)
+
+// Event is one change of state, with its cause.
+type Event struct {
+	// Seq rises by one with each event of the cluster.
+	Seq  uint64    `json:"seq"`
+	Time time.Time `json:"time"`
+	// Level is "debug", "info" or "warn".
+	Level   string `json:"level"`
+	Kind    string `json:"kind"`
+	Cause   string `json:"cause,omitempty"`
+	Message string `json:"message"`
+
+	Broker          int32  `json:"broker,omitempty"`
+	Topic           string `json:"topic,omitempty"`
+	Partition       *int32 `json:"partition,omitempty"`
+	Group           string `json:"group,omitempty"`
+	Member          string `json:"member,omitempty"`
+	TransactionalID string `json:"transactionalId,omitempty"`
+	ClientID        string `json:"clientId,omitempty"`
+}
+
+// EventOptions chooses events. The zero value gives all that are kept.
+type EventOptions struct {
+	Topic, Group string
+	// Kinds, if any, are the only kinds wanted.
+	Kinds []string
+	// After skips the events up to this Seq.
+	After uint64
+	// Follow waits for new events, until the context ends or the cluster closes.
+	Follow bool
+}
+
+// Events yields events in order. The last 10,000 are kept, so a reader that falls
+// further behind misses some, and never holds the cluster up.
+func (c *Cluster) Events(ctx context.Context, opts EventOptions) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		for after := opts.After; ; {
+			events, more := c.runner.Journal().After(after)
+			for _, e := range events {
+				if after = e.Seq; opts.wants(e) && !yield(describeEvent(e)) {
+					return
+				}
+			}
+			if !opts.Follow {
+				return
+			}
+			select {
+			case <-more:
+			case <-ctx.Done():
+				return
+			case <-c.closed:
+				return
+			}
+		}
+	}
+}
+
+func (opts EventOptions) wants(e journal.Event) bool {
+	return (opts.Topic == "" || opts.Topic == e.Topic) && (opts.Group == "" || opts.Group == e.Group) &&
+		(len(opts.Kinds) == 0 || slices.Contains(opts.Kinds, e.Kind))
+}
+
+func describeEvent(e journal.Event) Event {
+	out := Event{
+		Seq: e.Seq, Time: e.Time, Level: e.Level.String(), Kind: e.Kind, Cause: e.Cause, Message: e.Message,
+		Broker: e.Broker, Topic: e.Topic, Group: e.Group, Member: e.Member, TransactionalID: e.Transaction, ClientID: e.Client,
+	}
+	if e.Partition != nil {
+		out.Partition = new(*e.Partition)
+	}
+	return out
+}

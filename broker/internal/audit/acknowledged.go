@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kafsim/kafsim/coordinator/txn"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// A span reaches from the first to the last record that was acknowledged to one
+// producer in one leader epoch. Other producers' records may lie between them.
+type span struct {
+	writer
+	first, end int64
+}
+
+type writer struct {
+	client     Client
+	producerID int64
+	epoch      int32
+	acks       int16
+}
+
+// Acknowledged takes note of a stored batch whose client has been told so.
+func (a *Auditor) Acknowledged(w Write) {
+	if w.Partition.Deleted {
+		return
+	}
+	state := a.partition(w.Partition)
+	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
+	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
+	for i := len(state.acked) - 1; i >= 0; i-- {
+		if s := &state.acked[i]; s.writer == by {
+			s.first, s.end = min(s.first, first), max(s.end, end)
+			return
+		}
+	}
+	state.acked = bounded(state.acked, span{by, first, end})
+}
+
+// LeaderChanged checks that a new leader has every acknowledged record.
+func (a *Auditor) LeaderChanged(e replication.LeaderChanged) {
+	p := e.Partition
+	state, leader := a.partitions[p], p.Replica(e.To)
+	if state == nil || leader == nil {
+		return
+	}
+	for i := range state.acked {
+		s := &state.acked[i]
+		kept := s.first
+		if epoch, end := leader.Log.EndOfEpoch(s.epoch); epoch == s.epoch {
+			kept = max(kept, end)
+		}
+		if kept < s.end {
+			a.report(subject(ackedWriteLost, s.client, p), func() Evidence { return lostWrites(e, *s, kept) })
+			s.end = kept
+		}
+	}
+	state.acked = slices.DeleteFunc(state.acked, func(s span) bool { return s.first == s.end })
+}
+
+func lostWrites(e replication.LeaderChanged, s span, kept int64) Evidence {
+	acks, fix := "all", "Keep min.insync.replicas at 2 or more with three replicas, and unclean.leader.election.enable=false."
+	if s.acks != -1 {
+		acks, fix = fmt.Sprint(s.acks), "Set acks=all on the producer, with min.insync.replicas=2 on the topic."
+	}
+	return Evidence{
+		Message: fmt.Sprintf("%s was told with acks=%s that its records in %s of %s were stored. Broker %d then became leader without them (%s).",
+			s.client, acks, offsetRange(kept, s.end), e.Partition, e.To, e.Cause),
+		Fix: fix, Offsets: []int64{kept, s.end - 1},
+	}
+}
+
+// soleWriter returns the client whose spans match, or the zero Client unless there is exactly one.
+func soleWriter(spans []span, matches func(span) bool) (client Client) {
+	for _, s := range spans {
+		if matches(s) {
+			if client != (Client{}) && client != s.client {
+				return Client{}
+			}
+			client = s.client
+		}
+	}
+	return client
+}
+
+// TransactionTimedOut checks a transaction that has timed out, before its markers are written.
+func (a *Auditor) TransactionTimedOut(t txn.Description) {
+	for _, tp := range t.Partitions {
+		p := a.cluster.Topic(tp.Topic).Partition(tp.Index)
+		if p == nil || p.LeaderLog() == nil {
+			continue
+		}
+		l := p.LeaderLog()
+		for _, producer := range l.Producers() {
+			start := producer.TransactionStart
+			if producer.ID != t.Producer.ID || start < 0 || start >= l.HighWatermark() {
+				continue
+			}
+			client := soleWriter(a.partition(p).acked, func(s span) bool { return s.producerID == producer.ID })
+			a.report(subject(hangingTransaction, client, p), func() Evidence {
+				return Evidence{
+					Message: fmt.Sprintf("Transactional id %q left a transaction open until its timeout of %s. Meanwhile read_committed consumers could not read %s of %s.",
+						t.ID, t.Timeout, offsetRange(start, l.HighWatermark()), p),
+					Fix:     "Commit or abort on every path, restart with the same transactional.id, and keep transaction.timeout.ms short.",
+					Offsets: []int64{start, l.HighWatermark() - 1},
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// A Fetch does not name its group, so reads are matched to members by client id and host.
+
+// reader is how far one connection has fetched a partition.
+type reader struct {
+	client     Client
+	conn       int64
+	from, next int64
+	tick       uint64 // of its latest fetch
+}
+
+// tenure is a member's time as a partition's owner.
+type tenure struct {
+	owner group.Identity
+	since uint64 // a tick
+	// from and next bound what the owner had fetched when it let go.
+	from, next int64
+}
+
+// handover is a redelivered report that the new owner's first fetch may yet disprove.
+type handover struct {
+	report Subject
+	to     Client
+	next   int64
+}
+
+// Fetched takes note that a client asked for a partition at offset from, and got the records before next.
+func (a *Auditor) Fetched(client Client, conn int64, p *replication.Partition, from, next int64) {
+	if len(a.groups) == 0 {
+		return
+	}
+	state := a.partitions[p]
+	if state != nil && len(state.handovers) > 0 {
+		state.handovers = slices.DeleteFunc(state.handovers, func(h handover) bool {
+			if h.to == client && from >= h.next {
+				a.withdraw(h.report) // it keeps its position elsewhere, or a transaction has committed it since
+			}
+			return h.to == client
+		})
+	}
+	if next <= from {
+		return
+	}
+	state = a.partition(p)
+	a.tick++
+	for i := range state.readers {
+		if r := &state.readers[i]; r.conn == conn {
+			if from > r.next || from < r.from {
+				r.from = from // it has moved, so what lies before was not fetched
+			}
+			r.next, r.tick = next, a.tick
+			return
+		}
+	}
+	state.readers = bounded(state.readers, reader{client, conn, from, next, a.tick})
+}
+
+func (a *Auditor) released(id string, partitions []group.TopicPartition) {
+	g := a.group(id)
+	for _, tp := range partitions {
+		t, state := g.tenures[tp], a.partitions[a.cluster.Topic(tp.Topic).Partition(tp.Partition)]
+		if state != nil {
+			for _, r := range state.readers {
+				// Of several readers with the owner's name, the one that is least far along is safe to assume.
+				if r.client == clientOf(t.owner) && r.tick > t.since && (t.next == 0 || r.next < t.next) {
+					t.from, t.next = r.from, r.next
+				}
+			}
+		}
+		if t.next == 0 {
+			delete(g.tenures, tp)
+		} else {
+			g.tenures[tp] = t
+		}
+	}
+}
+
+func (a *Auditor) assigned(e group.Event) {
+	g := a.group(e.Group)
+	for _, tp := range e.Partitions {
+		if last := g.tenures[tp]; last.next > 0 && last.owner.MemberID != e.Member.MemberID {
+			a.checkHandover(e, tp, last)
+		}
+		g.tenures[tp] = tenure{owner: e.Member, since: a.tick}
+	}
+}
+
+func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last tenure) {
+	p := a.cluster.Topic(tp.Topic).Partition(tp.Partition)
+	from := last.from
+	if committed, ok := a.cluster.Committed(e.Group, tp); ok {
+		from = max(from, committed)
+	}
+	if p == nil || p.LeaderLog() == nil || from >= last.next || !holdsData(p.LeaderLog(), from, last.next) {
+		return
+	}
+	s := subject(redelivered, clientOf(last.owner), p)
+	s.Group = e.Group
+	a.report(s, func() Evidence {
+		return Evidence{
+			Message: fmt.Sprintf("In group %q, %s went from %s to %s with %s fetched and not committed. What the first had processed of that is processed twice.",
+				e.Group, p, s.Client, clientOf(e.Member), offsetRange(from, last.next)),
+			Fix:     "Commit in the rebalance listener when partitions are revoked, and close consumers cleanly; or set enable.auto.commit=true.",
+			Offsets: []int64{from, last.next - 1},
+		}
+	})
+	state := a.partition(p)
+	state.handovers = bounded(state.handovers, handover{s, clientOf(e.Member), last.next})
+}
+
+// holdsData reports whether a stretch of a log has more than markers and aborted records, which nobody commits past.
+func holdsData(l *log.Log, from, upTo int64) bool {
+	aborted := l.Aborted(from, upTo)
+	for b := range l.Batches(from, upTo) {
+		h := b.Header()
+		inAborted := func(t log.AbortedTxn) bool { return t.ProducerID == h.ProducerID && t.FirstOffset <= b.BaseOffset() }
+		if !h.Control && (!h.Transactional || !slices.ContainsFunc(aborted, inAborted)) {
+			return true
+		}
+	}
+	return false
+}

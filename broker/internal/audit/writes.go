@@ -1,0 +1,139 @@
+package audit
+
+import (
+	"fmt"
+	"hash/crc64"
+	"slices"
+
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// Write is one valid batch that a client sent to one partition.
+type Write struct {
+	Client    Client
+	Conn      int64
+	Partition *replication.Partition
+	Acks      int16
+	Header    log.Header // as sent
+	Batch     *log.Batch
+	// Stored says that the log took the batch, or had it already, at Appended in Epoch.
+	Stored   bool
+	Appended log.Appended
+	Epoch    int32
+}
+
+// A doubt is a batch whose client was not told that it is stored, and so may send it again.
+type doubt struct {
+	client Client
+	conn   int64
+	// The first record identifies the batch, since some clients add records to a retry.
+	timestamp int64
+	content   uint64
+	// offset and epoch say where it is stored. offset is -1 if it was not.
+	offset int64
+	epoch  int32
+	// overtakers are batches of the same client that were stored since: the first on each connection.
+	overtakers []overtaker
+}
+
+type overtaker struct{ conn, offset int64 }
+
+// Stored checks a batch at the moment that the log takes it.
+func (a *Auditor) Stored(w Write) {
+	p := w.Partition
+	if w.Acks != -1 && p.Topic.Config.MinInsyncReplicas > 1 {
+		a.report(Subject{Rule: weakDurability, Client: w.Client, Topic: p.Topic.Name, Partition: NoPartition}, func() Evidence {
+			return Evidence{
+				Message: fmt.Sprintf("%s writes to %s with acks=%d, first at offset %d of partition %d. The topic's min.insync.replicas=%d protects only writes with acks=all.",
+					w.Client, p.Topic.Name, w.Acks, w.Appended.BaseOffset, p.Index, p.Topic.Config.MinInsyncReplicas),
+				Fix: "Set acks=all on the producer.", Offsets: []int64{w.Appended.BaseOffset},
+			}
+		})
+	}
+	state := a.partitions[p]
+	if state == nil || len(state.doubts) == 0 || w.Header.Transactional {
+		return
+	}
+	earlier := state.doubts
+	if i := state.doubtAbout(w); i >= 0 {
+		if !w.Appended.Duplicate {
+			a.judgeRetry(state.doubts[i], w)
+		}
+		state.doubts = slices.Delete(state.doubts, i, i+1)
+		earlier = state.doubts[:i]
+	}
+	for _, d := range earlier {
+		onThisConn := func(o overtaker) bool { return o.conn == w.Conn }
+		if !w.Appended.Duplicate && d.client == w.Client && d.timestamp <= w.Header.BaseTimestamp && !slices.ContainsFunc(d.overtakers, onThisConn) {
+			d.overtakers = bounded(d.overtakers, overtaker{w.Conn, w.Appended.BaseOffset})
+		}
+	}
+}
+
+const idempotenceFix = "Set enable.idempotence=true on the producer, and leave retries to it."
+
+func (a *Auditor) judgeRetry(d *doubt, w Write) {
+	p, again := w.Partition, w.Appended.BaseOffset
+	if l := p.LeaderLog(); d.offset >= 0 && d.offset < again && (d.offset < l.StartOffset() || l.EpochAt(d.offset) == d.epoch) {
+		a.report(subject(duplicateWrite, w.Client, p), func() Evidence {
+			return Evidence{
+				Message: fmt.Sprintf("%s got no acknowledgement for the batch at offset %d of %s and sent it again, so it is also at offset %d.", w.Client, d.offset, p, again),
+				Fix:     idempotenceFix, Offsets: []int64{d.offset, again},
+			}
+		})
+		return
+	}
+	for _, o := range d.overtakers {
+		// Producers may share a client id, but not a connection.
+		if o.conn == d.conn || o.conn == w.Conn {
+			a.report(subject(reorderedWrite, w.Client, p), func() Evidence {
+				return Evidence{
+					Message: fmt.Sprintf("%s retried a batch to %s, which landed at offset %d, after the batch that it sent later, at offset %d.", w.Client, p, again, o.offset),
+					Fix:     "Set enable.idempotence=true on the producer, or max.in.flight.requests.per.connection=1.", Offsets: []int64{again, o.offset},
+				}
+			})
+			return
+		}
+	}
+}
+
+// Unacknowledged takes note of a batch that was answered with an error, or not at all.
+func (a *Auditor) Unacknowledged(w Write) {
+	// A transaction's failed writes are aborted, and sequence numbers keep a refused batch in its place.
+	if w.Header.Transactional || (!w.Stored && w.Header.ProducerID >= 0) || w.Partition.Deleted {
+		return
+	}
+	state := a.partition(w.Partition)
+	if state.doubtAbout(w) >= 0 {
+		return
+	}
+	d := &doubt{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1}
+	if w.Stored {
+		d.offset, d.epoch = w.Appended.BaseOffset, w.Epoch
+	}
+	state.doubts = bounded(state.doubts, d)
+}
+
+// doubtAbout returns the index of the doubt that w repeats, or -1.
+func (p *partition) doubtAbout(w Write) int {
+	var content uint64
+	return slices.IndexFunc(p.doubts, func(d *doubt) bool {
+		if d.client != w.Client || d.timestamp != w.Header.BaseTimestamp {
+			return false
+		}
+		if content == 0 {
+			content = firstRecord(w.Batch) // this may decompress, so it comes last
+		}
+		return d.content == content
+	})
+}
+
+func firstRecord(b *log.Batch) uint64 {
+	sum := crc64.New(crc64.MakeTable(crc64.ISO))
+	for r := range b.Records() {
+		_, _ = fmt.Fprintf(sum, "%d:%s%d:%s%q", len(r.Key), r.Key, len(r.Value), r.Value, r.Headers)
+		break
+	}
+	return sum.Sum64()
+}

@@ -1,0 +1,88 @@
+package core
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/audit"
+	"github.com/kafsim/kafsim/broker/internal/history"
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// Auditor returns the audit of clients' mistakes.
+func (c *Core) Auditor() *audit.Auditor { return c.auditor }
+
+// Rebalances returns a group's rebalances, oldest first, for reading. They outlive the group.
+func (c *Core) Rebalances(id string) ([]*history.Rebalance, error) {
+	if rebalances := c.history.Rebalances(id); rebalances != nil {
+		return rebalances, nil
+	}
+	_, _, err := c.FindGroup(id)
+	return nil, err
+}
+
+// auditedCluster answers the auditor's questions.
+type auditedCluster struct{ c *Core }
+
+func (a auditedCluster) Wall() time.Time { return a.c.now.Add(-a.c.now.Skew) }
+
+func (a auditedCluster) Topic(name string) *replication.Topic { return a.c.cluster.Topic(name) }
+
+func (a auditedCluster) Seats(id string) []group.Seat { return a.c.groups.Seats(id) }
+
+func (a auditedCluster) Committed(id string, tp group.TopicPartition) (int64, bool) {
+	return a.c.groups.Committed(id, tp)
+}
+
+func (a auditedCluster) Found(f *audit.Finding) {
+	e := journal.Event{Kind: "finding", Cause: f.Rule.Name, Topic: f.Topic, Group: f.Group, Client: f.Client.ID, Message: "audit, " + f.Rule.Name + ": " + f.Message}
+	if f.Rule.Error {
+		e.Level = zapcore.WarnLevel
+	}
+	if f.Partition != audit.NoPartition {
+		e.Partition = new(f.Partition)
+	}
+	a.c.emit(e)
+}
+
+func (call *Call) auditedClient() audit.Client {
+	return audit.Client{ID: call.header.ClientID, Host: call.conn.client.Host}
+}
+
+func (call *Call) auditedWrite(w *write) audit.Write {
+	return audit.Write{
+		Client: call.auditedClient(), Conn: call.conn.id, Partition: w.partition, Acks: call.request.(*kmsg.ProduceRequest).Acks,
+		Header: w.header, Batch: w.batch, Stored: w.stored, Appended: w.appended, Epoch: w.epoch,
+	}
+}
+
+// auditAnswer tells the auditor what a producer learns of each batch, once faults have had their say.
+func (c *Core) auditAnswer(call *Call, o Outcome) {
+	req := call.request.(*kmsg.ProduceRequest)
+	if req.Acks == acksNone {
+		return
+	}
+	resp, _ := o.Response.(*kmsg.ProduceResponse)
+	writes := call.produce.writes
+	for i, t := range req.Topics {
+		for j, p := range t.Partitions {
+			w := &writes[j]
+			if w.result == nil { // a fault kept the request from its handler
+				topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
+				w.partition = topic.Partition(p.Partition)
+			}
+			switch {
+			case w.partition == nil || w.batch == nil:
+			case w.stored && resp != nil && resp.Topics[i].Partitions[j].ErrorCode == 0:
+				c.auditor.Acknowledged(call.auditedWrite(w))
+			default:
+				c.auditor.Unacknowledged(call.auditedWrite(w))
+			}
+		}
+		writes = writes[len(t.Partitions):]
+	}
+}

@@ -1,0 +1,190 @@
+// Package history turns the group coordinator's events into an account of each
+// rebalance: its cause, who was waited for, and which partitions moved.
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kafsim/kafsim/coordinator/group"
+)
+
+// Capacity bounds the rebalances, waits, moves and changes kept for all groups
+// together. Beyond it the oldest rebalances go.
+const Capacity = 200_000
+
+// Outcome is how a rebalance ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Running    Outcome = "running"
+	Completed  Outcome = "completed"
+	Superseded Outcome = "superseded"
+)
+
+// Rebalance is one rebalance. Its times are on the cluster's clock, which was Skew ahead at its start.
+type Rebalance struct {
+	Number         int
+	Type           group.Type
+	Epoch          int32
+	Cause          group.Cause
+	Member         group.Identity
+	Reason         string
+	Started, Ended time.Time
+	Skew           time.Duration
+	Outcome        Outcome
+	Changes        []Change
+	Waits          []*Wait
+	Moves          []Move
+
+	of *record
+}
+
+// Change is a member that joined or left while a rebalance was under way.
+type Change struct {
+	At     time.Time
+	Member group.Identity
+	Cause  group.Cause
+	Reason string
+}
+
+// Wait is a time during which a rebalance needed something of a member. Ended is zero while it lasts.
+type Wait struct {
+	Member         group.Identity
+	For            group.Debt
+	Started, Ended time.Time
+}
+
+// Move is a partition's way from one owner to the next. From is zero for its first
+// owner, and To and Assigned are zero if the rebalance left it with none.
+type Move struct {
+	group.TopicPartition
+	From, To           group.Identity
+	Released, Assigned time.Time
+}
+
+// record is one group's history.
+type record struct {
+	id         string
+	rebalances []*Rebalance
+	count      int
+	waits      map[string]*Wait // the open ones, by member id
+	// released holds the partitions that have no owner, and fresh those that no rebalance lists yet.
+	released map[group.TopicPartition]Move
+	fresh    map[group.TopicPartition]bool
+}
+
+// History holds the groups' rebalances. The zero value is empty.
+type History struct {
+	groups map[string]*record
+	order  []*Rebalance // of all groups, oldest first
+	size   int
+}
+
+// Rebalances returns a group's rebalances, oldest first, for reading.
+func (h *History) Rebalances(id string) []*Rebalance {
+	if r := h.groups[id]; r != nil {
+		return r.rebalances
+	}
+	return nil
+}
+
+// Add takes in an event, which happened when the cluster's clock was skew ahead.
+func (h *History) Add(e group.Event, skew time.Duration) {
+	r := h.groups[e.Group]
+	if e.Kind == group.RebalanceStarted {
+		r = h.start(r, e, skew)
+	}
+	if r == nil {
+		return
+	}
+	latest := r.rebalances[len(r.rebalances)-1]
+	before := latest.size()
+	r.apply(latest, e)
+	h.size += latest.size() - before
+	for h.size > Capacity && len(h.order) > 1 {
+		h.dropOldest()
+	}
+}
+
+func (h *History) start(r *record, e group.Event, skew time.Duration) *record {
+	if r == nil {
+		r = &record{id: e.Group, waits: map[string]*Wait{}, released: map[group.TopicPartition]Move{}, fresh: map[group.TopicPartition]bool{}}
+		if h.groups == nil {
+			h.groups = map[string]*record{}
+		}
+		h.groups[e.Group] = r
+	} else if last := r.rebalances[len(r.rebalances)-1]; last.Outcome == Running {
+		last.Outcome, last.Ended = Superseded, e.At
+		// The change that starts this rebalance is not also one of the last.
+		if n := len(last.Changes) - 1; n >= 0 && last.Changes[n].Member == e.Member && last.Changes[n].At.Equal(e.At) {
+			last.Changes = last.Changes[:n]
+			h.size--
+		}
+	}
+	r.count++
+	next := &Rebalance{
+		Number: r.count, Type: e.Type, Epoch: e.Epoch, Cause: e.Cause, Member: e.Member, Reason: e.Reason,
+		Started: e.At, Skew: skew, Outcome: Running, of: r,
+	}
+	r.rebalances, h.order = append(r.rebalances, next), append(h.order, next)
+	h.size += next.size()
+	return r
+}
+
+func (r *record) apply(latest *Rebalance, e group.Event) {
+	switch e.Kind {
+	case group.MemberJoined, group.MemberLeft:
+		if latest.Outcome == Running {
+			latest.Changes = append(latest.Changes, Change{At: e.At, Member: e.Member, Cause: cmp.Or(e.Cause, group.CauseMemberJoined), Reason: e.Reason})
+		}
+	case group.WaitStarted:
+		w := &Wait{Member: e.Member, For: e.Debt, Started: e.At}
+		r.waits[e.Member.MemberID], latest.Waits = w, append(latest.Waits, w)
+	case group.WaitEnded:
+		if w := r.waits[e.Member.MemberID]; w != nil {
+			w.Ended = e.At
+			delete(r.waits, e.Member.MemberID)
+		}
+	case group.PartitionsReleased:
+		for _, tp := range e.Partitions {
+			r.released[tp], r.fresh[tp] = Move{From: e.Member, Released: e.At}, true
+		}
+	case group.PartitionsAssigned:
+		for _, tp := range e.Partitions {
+			move := r.released[tp]
+			move.TopicPartition, move.To, move.Assigned = tp, e.Member, e.At
+			latest.Moves = append(latest.Moves, move)
+			delete(r.released, tp)
+			delete(r.fresh, tp)
+		}
+	case group.RebalanceCompleted:
+		latest.Outcome, latest.Ended, latest.Epoch, latest.Type = Completed, e.At, e.Epoch, e.Type
+		for _, tp := range slices.SortedFunc(maps.Keys(r.fresh), comparePartitions) {
+			move := r.released[tp]
+			move.TopicPartition = tp
+			latest.Moves = append(latest.Moves, move)
+		}
+		clear(r.fresh)
+	}
+}
+
+func comparePartitions(a, b group.TopicPartition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+}
+
+func (r *Rebalance) size() int { return 1 + len(r.Changes) + len(r.Waits) + len(r.Moves) }
+
+func (h *History) dropOldest() {
+	oldest := h.order[0]
+	r := oldest.of
+	h.order[0], r.rebalances[0] = nil, nil
+	h.order, r.rebalances = h.order[1:], r.rebalances[1:]
+	h.size -= oldest.size()
+	if len(r.rebalances) == 0 {
+		delete(h.groups, r.id)
+	}
+}
