@@ -32,6 +32,7 @@ type Cluster struct {
 	opts   config.Options
 	runner *core.Runner
 	addrs  []string
+	closed chan struct{}
 	seeds  []*RecordFile // of opts.Topics, kept for Reset
 
 	// ports keeps a broker's port and its state in the core from being changed apart.
@@ -58,7 +59,7 @@ func Start(opts config.Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{opts: opts, seeds: seeds, server: srv, runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
+	c := &Cluster{opts: opts, seeds: seeds, server: srv, closed: make(chan struct{}), runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
 	host := opts.Host
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
@@ -110,6 +111,7 @@ func (c *Cluster) Close() {
 	c.ports.Lock()
 	defer c.ports.Unlock()
 	if c.server != nil {
+		close(c.closed)
 		c.runner.Close()
 		c.server.Close()
 		c.server = nil

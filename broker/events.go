@@ -2,8 +2,10 @@ package broker
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
@@ -40,9 +42,17 @@ type EventOptions struct {
 	Follow bool
 }
 
+// EventKinds returns every kind of event.
+func EventKinds() []string { return strings.Fields(journal.Kinds) }
+
 // Events yields events in order. The last 10,000 are kept, so a reader that falls
 // further behind misses some, and never holds the cluster up.
-func (c *Cluster) Events(ctx context.Context, opts EventOptions) iter.Seq[Event] {
+func (c *Cluster) Events(ctx context.Context, opts EventOptions) (iter.Seq[Event], error) {
+	for _, kind := range opts.Kinds {
+		if !slices.Contains(EventKinds(), kind) {
+			return nil, fmt.Errorf("there is no kind of event %q; the kinds are %s", kind, strings.Join(EventKinds(), ", "))
+		}
+	}
 	return func(yield func(Event) bool) {
 		for after := opts.After; ; {
 			events, more := c.runner.Journal().After(after)
@@ -62,7 +72,7 @@ func (c *Cluster) Events(ctx context.Context, opts EventOptions) iter.Seq[Event]
 				return
 			}
 		}
-	}
+	}, nil
 }
 
 func (opts EventOptions) wants(e journal.Event) bool {

@@ -1,10 +1,12 @@
 package broker_test
 
 import (
+	"context"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
 	"net"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,8 +23,22 @@ func startCluster(t testing.TB, opts config.Options) *broker.Cluster {
 	t.Helper()
 	c, err := broker.Start(opts)
 	must(t, err)
-	t.Cleanup(c.Close)
+	t.Cleanup(func() {
+		c.Close()
+		for _, e := range eventsOf(t, c, broker.EventOptions{}) {
+			if !slices.Contains(broker.EventKinds(), e.Kind) {
+				t.Errorf("EventKinds lacks %q", e.Kind)
+			}
+		}
+	})
 	return c
+}
+
+func eventsOf(t testing.TB, c *broker.Cluster, opts broker.EventOptions) []broker.Event {
+	t.Helper()
+	events, err := c.Events(context.Background(), opts)
+	must(t, err)
+	return slices.Collect(events)
 }
 
 func must(t testing.TB, err error) {

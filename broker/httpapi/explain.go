@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/kafsim/kafsim/broker"
 )
@@ -17,51 +16,48 @@ type RebalanceList struct {
 }
 
 type eventQuery struct {
-	Topic  string `query:"topic" json:"-"`
-	Group  string `query:"group" json:"-"`
-	Kind   string `query:"kind" json:"-"`
-	After  uint64 `query:"after" json:"-"`
-	Follow *bool  `query:"follow" json:"-"`
+	Topic  string   `query:"topic" json:"-"`
+	Group  string   `query:"group" json:"-"`
+	Kind   []string `query:"kind" json:"-"`
+	After  uint64   `query:"after" json:"-"`
+	Follow *bool    `query:"follow" json:"-"`
 }
 
 func explainRoutes(c *broker.Cluster) []route {
 	type auditQuery struct {
-		Ignore string `query:"ignore" json:"-"`
-		Strict bool   `query:"strict" json:"-"`
+		Ignore []string `query:"ignore" json:"-"`
+		Strict bool     `query:"strict" json:"-"`
 	}
 	return []route{
 		control("ExplainGroup", "GET /v1/groups/{id}/rebalances", "List a group's rebalances with their causes", func(_ context.Context, in groupID) (RebalanceList, error) {
 			rebalances, err := c.ExplainGroup(in.ID)
 			return RebalanceList{rebalances}, err
 		}),
-		control("Audit", "GET /v1/audit", "List the clients' mistakes; ignore takes rules separated by commas", func(_ context.Context, in auditQuery) (broker.Audit, error) {
-			return c.Audit(broker.AuditOptions{Ignore: commaList(in.Ignore), Strict: in.Strict})
+		control("Audit", "GET /v1/audit", "List the clients' mistakes", func(_ context.Context, in auditQuery) (broker.Audit, error) {
+			return c.Audit(broker.AuditOptions{Ignore: in.Ignore, Strict: in.Strict})
 		}),
-		stream("Events", "GET /v1/events", "Follow the events; kind takes several separated by commas", "text/event-stream", func(w http.ResponseWriter, req *http.Request, in eventQuery) error {
+		stream("Events", "GET /v1/events", "Follow the events", "text/event-stream", func(w http.ResponseWriter, req *http.Request, in eventQuery) error {
 			return sendEvents(w, req, c, in)
 		}),
 	}
 }
 
-func commaList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
-}
-
 func sendEvents(w http.ResponseWriter, req *http.Request, c *broker.Cluster, in eventQuery) error {
-	opts := broker.EventOptions{Topic: in.Topic, Group: in.Group, Kinds: commaList(in.Kind), After: in.After, Follow: in.Follow == nil || *in.Follow}
-	if err := opts.Check(); err != nil {
-		return err
-	}
+	opts := broker.EventOptions{Topic: in.Topic, Group: in.Group, Kinds: in.Kind, After: in.After, Follow: in.Follow == nil || *in.Follow}
 	if last := req.Header.Get("Last-Event-ID"); last != "" { // a browser that reconnects
 		var err error
 		if opts.After, err = strconv.ParseUint(last, 10, 64); err != nil {
 			return fmt.Errorf("the Last-Event-ID header is a number, not %q", last)
 		}
 	}
+	events, err := c.Events(req.Context(), opts)
+	if err != nil {
+		return err
+	}
 	w.Header().Set("Cache-Control", "no-store")
 	out := http.NewResponseController(w)
 	_ = out.Flush() // a failure shows at the next one
-	for e := range c.Events(req.Context(), opts) {
+	for e := range events {
 		_, _ = fmt.Fprintf(w, "id: %d\ndata: ", e.Seq)
 		_ = json.NewEncoder(w).Encode(e)
 		_, _ = fmt.Fprintln(w)

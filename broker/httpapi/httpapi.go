@@ -46,6 +46,7 @@ func routes(c *broker.Cluster) []route {
 		recordRoutes(c),
 		groupRoutes(c),
 		faultRoutes(c),
+		explainRoutes(c),
 		metricsRoutes(c),
 		openAPIRoutes(c),
 	)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +20,7 @@ or with --strict a warning.`,
 	}
 	opts := addAuditFlags(cmd)
 	return remote(cmd, func(s *session, _ []string) error {
-		query := url.Values{"ignore": {strings.Join(opts.Ignore, ",")}, "strict": {fmt.Sprint(opts.Strict)}}
+		query := url.Values{"ignore": opts.Ignore, "strict": {fmt.Sprint(opts.Strict)}}
 		var audit broker.Audit
 		if err := s.call("GET", "/v1/audit?"+query.Encode(), nil, &audit); err != nil {
 			return err

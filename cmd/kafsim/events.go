@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,7 +31,7 @@ func eventsCommand() *cobra.Command {
 		ctx, release := signal.NotifyContext(s.ctx, os.Interrupt, syscall.SIGTERM)
 		defer release()
 		s.ctx = ctx
-		query := url.Values{"topic": {*topic}, "group": {*group}, "kind": {strings.Join(*kinds, ",")}, "follow": {fmt.Sprint(*follow)}}
+		query := url.Values{"topic": {*topic}, "group": {*group}, "kind": *kinds, "follow": {fmt.Sprint(*follow)}}
 		if err := printEvents(s, "/v1/events?"+query.Encode()); ctx.Err() == nil {
 			return err
 		}

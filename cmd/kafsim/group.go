@@ -35,6 +35,7 @@ func groupCommand() *cobra.Command {
 			return show(s, "GET", pathOf("/v1/groups/%s", args[0]), nil, printGroup)
 		}),
 
+		groupExplainCommand(),
 		groupWaitCommand(),
 
 		remote(&cobra.Command{

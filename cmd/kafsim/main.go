@@ -22,9 +22,11 @@ func main() {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		advertiseCommand(),
+		auditCommand(),
 		brokerCommand(),
 		clockCommand(),
 		consumeCommand(),
+		eventsCommand(),
 		faultCommand(),
 		groupCommand(),
 		healthCommand(),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,16 +21,22 @@ gets KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS and KAFSIM_URL, sta
 input and output, and the signals that kafsim receives. Many can run at once.`,
 		Example: examples(
 			"kafsim run -- pytest",
+			"kafsim run --audit -- go test ./...",
 			"kafsim run --brokers 3 --topic orders:6 -- ./gradlew test",
 			`kafsim run -- sh -c 'kcat -L -b "$KAFKA_BOOTSTRAP_SERVERS"'`,
 		),
 	}
 	flags := addStartFlags(cmd, 0, 0, "warn")
 	flags.pinned = []string{"port", "http-port", "advertise"} // a file's fixed ports would keep runs from overlapping
+	audit := cmd.Flags().Bool("audit", false, "audit the clients afterwards, and fail if the audit does")
+	auditOptions := addAuditFlags(cmd)
 	cmd.Flags().SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("there is no command to run; usage: kafsim run [flags] -- COMMAND")
+		}
+		if !*audit && (auditOptions.Strict || len(auditOptions.Ignore) > 0) {
+			return errors.New("--strict and --ignore belong to the audit, so they need --audit")
 		}
 		if err := flags.resolve(cmd); err != nil {
 			return err
@@ -39,12 +46,22 @@ input and output, and the signals that kafsim receives. Many can run at once.`,
 			return err
 		}
 		defer running.stop()
+		if *audit { // a misspelt rule should not wait for the command to end
+			if _, err := running.cluster.Audit(*auditOptions); err != nil {
+				return err
+			}
+		}
 		child := exec.Command(args[0], args[1:]...)
 		child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 		child.Env = append(os.Environ(),
 			"KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap, "SPRING_KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap,
 			"KAFSIM_URL="+running.URL, "KAFSIM_HTTP_TOKEN="+flags.httpToken)
-		return supervise(child)
+		status := supervise(child)
+		if *audit {
+			result, _ := running.cluster.Audit(*auditOptions) // its options have passed
+			status = cmp.Or(status, reportAudit(child.Stderr, result, false))
+		}
+		return status
 	}
 	return cmd
 }

@@ -108,7 +108,7 @@ type Auditor struct {
 	partitions map[*replication.Partition]*partition
 	sizes      map[*replication.Topic][]int // each partition count that a topic has had
 	groups     map[string]*groupWatch
-	tick uint64 // counts fetches, to order them with changes of owner
+	tick       uint64 // counts fetches, to order them with changes of owner
 }
 
 // partition is what is remembered about one partition. Each list has a bound.

@@ -77,6 +77,7 @@ func (c *Core) withhold(reply *fetchReply) {
 type foundRecords struct {
 	chunks [][]byte
 	size   int
+	next   int64 // the offset after the last whole batch
 	// exist says that there are records from the offset on, whether or not they fitted.
 	exist bool
 }
@@ -86,6 +87,7 @@ func (c *Core) answerRead(reply *fetchReply, r read) {
 	var found foundRecords
 	if l := c.openRead(reply.fetching, r, &out); l != nil {
 		found = reply.readRecords(l, r, &out)
+		c.auditor.Fetched(reply.call.auditedClient(), reply.call.conn.id, r.partition, r.asked.FetchOffset, found.next)
 	}
 	if reply.req.Version >= 16 && (out.ErrorCode == kerr.NotLeaderForPartition.Code || out.ErrorCode == kerr.FencedLeaderEpoch.Code) {
 		out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.partition.Leader, r.partition.LeaderEpoch
@@ -103,7 +105,7 @@ func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponse
 	}
 	chunks, size, next := l.Read(nil, from, upTo, limit, !reply.hasRecords)
 	reply.budget, reply.hasRecords = max(reply.budget-size, 0), reply.hasRecords || size > 0
-	found := foundRecords{chunks: chunks, size: size, exist: from < upTo}
+	found := foundRecords{chunks: chunks, size: size, next: next, exist: from < upTo}
 	// Kafka drops the list along with a first batch that does not fit.
 	if tooBig := found.exist && size == 0 && limit > 0; reply.req.IsolationLevel == readCommitted && !tooBig {
 		out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}

@@ -36,6 +36,10 @@ type write struct {
 
 	partition *replication.Partition
 	result    *kmsg.ProduceResponseTopicPartition
+	// Once stored is set, the batch is at appended, in epoch.
+	stored   bool
+	appended log.Appended
+	epoch    int32
 	// awaited is the offset that the high watermark must reach before the answer, or 0.
 	awaited int64
 }
@@ -173,6 +177,10 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 	if err != nil {
 		return err
 	}
+	if w.stored, w.appended, w.epoch = true, appended, p.LeaderEpoch; appended.Duplicate {
+		w.epoch = p.LeaderLog().EpochAt(appended.BaseOffset)
+	}
+	c.auditor.Stored(call.auditedWrite(w))
 	w.result.BaseOffset, w.result.LogAppendTime = appended.BaseOffset, appended.LogAppendTime
 	if req.Acks == acksAll {
 		w.awaited = appended.LastOffset + 1

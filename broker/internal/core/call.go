@@ -66,6 +66,9 @@ func (call *Call) send(o Outcome) {
 	if call.hit != nil {
 		conn.core.timers.Stop(&call.hit.delay)
 	}
+	if call.produce != nil {
+		conn.core.auditAnswer(call, o)
+	}
 	conn.core.release(&call.frame)
 	if call.waited {
 		conn.peer.Wake()

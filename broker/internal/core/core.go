@@ -15,6 +15,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
+	"github.com/kafsim/kafsim/broker/internal/audit"
+	"github.com/kafsim/kafsim/broker/internal/history"
 	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/broker/internal/timers"
@@ -41,6 +43,9 @@ type Core struct {
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
 	users    *sasl.Users
+
+	auditor *audit.Auditor
+	history history.History
 
 	fetchSessions fetchSessions
 	cleaner       cleaner
@@ -69,6 +74,7 @@ func newCore(r *Runner) *Core {
 		Rand:        c.rand,
 		FenceOnKill: c.settings.Broker().Quick,
 	}, c.now.Time)
+	c.auditor = audit.New(auditedCluster{c})
 	c.startFeatures()
 	c.startBrokers()
 	c.startGroups()

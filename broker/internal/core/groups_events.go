@@ -22,6 +22,8 @@ func (c *Core) groupEvent(e group.Event) {
 		event.Topic, event.Partition = e.Partitions[0].Topic, &e.Partitions[0].Partition
 	}
 	c.emit(event)
+	c.history.Add(e, c.now.Skew)
+	c.auditor.GroupEvent(e)
 }
 
 func describeGroupEvent(e group.Event) (zapcore.Level, string) {

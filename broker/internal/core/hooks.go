@@ -7,11 +7,13 @@ import "github.com/kafsim/kafsim/replication"
 // leaderChanged runs after an election, before waiting requests are woken.
 func (c *Core) leaderChanged(e replication.LeaderChanged) {
 	c.transactionsFollowLeader(e.Partition)
+	c.auditor.LeaderChanged(e)
 }
 
 // topicChanged runs after a topic is created, grown or deleted.
 func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 	c.groupsTopicChanged(t, deleted)
+	c.auditor.TopicChanged(t, deleted)
 }
 
 // partitionChanged runs when a partition's logs, high watermark, ISR, leader or settings may have changed.

@@ -12,6 +12,20 @@ import (
 // Capacity is how many events are kept.
 const Capacity = 10_000
 
+// Kinds lists the kinds of event, so that a filter for any other can be refused.
+const Kinds = `
+	broker-killed broker-stopped broker-started broker-frozen broker-thawed broker-fenced broker-unfenced
+	replication-paused replication-slowed replication-resumed
+	leader-changed isr-changed replicas-changed log-truncated
+	topic-created topic-refused topic-deleted partitions-added
+	records-deleted records-evicted log-compacted memory-full memory-available
+	member-joined member-left member-away member-replaced instance-clash
+	rebalance-started rebalance-waiting rebalance-waited rebalance-completed partitions-released partitions-assigned
+	offset-rewound offsets-expired offsets-kept group-deleted
+	producer-initialized producer-refused transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
+	settings-changed setting-ignored feature-changed quota-changed authentication-failed credentials-changed acl-created acl-deleted
+	fault-added fault-hit fault-ended clock-advanced reset finding`
+
 // Event is one change of state, with its cause.
 type Event struct {
 	Seq   uint64

@@ -1,0 +1,39 @@
+package history
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/kafsim/kafsim/coordinator/group"
+)
+
+func TestTheOldestRebalancesGoAtCapacity(t *testing.T) {
+	var h History
+	partitions := make([]group.TopicPartition, Capacity/4)
+	for i := range 6 {
+		id := fmt.Sprint("g", i/2)
+		h.Add(group.Event{Kind: group.RebalanceStarted, Group: id}, 0)
+		h.Add(group.Event{Kind: group.PartitionsAssigned, Group: id, Partitions: partitions}, 0)
+	}
+	if got := fmt.Sprint(len(h.groups), len(h.Rebalances("g1")), h.Rebalances("g1")[0].Number, len(h.Rebalances("g2"))); got != "2 1 2 2" || h.size > Capacity {
+		t.Errorf("groups, g1's rebalances, its first, g2's: %s; size %d", got, h.size)
+	}
+}
+
+func TestAChangeThatStartsTheNextRebalanceIsListedOnce(t *testing.T) {
+	var h History
+	at, late, later := time.Unix(1, 0), group.Identity{MemberID: "late"}, group.Identity{MemberID: "later"}
+	for _, e := range []group.Event{
+		{Kind: group.RebalanceStarted},
+		{Kind: group.MemberJoined, Member: late},
+		{Kind: group.MemberJoined, Member: later},
+		{Kind: group.RebalanceStarted, Member: later},
+	} {
+		e.At = at
+		h.Add(e, 0)
+	}
+	if first := h.Rebalances("")[0]; first.Outcome != Superseded || len(first.Changes) != 1 || first.Changes[0].Member != late {
+		t.Errorf("the first rebalance: %+v", first)
+	}
+}
