@@ -28,10 +28,13 @@ func (c *Core) answerFetch(f *fetching) {
 	for _, r := range f.reads {
 		c.answerRead(&reply, r)
 	}
-	for _, r := range f.refused {
-		out := refusedRead(r, r.err)
-		out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
-		c.addRead(&reply, r, &out, foundRecords{})
+	for _, unknownID := range []bool{true, false} { // Kafka's order
+		for _, r := range f.refused {
+			if r.err.Has(kerr.UnknownTopicID) == unknownID {
+				out := refusedRead(r, r.err)
+				c.addRead(&reply, r, &out, foundRecords{})
+			}
+		}
 	}
 	if c.overFetchQuota(f.call, reply.resp) {
 		c.withhold(&reply)

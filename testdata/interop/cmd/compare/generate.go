@@ -171,6 +171,9 @@ func (s *search) keep(ctx context.Context, f finding) error {
 		return nil
 	}
 	small := generate.Shrink(f.sequence, fails)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	path := filepath.Join(scenarioDir, "generated", fmt.Sprintf("seed-%d.scenario", small.Seed))
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(small.String()), 0o644)); err != nil {
 		return err
