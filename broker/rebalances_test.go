@@ -61,7 +61,7 @@ func TestExplainGroupGivesCausesAndTimesWithoutAnOwner(t *testing.T) {
 	r.settle(1)
 	first.Close()
 	r.must(r.AdvanceClock(time.Minute))
-	r.reader("second", kgo.HeartbeatInterval(time.Hour))
+	r.reader("second", kgo.HeartbeatInterval(30*time.Second))
 	r.settle(1)
 	r.must(r.EvictMember("g", "second"))
 
