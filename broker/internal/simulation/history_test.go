@@ -107,6 +107,7 @@ func (h *history) agreesUpTo(l *log.Log) int64 {
 func (h *history) observe(w *world, p *replication.Partition, minISR int) {
 	if h.atRisk {
 		h.atRisk = false
+		minISR = 1 // the new leader may bring back what was lost, with its old high watermark
 		if kept := h.agreesUpTo(p.Replica(h.lastLeader).Log); kept < int64(len(h.committed)) {
 			w.note("committed records lost")
 			h.committed, h.batches = h.committed[:kept], h.batches[:kept]
