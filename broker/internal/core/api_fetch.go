@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
@@ -183,6 +184,10 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 	l, err := f.logFor(r)
 	if err != nil {
 		out.ErrorCode = err.Code()
+		return nil
+	}
+	if f.req.Version < 10 && c.settings.Release() == config.Kafka39 && r.partition.Config().CompressionType == "zstd" {
+		out.ErrorCode, out.AbortedTransactions = kerr.UnsupportedCompressionType.Code, []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 		return nil
 	}
 	offset := r.asked.FetchOffset

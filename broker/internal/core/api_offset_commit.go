@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -92,6 +93,9 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 		}
 	}
 	answer := func(err *wire.Error) {
+		if err.Has(kerr.GroupIDNotFound) && c.settings.Release() == config.Kafka39 {
+			err = wire.Err(kerr.IllegalGeneration)
+		}
 		results.addCommit(commit, err)
 		resp := kmsg.NewPtrOffsetCommitResponse()
 		for _, t := range results.topics {
