@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -12,6 +13,8 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/wire"
 )
 
 // fillUp writes records to t until one is refused, and returns how many were stored.
@@ -130,5 +133,16 @@ func TestStalledClientsHoldUpNobody(t *testing.T) {
 	eventually(t, "the silent clients have their room", func() bool { return liveHeap()-before > silent*900_000 })
 	if code, grown := conn.store("t", 500_000), liveHeap()-before; code != 0 || grown > silent*1_200_000 {
 		t.Errorf("a write answers %d, and the heap grew by %d", code, grown)
+	}
+}
+
+func TestRefusedRecordsAreListedUpToALimit(t *testing.T) {
+	c := startCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t", Partitions: 2, Configs: map[string]string{"cleanup.policy": "compact"}}}})
+	keyless := log.Build(make([]log.Record, 60_000), log.NoProducer, wire.Now{Time: time.Now()}).Bytes()
+	req := produceOne("t", -1, -1, "")
+	req.Topics[0].Partitions = []kmsg.ProduceRequestTopicPartition{{Records: keyless}, {Partition: 1, Records: keyless}}
+	got := dialBroker(t, c, 1).ask(req).(*kmsg.ProduceResponse).Topics[0].Partitions
+	if listed := len(got[0].ErrorRecords) + len(got[1].ErrorRecords); listed != log.MaxRecordErrors || got[1].ErrorCode != kerr.InvalidRecord.Code {
+		t.Errorf("%d records are listed, and the second partition answers %d", listed, got[1].ErrorCode)
 	}
 }

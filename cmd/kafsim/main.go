@@ -15,6 +15,7 @@ import (
 )
 
 func main() {
+	afterCollection(paceCollector)
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -63,6 +63,7 @@ func (r *Runner) validateProduce(call *Call) {
 			}
 		}
 	})
+	listable := log.MaxRecordErrors // in the whole reply
 	for i := range v.writes {
 		w := &v.writes[i]
 		transactional, err := log.CheckFraming(w.records)
@@ -73,6 +74,10 @@ func (r *Runner) validateProduce(call *Call) {
 		v.transactional = v.transactional || transactional
 		if w.header, w.malformed = log.CheckShape(w.records, req.Version); w.malformed == nil && w.config != nil {
 			w.batch, w.rejection = log.Validate(w.records, w.config, now, call.frame.slab)
+		}
+		if r := w.rejection; r != nil {
+			r.Records = append([]log.RecordError(nil), r.Records[:min(len(r.Records), listable)]...)
+			listable -= len(r.Records)
 		}
 	}
 }

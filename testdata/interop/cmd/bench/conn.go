@@ -85,7 +85,7 @@ func askOnce[R kmsg.Response](addr string, req kmsg.Request) (R, error) {
 // ready waits until Metadata lists every broker.
 func (c *cluster) ready(ctx context.Context) error {
 	return retry(ctx, func() error {
-		resp, err := askOnce[*kmsg.MetadataResponse](c.addrs[0], &kmsg.MetadataRequest{Version: 12})
+		resp, err := askOnce[*kmsg.MetadataResponse](c.addrs[0], &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{}})
 		if err != nil {
 			return err
 		}
