@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -79,6 +80,8 @@ func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) 
 		return nil, wire.Errorf(kerr.InvalidRegularExpression, "%v", err)
 	}
 	pattern.Longest()
+	// A request may bring long lists, so they are searched by halves.
+	f.ProducerIDs, f.States = slices.Sorted(slices.Values(f.ProducerIDs)), slices.Sorted(slices.Values(f.States))
 	var listed []Description
 	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
 		d := c.byID[id].describe(now)
@@ -90,12 +93,15 @@ func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) 
 }
 
 func (f Filter) passes(d Description) bool {
-	switch {
-	case len(f.ProducerIDs) > 0 && !slices.Contains(f.ProducerIDs, d.Producer.ID):
-		return false
-	case len(f.States) > 0 && !slices.Contains(f.States, string(d.State)):
+	if !admits(f.ProducerIDs, d.Producer.ID) || !admits(f.States, string(d.State)) {
 		return false
 	}
 	// Kafka reads "never began" as a start in 1969, which is older than any filter.
 	return f.OlderThanMs == nil || d.StartedMs == -1 || d.Age.Milliseconds() > *f.OlderThanMs
+}
+
+// admits reports whether a sorted list is empty or holds v.
+func admits[T cmp.Ordered](sorted []T, v T) bool {
+	_, found := slices.BinarySearch(sorted, v)
+	return found || len(sorted) == 0
 }

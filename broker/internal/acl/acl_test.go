@@ -104,4 +104,9 @@ func TestLimits(t *testing.T) {
 			t.Fatalf("ACL %d got %v", i, err)
 		}
 	}
+	all := b.Filter()
+	all.Name = nil
+	if got := a.Delete([]Filter{all, all}); !got[0].Err.Has(kerr.InvalidRequest) || a.count != maxBindings {
+		t.Errorf("an oversized deletion got %v and left %d", got[0].Err, a.count)
+	}
 }

@@ -14,6 +14,8 @@ import (
 const (
 	maxBindings     = 10_000
 	maxBindingBytes = 4096
+	// maxDeleteEntries bounds one Delete: its filters and their matches together.
+	maxDeleteEntries = 20_000
 )
 
 // Create adds an ACL. Adding one that exists succeeds and changes nothing.
@@ -72,12 +74,16 @@ type Deletion struct {
 // Delete removes the ACLs that match any filter. Every filter sees the ACLs as
 // they were before the call, so two filters may report the same one.
 func (a *Authorizer) Delete(filters []Filter) []Deletion {
-	deletions := make([]Deletion, len(filters))
+	deletions, entries := make([]Deletion, len(filters)), len(filters)
 	for i, f := range filters {
 		if f.known() {
 			deletions[i].Bindings = a.Find(f)
 		} else {
 			deletions[i].Err = wire.Errorf(kerr.InvalidRequest, "the filter has a code that Kafka does not define")
+		}
+		if entries += len(deletions[i].Bindings); entries > maxDeleteEntries {
+			err := wire.Errorf(kerr.InvalidRequest, "a request's filters and their matches may number %d together", maxDeleteEntries)
+			return slices.Repeat([]Deletion{{Err: err}}, len(filters))
 		}
 	}
 	for _, d := range deletions {

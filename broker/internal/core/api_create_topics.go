@@ -79,7 +79,7 @@ func (c *Core) admitNewTopic(call *Call, name string, repeated bool) *wire.Error
 		return errRepeatedTopic(name)
 	case name == "__cluster_metadata":
 		return wire.Errorf(kerr.InvalidRequest, "the name %s is reserved", name)
-	case c.authorizeCluster(call, kmsg.ACLOperationCreate) == nil:
+	case c.mayUseCluster(call, kmsg.ACLOperationCreate):
 		return nil
 	}
 	return explained(c.authorizeTopic(call, kmsg.ACLOperationCreate, name))

@@ -56,7 +56,7 @@ func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked
 	topics, err := c.groups.FetchOffsets(asked, req.RequireStable, p.LeaderLog().HighWatermark())
 	if asked.Topics == nil {
 		topics = slices.DeleteFunc(topics, func(t kmsg.OffsetFetchResponseGroupTopic) bool {
-			return c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic) != nil || req.Version >= 10 && t.TopicID == [16]byte{}
+			return !c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Topic) || req.Version >= 10 && t.TopicID == [16]byte{}
 		})
 	}
 	topics = append(topics, refused...)
