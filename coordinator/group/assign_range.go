@@ -45,7 +45,7 @@ func subscribersByTopic(members []*member) ([]*topic, map[*topic][]int) {
 func assignRange(members []*member) {
 	members = slices.SortedFunc(slices.Values(members), compareForRange)
 	for _, m := range members {
-		m.target = nil
+		m.target, m.trimmedFor = nil, nil
 	}
 	topics, subscribers := subscribersByTopic(members)
 	for _, t := range topics {

@@ -203,3 +203,29 @@ func TestRangeKeepsCopartitionedTopicsTogether(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkJoins has 1,000 members join one by one over 10,000 partitions in ten topics.
+func BenchmarkJoins(b *testing.B) {
+	var topics []*topic
+	for i := range 10 {
+		topics = append(topics, &topic{name: fmt.Sprint("t", i), partitions: 1000})
+	}
+	all, most := &subscription{topics: topics}, &subscription{topics: topics[1:]}
+	for _, test := range []struct {
+		name   string
+		assign func([]*member)
+		second *subscription
+	}{{"uniform", assignUniform, all}, {"uniform-mixed", assignUniform, most}, {"range", assignRange, all}} {
+		b.Run(test.name, func(b *testing.B) {
+			for b.Loop() {
+				var members []*member
+				for i := range 1000 {
+					m := &member{id: fmt.Sprint(i)}
+					m.subscription = []*subscription{all, test.second}[i%2]
+					members = append(members, m)
+					test.assign(members)
+				}
+			}
+		})
+	}
+}

@@ -8,18 +8,25 @@ func assignUniform(members []*member) {
 	equal := true
 	for _, m := range members {
 		equal = equal && (m.subscription == members[0].subscription || slices.Equal(m.subscription.topics, members[0].subscription.topics))
-		var known *topic
-		m.target, _ = m.target.split(func(p partition) bool {
-			if p.topic != known && m.subscribedTo(p) {
-				known = p.topic
-			}
-			return p.topic == known
-		})
+		m.trimTarget()
 	}
 	if equal {
 		balanceEqual(members)
 	} else {
 		balanceMixed(members)
+	}
+}
+
+// trimTarget drops the topics that a member no longer reads. A member whose list
+// of topics is the very one it had last time is skipped, so a join costs the
+// number of members and the partitions that move.
+func (m *member) trimTarget() {
+	topics := m.subscription.topics
+	if len(topics) == 0 || m.trimmedFor != &topics[0] {
+		m.target, _ = m.target.split(m.subscribedTo)
+	}
+	if m.trimmedFor = nil; len(topics) > 0 {
+		m.trimmedFor = &topics[0]
 	}
 }
 

@@ -28,6 +28,8 @@ type consumerMember struct {
 	rack         *string
 	assignor     string
 	subscription *subscription
+	// trimmedFor identifies the list of topics that the target is known to lie within.
+	trimmedFor **topic
 }
 
 // The member epochs with a meaning of their own.

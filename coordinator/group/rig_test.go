@@ -53,10 +53,10 @@ func newRig(t tester, options Options) *rig {
 	return r
 }
 
-func (r *rig) Settings() *config.Broker           { return &r.settings }
-func (r *rig) GroupSettings(string) *config.Group { return &r.group }
-func (r *rig) OffsetsPartition(string) int32      { return 0 }
-func (r *rig) Healthy(conn int64, _ string, _ time.Duration) bool  { return !r.dead[conn] }
+func (r *rig) Settings() *config.Broker                           { return &r.settings }
+func (r *rig) GroupSettings(string) *config.Group                 { return &r.group }
+func (r *rig) OffsetsPartition(string) int32                      { return 0 }
+func (r *rig) Healthy(conn int64, _ string, _ time.Duration) bool { return !r.dead[conn] }
 
 func (r *rig) topic(name string, partitions int32) {
 	if r.topics.byName[name] == nil {

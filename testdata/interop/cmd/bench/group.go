@@ -16,6 +16,8 @@ const (
 	groupMembers    = 1000
 	groupTopics     = 10
 	groupPartitions = 10_000
+	// keepAlive stops early members from timing out where the joins take longer than a session.
+	keepAlive = 20 * time.Second
 )
 
 // largeGroup has KIP-848 members join one by one, then heartbeat in turn with no
@@ -56,6 +58,7 @@ type groupMember struct {
 	epoch int32
 	owned []kmsg.ConsumerGroupHeartbeatRequestTopic
 	count int
+	spoke time.Time
 }
 
 type largeGroup struct {
@@ -69,8 +72,14 @@ func (g *largeGroup) joinAndSettle() error {
 	for i := range groupMembers {
 		m := &groupMember{id: fmt.Sprintf("member-%04d", i), owned: []kmsg.ConsumerGroupHeartbeatRequestTopic{}}
 		g.members = append(g.members, m)
-		if err := g.heartbeat(m); err != nil {
-			return err
+		due := time.Now().Add(-keepAlive)
+		for _, m := range g.members { // the newcomer has never spoken
+			if m.spoke.After(due) {
+				continue
+			}
+			if err := g.heartbeat(m); err != nil {
+				return err
+			}
 		}
 	}
 	for began := time.Now(); time.Since(began) < patience; {
@@ -98,7 +107,7 @@ func (g *largeGroup) heartbeat(m *groupMember) error {
 	if err := errors.Join(err, kerr.ErrorForCode(resp.ErrorCode)); err != nil {
 		return fmt.Errorf("%s: %w", m.id, err)
 	}
-	if m.epoch = resp.MemberEpoch; resp.Assignment == nil {
+	if m.epoch, m.spoke = resp.MemberEpoch, time.Now(); resp.Assignment == nil {
 		return nil
 	}
 	for _, t := range m.owned {
