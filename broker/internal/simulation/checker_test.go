@@ -67,10 +67,15 @@ func (k *checker) readJournal() {
 		k.w.note(e.Kind)
 		k.w.record([]byte(e.Message))
 		k.w.tracef("* %s", e.Message)
-		if e.Kind == "leader-changed" {
-			if h := k.histories[topicPartition{e.Topic, *e.Partition}]; h != nil {
-				h.elected(e.Broker, strings.Contains(e.Message, "unclean election"))
-			}
+		if e.Partition == nil {
+			continue
+		}
+		switch h := k.histories[topicPartition{e.Topic, *e.Partition}]; {
+		case h == nil:
+		case e.Kind == "leader-changed":
+			h.elected(e.Broker, strings.Contains(e.Message, "unclean election"))
+		case e.Kind == "marker-skipped" && h.leader == 0:
+			h.unmarked = append(h.unmarked, e.Transaction)
 		}
 	}
 }
@@ -190,7 +195,7 @@ func (k *checker) finish() {
 func (k *checker) checkAtomic(t *transaction, outcomes map[record]outcome) {
 	visible := 0
 	for _, b := range t.batches {
-		if k.histories[b.topicPartition].losses > 0 {
+		if h := k.histories[b.topicPartition]; h.losses > 0 || slices.Contains(h.unmarked, t.id) {
 			return
 		}
 		if outcomes[record{writer: b.writer, number: b.first}] == committed {

@@ -66,6 +66,9 @@ type history struct {
 	emptied            map[int32]bool     // brokers that lost their disk, and have not caught up
 	agreed             map[*log.Log]int64 // how far each log has been compared
 
+	// unmarked lists the transactional ids that ended a transaction while the partition had no
+	// leader. Kafka skips that marker, so the records hang or share the next transaction's outcome.
+	unmarked      []string
 	readCommitted []transactionalRead // since the last loss
 }
 

@@ -109,7 +109,7 @@ func retriable(code int16) bool { return kerr.TypedErrorForCode(code).Retriable 
 
 // initialize gets a producer id, or for a transactional producer a new epoch.
 func (p *producer) initialize() {
-	req := &kmsg.InitProducerIDRequest{Version: 4, TransactionalID: p.transactionID, TransactionTimeoutMillis: 4000, ProducerID: -1, ProducerEpoch: -1}
+	req := &kmsg.InitProducerIDRequest{Version: 4, TransactionalID: p.transactionID, TransactionTimeoutMillis: int32(transactionTimeout.Milliseconds()), ProducerID: -1, ProducerEpoch: -1}
 	for ; ; p.pause() {
 		var resp *kmsg.InitProducerIDResponse
 		if p.transactionID == nil {

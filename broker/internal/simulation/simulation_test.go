@@ -42,6 +42,7 @@ func run(seed int64) (w *world, err error) {
 
 func TestSeeds(t *testing.T) {
 	const mostFailures = 10
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // little stays alive, so the default collects all the time
 	seen, failures := map[string]int{}, 0
 	for seed := *first; seed < *first+*seeds; seed++ {
 		w, err := run(seed)

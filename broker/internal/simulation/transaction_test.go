@@ -7,8 +7,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+const transactionTimeout = 4 * time.Second
+
 // transaction is what a producer wrote between a begin and an end, and what it knows of that end.
 type transaction struct {
+	id                      string
 	batches                 []*pending
 	commitAsked, commitSure bool
 }
@@ -22,6 +25,43 @@ func (w *world) startTransactions() {
 		// Before KIP-890, a late request can end up in the next transaction, on Kafka too.
 		if w.kafka43 && w.chance(0.6) {
 			p.version, p.straggles = 12, true
+		}
+	}
+	w.spawn("operator", abortHanging)
+}
+
+// abortHanging cleans up as kafka-transactions.sh would, but only where Kafka too skips a marker.
+func abortHanging(c *client) {
+	for c.writing > 0 {
+		c.sleep(time.Second)
+	}
+	c.asleepUntil = c.now.Add(2 * transactionTimeout) // the coordinator ends all that it still knows
+	c.pause()
+	for ; ; c.sleep(time.Second) {
+		for _, tp := range safePartitions {
+			if len(c.check.history(tp).unmarked) > 0 {
+				c.abortOpen(tp)
+			}
+		}
+	}
+}
+
+func (c *client) abortOpen(tp topicPartition) {
+	c.refreshMetadata()
+	leader := c.leaders[tp].broker
+	resp := ask[*kmsg.DescribeProducersResponse](c, leader, &kmsg.DescribeProducersRequest{
+		Topics: []kmsg.DescribeProducersRequestTopic{{Topic: tp.topic, Partitions: []int32{tp.index}}},
+	})
+	if resp == nil {
+		return
+	}
+	for _, p := range resp.Topics[0].Partitions[0].ActiveProducers {
+		if p.CurrentTxnStartOffset >= 0 {
+			c.note("hanging transaction aborted")
+			ask[*kmsg.WriteTxnMarkersResponse](c, leader, &kmsg.WriteTxnMarkersRequest{Version: 1, Markers: []kmsg.WriteTxnMarkersRequestMarker{{
+				ProducerID: p.ProducerID, ProducerEpoch: int16(p.ProducerEpoch), CoordinatorEpoch: p.CoordinatorEpoch,
+				Topics: []kmsg.WriteTxnMarkersRequestMarkerTopic{{Topic: tp.topic, Partitions: []int32{tp.index}}},
+			}}})
 		}
 	}
 }
@@ -38,7 +78,7 @@ func (p *producer) writeTransactions() {
 
 // transact reports whether the producer can go on without a new epoch from InitProducerId.
 func (p *producer) transact() bool {
-	t := &transaction{}
+	t := &transaction{id: *p.transactionID}
 	p.check.transactions = append(p.check.transactions, t)
 	for range 1 + p.rand.IntN(3) {
 		b := p.build(pick(p.world, safePartitions...))
