@@ -29,7 +29,15 @@ func (l *Log) LastStableOffset() int64 {
 	if len(l.unstable) == 0 {
 		return l.highWatermark
 	}
-	return min(max(l.unstable[0].first, l.start), l.highWatermark)
+	first := l.unstable[0].first
+	if first < l.start {
+		// Kafka takes the base of the batch that holds the start, even if that is below it.
+		first = l.start
+		if rest := l.between(l.start, l.EndOffset()); len(rest) > 0 {
+			first = min(first, rest[0].batch.base)
+		}
+	}
+	return min(first, l.highWatermark)
 }
 
 func (l *Log) stabilize() {

@@ -122,6 +122,9 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 		return nil, reject(kerr.UnknownServerError, "the offset deltas in a compressed batch must be 0, 1, 2 and so on")
 	}
 	if target != h.Codec {
+		if h.ProducerID == -1 && h.Transactional || h.ProducerID != -1 && h.ProducerEpoch == -1 {
+			return nil, reject(kerr.UnknownServerError, "a batch with producer id %d and epoch %d cannot be recompressed", h.ProducerID, h.ProducerEpoch)
+		}
 		h.Codec, h.MaxTimestamp, h.LogAppendTime = target, scan.maxTimestamp, scan.logAppendTime
 		data, slab = s.encode(&h, s.renumber(&h, payload), level), nil
 		seal(data)

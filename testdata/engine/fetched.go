@@ -55,7 +55,8 @@ func batchHeader(b *kmsg.RecordBatch) *value {
 		// The base timestamp is then a time that the cleaner chose.
 		v.add("DeleteHorizon", scalar("true"), true)
 	} else {
-		v.add("FirstTimestamp", number(b.FirstTimestamp), b.FirstTimestamp != b.MaxTimestamp)
+		// Kafka reads its clock twice for a marker, so whether the two times agree is chance.
+		v.add("FirstTimestamp", number(b.FirstTimestamp), b.FirstTimestamp != b.MaxTimestamp && b.Attributes&controlBit == 0)
 	}
 	v.add("MaxTimestamp", number(b.MaxTimestamp), true)
 	v.add("ProducerID", number(b.ProducerID), b.ProducerID != -1)
@@ -101,7 +102,7 @@ func fetchedRecord(b *kmsg.RecordBatch, record *kmsg.Record, index int32, topic 
 	timestamp := b.FirstTimestamp + record.TimestampDelta64
 	v := &value{kind: object}
 	v.add("Offset", number(b.FirstOffset+int64(record.OffsetDelta)), record.OffsetDelta != index)
-	v.add("Timestamp", number(timestamp), timestamp != b.MaxTimestamp)
+	v.add("Timestamp", number(timestamp), timestamp != b.MaxTimestamp && b.Attributes&controlBit == 0)
 	v.add("Key", key, record.Key != nil)
 	v.add("Value", val, true)
 	v.add("Headers", tree(reflect.ValueOf(record.Headers)), len(record.Headers) > 0)

@@ -33,13 +33,18 @@ type generator struct {
 	nextSeq  map[string]int // by producer and partition
 	epochs   map[int]int    // by producer
 	classic  classicGroup
-	txnStyle bool // whether transactions follow KIP-890's second version
+	// instances holds each KIP-848 member's instance id, which it keeps and may share.
+	instances [3]string
+	txnStyle  bool // whether transactions follow KIP-890's second version
 }
 
 // New returns the sequence of a seed, with at least that many steps.
 func New(seed uint64, steps int) Sequence {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), appended: map[string]int{}, nextSeq: map[string]int{}, epochs: map[int]int{}}
 	g.txnStyle = g.chance(50)
+	for i := range g.instances {
+		g.instances[i] = g.pick("", "", "InstanceID=i1", "InstanceID=i2")
+	}
 	g.emit("topic ~a partitions=3")
 	g.emit("topic ~b partitions=2 %s", g.topicSetting())
 	g.emit("InitProducerID TransactionalID=~x TransactionTimeoutMillis=600000 learn={pid=ProducerID epoch=ProducerEpoch}")

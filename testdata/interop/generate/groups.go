@@ -109,18 +109,18 @@ func (g *generator) consumerStep() {
 	head := fmt.Sprintf("ConsumerGroupHeartbeat v%d Group=~k MemberID=k%d", g.IntN(2), member)
 	learn := fmt.Sprintf("learn={epoch%d=MemberEpoch owned%d=Assignment.Topics}", member, member)
 	subscription := "SubscribedTopicNames=" + g.usually(g.pick("~a", "~a", "[~a ~b]"), "~b", "[~c ~a]", "~missing", "[]")
-	instance := g.usually("", fmt.Sprintf("InstanceID=i%d", member), "InstanceID=i1")
+	instance := g.instances[member-1]
 	switch g.IntN(14) {
 	case 0, 1, 2:
 		g.emit("%s MemberEpoch=0 RebalanceTimeoutMillis=%s ServerAssignor=%s %s Topics=%s %s %s", head,
 			g.usually("600000", "-1"), g.usually("range", "nonesuch", `""`), subscription, g.usually("[]", "null"), instance, learn)
 	case 3:
-		g.emit("%s MemberEpoch=%s %s", head, g.pick("-1", "-1", "-2", "-3"), instance)
+		g.emit("%s MemberEpoch=%s %s", head, g.pick("-1", "-1", "-2", "-3"), g.usually(instance, "", "InstanceID=i1"))
 	case 4:
 		g.emit("ConsumerGroupDescribe v%d Groups=%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`))
 	default:
 		g.emit("%s MemberEpoch=%s Topics=%s %s %s", head, g.consumerEpoch(member),
-			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription, instance), learn)
+			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription)+" "+instance, learn)
 	}
 }
 
