@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -56,7 +57,9 @@ func (f *startFlags) start() (*instance, error) {
 		URL:       "http://" + net.JoinHostPort(host, strconv.Itoa(addr.Port)),
 		cluster:   cluster,
 	}
-	i.serve(listener, httpapi.New(cluster, guards), f.opts.Logger)
+	// Most clusters are never asked, so they are spared the time and memory of building the routes.
+	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, guards) })
+	i.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
 	if err := i.announce(f.readyFile); err != nil {
 		i.stop()
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
