@@ -1,0 +1,20 @@
+package broker_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestEmbeddingLinksNeitherCobraNorPrometheus(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", ".", "./brokertest").Output()
+	must(t, err)
+	if !strings.Contains(string(out), "kafsim/broker/internal/core") {
+		t.Fatalf("go list gave %s", out)
+	}
+	for line := range strings.Lines(string(out)) {
+		if strings.Contains(line, "spf13/") || strings.Contains(line, "prometheus/") {
+			t.Errorf("package broker links %s", line)
+		}
+	}
+}
