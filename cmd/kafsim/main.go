@@ -31,6 +31,7 @@ func commands() []*cobra.Command {
 		faultCommand(),
 		groupCommand(),
 		healthCommand(),
+		metricsCommand(),
 		partitionCommand(),
 		produceCommand(),
 		resetCommand(),
@@ -53,6 +54,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root) // keeps the output that is set now
 	err := root.ExecuteContext(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
@@ -70,7 +72,6 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
-	addCompletion(root)
 	return root
 }
 

@@ -18,7 +18,11 @@ func runCommand() *cobra.Command {
 		Use: "run [flags] -- COMMAND [ARG...]", Short: "Run a command with a cluster of its own",
 		Long: `Start a cluster on free ports, run a command, and exit with its status. The command
 gets KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS and KAFSIM_URL, standard
-input and output, and the signals that kafsim receives. Many can run at once.`,
+input and output, and the signals that kafsim receives. Many can run at once.
+
+It takes the flags of kafsim itself, but logs only warnings by default, and does not
+take ports or an advertised address from a file or from KAFKA_* variables. The status
+is 127 if the command is not found, and 128 plus the signal if one ends it.`,
 		Example: examples(
 			"kafsim run -- pytest",
 			"kafsim run --audit -- go test ./...",

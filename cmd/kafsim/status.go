@@ -18,6 +18,12 @@ func printStatus(p *page, s broker.Status) {
 	p.line("%s, %s: %d leaderless, %d under-replicated, %d under min ISR", plural(s.Topics, "topic"), plural(s.Partitions, "partition"),
 		s.LeaderlessPartitions, s.UnderReplicatedPartitions, s.UnderMinISRPartitions)
 	p.line("memory %s of %s", byteSize(s.MemoryBytes), byteSize(s.MemoryLimitBytes))
+	if s.MemoryFull {
+		p.line("writes are refused at the memory limit: free some data, or see --memory-limit and --on-full")
+	}
+	if s.EvictedRecords > 0 {
+		p.line("%s evicted at the memory limit", plural(int(s.EvictedRecords), "record"))
+	}
 	if s.ClockAhead > 0 {
 		p.line("the clock is %s ahead", s.ClockAhead)
 	}

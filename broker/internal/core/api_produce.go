@@ -186,6 +186,7 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 		w.epoch = p.LeaderLog().EpochAt(appended.BaseOffset)
 	}
 	c.auditor.Stored(call.auditedWrite(w))
+	c.counters.appended(p.Topic, w.batch, appended)
 	w.result.BaseOffset, w.result.LogAppendTime = appended.BaseOffset, appended.LogAppendTime
 	if req.Acks == acksAll {
 		w.awaited = appended.LastOffset + 1

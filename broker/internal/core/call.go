@@ -73,6 +73,7 @@ func (call *Call) send(o Outcome) {
 	if call.waited {
 		conn.peer.Wake()
 	}
+	conn.core.countFetched(o.Response)
 	o.CorrelationID = call.header.CorrelationID
 	conn.outcomes <- o
 }

@@ -108,6 +108,7 @@ func (conn *Conn) Handle(f Frame) error {
 		conn.Discard(f)
 		return err
 	}
+	conn.core.counters.Requests.Arrived(a.key)
 	if a.prepare != nil {
 		a.prepare(conn.core.runner, call)
 	}

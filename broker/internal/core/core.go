@@ -34,6 +34,7 @@ type Core struct {
 	rand     *rand.Rand
 	settings *config.Store
 	timers   timers.Heap
+	counters *Counters
 	arena    *log.Arena
 	cluster  *replication.Cluster
 	faults   faultState
@@ -63,6 +64,7 @@ func newCore(r *Runner) *Core {
 		now:      wire.Now{Time: r.clock()},
 		rand:     r.rand,
 		settings: r.settings.Clone(),
+		counters: newCounters(),
 		arena:    log.NewArena(),
 		watches:  map[*replication.Partition]*watch{},
 	}

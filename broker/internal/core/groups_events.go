@@ -13,6 +13,7 @@ import (
 
 // groupEvent receives every event of the group coordinator, in order.
 func (c *Core) groupEvent(e group.Event) {
+	c.counters.groupEvent(e)
 	level, message := describeGroupEvent(e)
 	event := journal.Event{
 		Level: level, Kind: string(e.Kind), Cause: string(e.Cause), Group: e.Group, Member: e.Member.MemberID, Client: e.Member.ClientID,

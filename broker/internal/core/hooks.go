@@ -6,12 +6,16 @@ import "github.com/kafsim/kafsim/replication"
 
 // leaderChanged runs after an election, before waiting requests are woken.
 func (c *Core) leaderChanged(e replication.LeaderChanged) {
+	c.counters.elected(e)
 	c.transactionsFollowLeader(e.Partition)
 	c.auditor.LeaderChanged(e)
 }
 
 // topicChanged runs after a topic is created, grown or deleted.
 func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
+	if deleted {
+		delete(c.counters.Topics, t)
+	}
 	c.groupsTopicChanged(t, deleted)
 	c.auditor.TopicChanged(t, deleted)
 }

@@ -108,6 +108,7 @@ func (c *Core) Store(d Destination, batches []PartitionBatch) ([]int64, error) {
 		if err != nil { // only a producer's batch, or one larger than Build allows, can be refused here
 			return nil, err
 		}
+		c.counters.appended(t, b.Batch, appended)
 		offsets[i] = appended.BaseOffset
 	}
 	return offsets, nil

@@ -76,6 +76,7 @@ func (c *connection) run() (err error) {
 		if err != nil {
 			return err
 		}
+		arrived := time.Now()
 		if err := c.core.Handle(frame); err != nil {
 			return err
 		}
@@ -83,6 +84,7 @@ func (c *connection) run() (err error) {
 		if err != nil {
 			return err
 		}
+		c.core.Measure(outcome, time.Since(arrived))
 		if err := c.deliver(outcome); err != nil {
 			return err
 		}
