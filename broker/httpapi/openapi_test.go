@@ -55,6 +55,8 @@ var tour = [][2]string{
 	{`POST /v1/groups/g/wait {"members":1,"timeout":"1m"}`, `"state":"Stable"`},
 	{"GET /v1/groups", `"id":"g"`},
 	{"GET /v1/groups/g", `"assignment":{"orders":[0,1]}`},
+	{"GET /v1/groups/g/rebalances", `"cause":"member-joined"`},
+	{"GET /v1/audit", `"findings":[`},
 	{`POST /v1/groups/g/evict {"member":"worker"}`, `"id":"g"`},
 	{`POST /v1/topics {"name":"t","partitions":1,"replicas":2,"configs":{"retention.ms":"5"}}`, `"retention.ms":"5"`},
 	{"GET /v1/topics", `"name":"t"`},
