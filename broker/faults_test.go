@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,19 @@ func TestDropsCloseTheConnectionBeforeOrAfterTheWrite(t *testing.T) {
 		if f := c.Faults()[0]; f.Hits != 1 || f.Active {
 			t.Errorf("listed as %+v", f)
 		}
+	}
+}
+
+func TestEachHitIsAnEvent(t *testing.T) {
+	c := twoTopics(t, config.Fault{Action: "error", Topic: "a", Error: "MESSAGE_TOO_LARGE"})
+	conn := dialBroker(t, c, 1)
+	for _, topic := range []string{"a", "b", "a"} {
+		conn.ask(produceOne(topic, 1, -1, "x"))
+	}
+	events, err := c.Events(t.Context(), broker.EventOptions{Kinds: []string{"fault-hit"}})
+	must(t, err)
+	if got := slices.Collect(events); len(got) != 2 || got[0].Message != `fault 1 (error MESSAGE_TOO_LARGE) hits Produce from client "raw" on broker 1` {
+		t.Errorf("%+v", got)
 	}
 }
 
@@ -193,6 +207,8 @@ func TestAClockJumpExpiresTheMembersWhoseHeartbeatsAFaultHolds(t *testing.T) {
 		{Action: "hang", API: "Heartbeat"}:                               1,
 		{Action: "hang", ClientID: "other"}:                              1,
 		{Action: "hang", Group: "other"}:                                 1,
+		{Action: "hang", For: hour}:                                      0,
+		{Action: "hang", For: hour / 3600}:                               1,
 		{Action: "drop-request", Times: 1}:                               1,
 	} {
 		c := twoTopics(t)

@@ -118,8 +118,9 @@ func bothWays(t *testing.T, plain, idempotent []string, recipe func(stage, *kgo.
 
 func TestRecipeLostResponse(t *testing.T) {
 	bothWays(t, []string{"a", "a"}, []string{"a"}, func(s stage, producer *kgo.Client) {
-		addFault(s.t, s.Cluster, config.Fault{Action: "drop-response", API: "Produce", Times: 1})
-		must(s.t, s.send(producer, "a")())
+		_, err := s.AddFault(config.Fault{Action: "drop-response", API: "Produce", Times: 1})
+		must(s.t, err)
+		must(s.t, producer.ProduceSync(s.t.Context(), kgo.StringRecord("a")).FirstErr())
 	})
 }
 

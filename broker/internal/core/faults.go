@@ -34,7 +34,8 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	}
 	if f.For > 0 {
 		deadline := &timers.Timer{Fire: func() { c.endFault(f, "expired") }}
-		c.timers.Set(deadline, c.now.Add(time.Duration(f.For)))
+		f.Until = c.now.Add(time.Duration(f.For))
+		c.timers.Set(deadline, f.Until)
 		if c.faults.deadlines == nil {
 			c.faults.deadlines = map[*fault.Fault]*timers.Timer{}
 		}
@@ -104,7 +105,10 @@ func (c *Core) heartbeatsHeld(conn *Conn, group string, session time.Duration) b
 	if call := conn.call; call != nil && call.hit != nil && call.hit.Delay != nil && time.Duration(call.hit.Delay.Delay) >= session {
 		return true
 	}
-	return conn.hungBy != nil || c.faults.Starves(heartbeat, conn.origin(), group, session)
+	if conn.hungBy != nil && conn.hungBy.Outlasts(c.now.Add(session)) {
+		return true
+	}
+	return c.faults.Starves(heartbeat, conn.origin(), group, c.now.Time, session)
 }
 
 func (conn *Conn) origin() fault.Origin {

@@ -40,6 +40,8 @@ type Fault struct {
 	Hits int
 	// Ended says that the fault has used up its times or its duration.
 	Ended bool
+	// Until is when the duration ends, or zero.
+	Until time.Time
 
 	apis   []kmsg.Key // those that it can hit
 	code   int16
@@ -182,6 +184,9 @@ func APIName(key kmsg.Key) string {
 }
 
 var kafkaSpelling = strings.NewReplacer("ID", "Id", "SASL", "Sasl", "ACL", "Acl", "SCRAM", "Scram")
+
+// Outlasts reports whether the fault's duration, if it has one, reaches a time.
+func (f *Fault) Outlasts(t time.Time) bool { return f.Until.IsZero() || !f.Until.Before(t) }
 
 // String says what the fault does, as in "error NOT_COORDINATOR on Heartbeat".
 func (f *Fault) String() string {

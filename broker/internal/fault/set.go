@@ -96,18 +96,18 @@ func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.
 }
 
 // Starves reports whether a member's heartbeats are certain to stop arriving for a whole session.
-func (s *Set) Starves(heartbeat kmsg.Key, from Origin, group string, session time.Duration) bool {
+func (s *Set) Starves(heartbeat kmsg.Key, from Origin, group string, now time.Time, session time.Duration) bool {
 	return slices.ContainsFunc(s.faults, func(f *Fault) bool {
 		if !f.watches(heartbeat, from) || (f.Group != "" && f.Group != group) || (f.Probability > 0 && f.Probability < 1) {
 			return false
 		}
 		switch f.Action {
 		case DropRequest, Error:
-			return f.Times == 0
+			return f.Times == 0 && f.Outlasts(now.Add(session))
 		case Delay, Throttle:
 			return time.Duration(f.Delay) >= session
 		default:
-			return f.Action == Hang
+			return f.Action == Hang && f.Outlasts(now.Add(session))
 		}
 	})
 }
