@@ -56,14 +56,14 @@ func expectFindings(t *testing.T, c *broker.Cluster, rule, evidence string) {
 func (r *groupRig) send(client *kgo.Client, values ...string) {
 	r.tb.Helper()
 	for _, v := range values {
-		r.must(client.ProduceSync(r.ctx, kgo.StringRecord(v)).FirstErr())
+		must(r.tb, client.ProduceSync(r.ctx, kgo.StringRecord(v)).FirstErr())
 	}
 }
 
 func (r *groupRig) fault(f config.Fault) {
 	r.tb.Helper()
 	_, err := r.AddFault(f)
-	r.must(err)
+	must(r.tb, err)
 }
 
 func unlessCorrected(corrected bool, opts ...kgo.Opt) []kgo.Opt {
@@ -77,31 +77,31 @@ func TestAuditAckedWriteLost(t *testing.T) {
 	mistake(t, "acked-write-lost", "acks=1 that its records in offset 1 of orders-0 were stored. Broker 2", 1, func(r *groupRig, corrected bool) {
 		client := r.client(unlessCorrected(corrected, kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))...)
 		r.send(client, "safe")
-		r.must(r.PauseReplication(2))
-		r.must(r.PauseReplication(3))
+		must(r.tb, r.PauseReplication(2))
+		must(r.tb, r.PauseReplication(3))
 		answered := make(chan error, 1)
 		client.Produce(r.ctx, kgo.StringRecord("at risk"), func(_ *kgo.Record, err error) { answered <- err })
 		eventually(r.tb, "the leader has it", func() bool { return partitionOf(r.tb, r.Cluster, "orders", 0).LogEndOffset == 2 })
 		if !corrected {
-			r.must(<-answered)
+			must(r.tb, <-answered)
 		}
-		r.must(r.KillBroker(1))
-		r.must(r.ResumeReplication(3))
+		must(r.tb, r.KillBroker(1))
+		must(r.tb, r.ResumeReplication(3))
 		if corrected {
-			r.must(<-answered)
+			must(r.tb, <-answered)
 		}
 	})
 }
 
 func TestAuditCommittedWriteLostInAnUncleanElection(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
-	r.must(r.KillBroker(2))
-	r.must(r.KillBroker(3))
+	must(r.tb, r.KillBroker(2))
+	must(r.tb, r.KillBroker(3))
 	r.send(r.client(kgo.DisableIdempotentWrite()), "a", "b")
-	r.must(r.KillBroker(1))
-	r.must(r.StartBroker(2, broker.StartOptions{}))
+	must(r.tb, r.KillBroker(1))
+	must(r.tb, r.StartBroker(2, broker.StartOptions{}))
 	expectFindings(t, r.Cluster, "", "")
-	r.must(r.ElectLeader("orders", 0, broker.ElectOptions{Unclean: true}))
+	must(r.tb, r.ElectLeader("orders", 0, broker.ElectOptions{Unclean: true}))
 	expectFindings(t, r.Cluster, "acked-write-lost", "acks=all that its records in offsets 0 to 1")
 }
 
@@ -127,7 +127,7 @@ func TestAuditLetsPass(t *testing.T) {
 		"equal records sent twice on purpose": func(r *groupRig) {
 			client, at := plain(r), time.Now()
 			for range 2 {
-				r.must(client.ProduceSync(r.ctx, &kgo.Record{Value: []byte("same"), Timestamp: at}).FirstErr())
+				must(r.tb, client.ProduceSync(r.ctx, &kgo.Record{Value: []byte("same"), Timestamp: at}).FirstErr())
 			}
 		},
 		"the retry of a batch that was refused": func(r *groupRig) {
@@ -135,12 +135,12 @@ func TestAuditLetsPass(t *testing.T) {
 			r.send(plain(r), "a", "b")
 		},
 		"the retry of a batch that the new leader lacks": func(r *groupRig) {
-			r.must(r.PauseReplication(2))
+			must(r.tb, r.PauseReplication(2))
 			answered := make(chan error)
 			plain(r).Produce(r.ctx, kgo.StringRecord("a"), func(_ *kgo.Record, err error) { answered <- err })
 			eventually(r.tb, "the leader has it", func() bool { return partitionOf(r.tb, r.Cluster, "orders", 0).LogEndOffset == 1 })
-			r.must(r.KillBroker(1))
-			r.must(<-answered)
+			must(r.tb, r.KillBroker(1))
+			must(r.tb, <-answered)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,7 +154,7 @@ func TestAuditLetsPass(t *testing.T) {
 func TestAuditWeakDurability(t *testing.T) {
 	mistake(t, "weak-durability", "writes to strict with acks=1", 1, func(r *groupRig, corrected bool) {
 		_, err := r.CreateTopic(config.TopicSpec{Name: "strict", Configs: map[string]string{"min.insync.replicas": "2"}})
-		r.must(err)
+		must(r.tb, err)
 		weak := unlessCorrected(corrected, kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))
 		r.send(r.client(append(weak, kgo.DefaultProduceTopic("strict"))...), "a")
 	})
@@ -165,7 +165,7 @@ func (r *groupRig) sendKeys(opts ...kgo.Opt) {
 	for i := range 30 {
 		records = append(records, kgo.KeyStringRecord(fmt.Sprint("key-", i), "v"))
 	}
-	r.must(r.client(opts...).ProduceSync(r.ctx, records...).FirstErr())
+	must(r.tb, r.client(opts...).ProduceSync(r.ctx, records...).FirstErr())
 }
 
 func TestAuditKeyMovedByAddedPartitions(t *testing.T) {
@@ -174,7 +174,7 @@ func TestAuditKeyMovedByAddedPartitions(t *testing.T) {
 			r.sendKeys()
 		}
 		_, err := kadm.NewClient(r.client()).CreatePartitions(r.ctx, 2, "orders")
-		r.must(err)
+		must(r.tb, err)
 		r.sendKeys()
 		r.sendKeys()
 	})
@@ -194,12 +194,12 @@ func TestAuditKeyMovedByAnotherHash(t *testing.T) {
 func TestAuditHangingTransaction(t *testing.T) {
 	mistake(t, "hanging-transaction", "could not read offset 0 of orders-0", 1, func(r *groupRig, corrected bool) {
 		client := r.client(kgo.TransactionalID("billing"))
-		r.must(client.BeginTransaction())
+		must(r.tb, client.BeginTransaction())
 		r.send(client, "a")
 		if corrected {
-			r.must(client.EndTransaction(r.ctx, kgo.TryCommit))
+			must(r.tb, client.EndTransaction(r.ctx, kgo.TryCommit))
 		}
-		r.must(r.AdvanceClock(2 * time.Minute))
+		must(r.tb, r.AdvanceClock(2 * time.Minute))
 	})
 }
 
@@ -214,14 +214,14 @@ func (r *groupRig) reader(name string, opts ...kgo.Opt) *kgo.Client {
 func (r *groupRig) settle(members int) broker.Group {
 	r.tb.Helper()
 	g, err := r.WaitGroup(r.ctx, "g", broker.WaitOptions{Members: &members})
-	r.must(err)
+	must(r.tb, err)
 	return g
 }
 
 func (r *groupRig) take(client *kgo.Client, n int) (records []*kgo.Record) {
 	r.tb.Helper()
 	for len(records) < n {
-		r.must(r.ctx.Err())
+		must(r.tb, r.ctx.Err())
 		records = append(records, client.PollFetches(r.ctx).Records()...)
 	}
 	return records
@@ -244,7 +244,7 @@ func TestAuditIdleConsumer(t *testing.T) {
 func TestAuditSharedGroupID(t *testing.T) {
 	mistake(t, "shared-group-id", `subscribes to ["orders"] and client "shipping" at 127.0.0.1 to ["parcels"]`, 1, func(r *groupRig, corrected bool) {
 		_, err := r.CreateTopic(config.TopicSpec{Name: "parcels"})
-		r.must(err)
+		must(r.tb, err)
 		r.reader("billing")
 		r.settle(1)
 		id, members := "g", 2
@@ -253,7 +253,7 @@ func TestAuditSharedGroupID(t *testing.T) {
 		}
 		r.reader("shipping", kgo.ConsumeTopics("parcels"), kgo.ConsumerGroup(id))
 		_, err = r.WaitGroup(r.ctx, id, broker.WaitOptions{Members: &members})
-		r.must(err)
+		must(r.tb, err)
 	})
 }
 
@@ -265,7 +265,7 @@ func TestAuditRedelivered(t *testing.T) {
 		if !corrected {
 			records = records[:1]
 		}
-		r.must(first.CommitRecords(r.ctx, records...))
+		must(r.tb, first.CommitRecords(r.ctx, records...))
 		first.Close()
 		r.reader("second")
 		r.settle(1)
@@ -372,7 +372,7 @@ func TestAuditRebalanceLoop(t *testing.T) {
 					g, _ := r.Group("g")
 					return len(g.WaitingFor) == 1
 				})
-				r.must(r.AdvanceClock(time.Minute))
+				must(r.tb, r.AdvanceClock(time.Minute))
 			}
 			done <- struct{}{}
 		}

@@ -17,7 +17,7 @@ import (
 func (r *groupRig) explain() []broker.Rebalance {
 	r.tb.Helper()
 	rebalances, err := r.ExplainGroup("g")
-	r.must(err)
+	must(r.tb, err)
 	return rebalances
 }
 
@@ -60,10 +60,10 @@ func TestExplainGroupGivesCausesAndTimesWithoutAnOwner(t *testing.T) {
 	first := r.reader("first")
 	r.settle(1)
 	first.Close()
-	r.must(r.AdvanceClock(time.Minute))
+	must(r.tb, r.AdvanceClock(time.Minute))
 	r.reader("second", kgo.HeartbeatInterval(30*time.Second))
 	r.settle(1)
-	r.must(r.EvictMember("g", "second"))
+	must(r.tb, r.EvictMember("g", "second"))
 
 	var causes []string
 	rebalances := r.explain()
