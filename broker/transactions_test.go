@@ -97,6 +97,17 @@ func (r txnRig) expect(want ...string) {
 	}
 }
 
+// kill waits until the client has dropped the broker from its list: franz-go gives
+// up on a request for any broker if it picks a dead one twice running.
+func (r txnRig) kill(client *kgo.Client, id int32) {
+	r.t.Helper()
+	must(r.t, r.KillBroker(id))
+	eventually(r.t, "the client lists two brokers", func() bool {
+		_, err := client.Request(r.ctx, kmsg.NewPtrMetadataRequest())
+		return err == nil && len(client.DiscoveredBrokers()) == 2
+	})
+}
+
 func (r txnRig) coordinator() int32 {
 	return partitionOf(r.t, r.Cluster, "__transaction_state", 0).Leader
 }
@@ -107,7 +118,7 @@ func TestTransactionSurvivesItsCoordinator(t *testing.T) {
 		for _, commit := range []bool{true, false} {
 			r.begin(producer, strconv.FormatBool(commit))
 			coordinator := r.coordinator()
-			must(t, r.KillBroker(coordinator))
+			r.kill(producer, coordinator)
 			must(t, producer.EndTransaction(r.ctx, kgo.TransactionEndTry(commit)))
 			must(t, r.StartBroker(coordinator, broker.StartOptions{}))
 		}
@@ -217,7 +228,7 @@ func TestConsumeTransformProduceIsExactlyOnce(t *testing.T) {
 			}
 			victim := round/2%3 + 1
 			if round%2 == 0 {
-				must(t, r.KillBroker(victim))
+				r.kill(session.Client(), victim)
 			}
 			committed, err := session.End(r.ctx, round%3 != 0)
 			must(t, err)
