@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -65,6 +66,7 @@ func main() {
 	root.Flags().IntVar(&b.rounds, "rounds", 5, "how often to measure each figure")
 	root.Flags().IntVar(&b.kafkaRounds, "kafka-rounds", 3, "the most rounds that start a JVM")
 	root.Flags().IntVar(&b.mebibytes, "mib", 512, "how much the bulk and tools sections write")
+	root.Flags().StringVar(&b.binaries, "keep", "", "a directory in which to keep the built programs, whose symbols a profiler needs")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
 	stop()
@@ -79,10 +81,14 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 			return fmt.Errorf("no target is called %q", target)
 		}
 	}
-	if b.binaries, err = os.MkdirTemp("", "kafsim-bench-"); err != nil {
+	if b.binaries == "" {
+		if b.binaries, err = os.MkdirTemp("", "kafsim-bench-"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(b.binaries) }()
+	} else if b.binaries, err = filepath.Abs(b.binaries); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(b.binaries) }()
 	if err := b.build(ctx); err != nil {
 		return err
 	}

@@ -36,8 +36,8 @@ type cluster struct {
 func (b *bench) build(ctx context.Context) error {
 	// kafsim is built in its own module, with the versions that its users get.
 	for _, args := range [][]string{
-		{"build", "-C", "../..", "-o", b.binaries, "./cmd/kafsim"},
-		{"build", "-o", b.binaries, "./cmd/bench/kfake", "./cmd/bench/baseline"},
+		{"build", "-C", "../..", "-o", b.binaries + "/", "./cmd/kafsim"},
+		{"build", "-o", b.binaries + "/", "./cmd/bench/kfake", "./cmd/bench/baseline"},
 	} {
 		if out, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, out)
@@ -128,7 +128,7 @@ func (c *cluster) spend(work func() error) (float64, error) {
 	return milliseconds(after - before), errors.Join(err, afterErr)
 }
 
-// mebibytes sums a memory figure of the kernel's over the processes: VmRSS now, or its peak VmHWM.
+// mebibytes sums a memory figure of the kernel's over the processes: VmRSS, RssAnon or the peak, VmHWM.
 func (c *cluster) mebibytes(field string) (total float64, err error) {
 	for _, pid := range c.pids {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

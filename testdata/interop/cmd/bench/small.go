@@ -46,8 +46,10 @@ func (b *bench) idle(c *cluster, target string) error {
 	}
 	memory, err := c.mebibytes("VmRSS")
 	b.table.add("idle memory, MiB", target, memory)
+	private, privateErr := c.mebibytes("RssAnon")
+	b.table.add("idle memory without the program's own file, MiB", target, private)
 	b.table.add("idle CPU, ms a second", target, cpu/watch.Seconds())
-	return err
+	return errors.Join(err, privateErr)
 }
 
 // latency times one record from the start of its Produce to the end of a Fetch that was waiting.
