@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -123,6 +125,9 @@ func TestTransactionSurvivesItsCoordinator(t *testing.T) {
 			must(t, r.StartBroker(coordinator, broker.StartOptions{}))
 		}
 		r.expect("true", "true", "true")
+		if _, epoch, _ := producer.ProducerID(r.ctx); (epoch == 2) != strings.HasSuffix(t.Name(), "implicit") {
+			t.Errorf("after two transactions the epoch is %d", epoch)
+		}
 	})
 }
 
@@ -177,15 +182,36 @@ func TestMarkerThatOnlyADeadLeaderHadIsWrittenAgain(t *testing.T) {
 	})
 }
 
+// inTransaction returns a KIP-890 write to "out" for the transactional id "tx".
+func inTransaction(t *testing.T, producerID int64, epoch int16) *kmsg.ProduceRequest {
+	req := produceOne("out", 1, producerID, "v")
+	req.TransactionID = new("tx")
+	records := &req.Topics[0].Partitions[0].Records
+	var batch kmsg.RecordBatch
+	must(t, batch.ReadFrom(*records))
+	batch.Attributes, batch.ProducerEpoch = 0x10, epoch
+	batch.CRC = int32(crc32.Checksum(batch.AppendTo(nil)[21:], crc32.MakeTable(crc32.Castagnoli)))
+	*records = batch.AppendTo(nil)
+	return req
+}
+
 func TestProduceWaitsForThePreviousMarkers(t *testing.T) {
 	r := newTxnRig(t)
-	producer := r.client(kgo.TransactionalID("tx"), kgo.RetryBackoffFn(func(int) time.Duration { return time.Hour }))
-	r.begin(producer, "a")
-	must(t, r.SlowReplication(1, 50*time.Millisecond))
-	must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
-	r.begin(producer, "b") // a refusal would be retried only after an hour
-	must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
-	r.expect("a", "a", "a", "b", "b", "b")
+	id, _, err := r.client(kgo.TransactionalID("tx")).ProducerID(r.ctx)
+	must(t, err)
+	leader := partitionOf(t, r.Cluster, "out", 0).Leader
+	conn, follower := dialBroker(t, r.Cluster, leader), leader%3+1
+	expectWrite(t, conn.ask(inTransaction(t, id, 0)), 0, 0)
+	must(t, r.PauseReplication(follower))
+	dialBroker(t, r.Cluster, r.coordinator()).ask(&kmsg.EndTxnRequest{Version: 5, TransactionalID: "tx", ProducerID: id, Commit: true})
+
+	// The fault only shows when the request has arrived.
+	addFault(t, r.Cluster, config.Fault{Action: "delay", API: "Produce", Delay: 1})
+	next := inTransaction(t, id, 1)
+	conn.send(next)
+	awaitHits(t, r.Cluster, 1)
+	must(t, r.ResumeReplication(follower))
+	expectWrite(t, conn.receive(next), 0, 2)
 }
 
 func TestProducerIDsAreNotReusedAfterReset(t *testing.T) {
