@@ -27,6 +27,7 @@ func commands() []*cobra.Command {
 		brokerCommand(),
 		clockCommand(),
 		consumeCommand(),
+		demoCommand(),
 		eventsCommand(),
 		faultCommand(),
 		groupCommand(),

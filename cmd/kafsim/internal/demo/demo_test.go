@@ -1,0 +1,46 @@
+package demo
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kafsim/kafsim/broker/brokertest"
+)
+
+func TestStories(t *testing.T) {
+	// Each story prints these, in this order.
+	want := map[string][]string{
+		"lost-ack": {`[0:"charge $20" 1:"charge $20"]`, `safe-payments`, `can read [0:"charge $20"]`, "duplicate-write"},
+		"min-isr": {
+			`"b" and is told: stored at offset 1`, `"c" and is refused: NOT_ENOUGH_REPLICAS`, `"d" and is told: stored at offset 2`,
+			`log end 3; consumers can read [0:"a" 1:"b"]`, `[0:"a" 1:"b" 2:"d" 3:"e"]`,
+		},
+		"unclean-election": {
+			`reads "deposit" at offset 1`, "ledger has no leader", `[0:"opening" 1:"withdrawal"]`,
+			"had read up to offset 2, and goes back to 1", `reads "withdrawal" at offset 1`, "acked-write-lost",
+		},
+		"rebalance":         {"eager         6 of 6", "cooperative   3 of 6", "kip-848       3 of 6"},
+		"static-membership": {"rebalances: 2", "member-left, by pod-2", "member-joined, by pod-2", "rebalances: 0"},
+		"add-partitions":    {"while its earlier record is in", "key-moved", "Partitions were added"},
+	}
+	if len(Stories()) != len(want) {
+		t.Errorf("there are %d stories, and %d are tested", len(Stories()), len(want))
+	}
+	for _, story := range Stories() {
+		t.Run(story.Name, func(t *testing.T) {
+			t.Parallel()
+			var out strings.Builder
+			if err := story.Run(t.Context(), brokertest.New(t, brokertest.Brokers(Brokers)), &out, func() error { return nil }); err != nil {
+				t.Fatal(err, "\n", &out)
+			}
+			t.Log(&out)
+			rest := out.String()
+			for _, piece := range want[story.Name] {
+				var found bool
+				if _, rest, found = strings.Cut(rest, piece); !found {
+					t.Fatalf("%q is missing, or out of order", piece)
+				}
+			}
+		})
+	}
+}
