@@ -55,6 +55,7 @@ func routes(c *broker.Cluster) []route {
 // New returns the control API of a cluster. It starts no goroutine.
 func New(cluster *broker.Cluster, opts Options) http.Handler {
 	mux := http.NewServeMux()
+	serveDashboard(mux)
 	methods := map[string][]string{}
 	for _, r := range routes(cluster) {
 		mux.Handle(r.method+" "+r.path, r.handler)
