@@ -21,6 +21,7 @@ type checker struct {
 	histories map[topicPartition]*history
 
 	transactions []*transaction
+	migrations   map[string]int // by group
 	lastCommit   int
 	commits      map[commitKey]int // the last that was acknowledged
 }
@@ -33,7 +34,7 @@ type commitKey struct {
 var watched = append(slices.Clone(partitions), offsetsPartition)
 
 func newChecker(w *world, minISR int) *checker {
-	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}}
+	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}, migrations: map[string]int{}}
 	for _, tp := range watched {
 		k.histories[tp] = &history{topicPartition: tp, emptied: map[int32]bool{}, agreed: map[*log.Log]int64{}}
 	}
@@ -67,6 +68,9 @@ func (k *checker) readJournal() {
 		k.w.note(e.Kind)
 		k.w.record([]byte(e.Message))
 		k.w.tracef("* %s", e.Message)
+		if e.Kind == "rebalance-started" && e.Cause == "protocol-migrated" {
+			k.migrations[e.Group]++
+		}
 		if e.Partition == nil {
 			continue
 		}
@@ -114,6 +118,7 @@ func (k *checker) resumed(key commitKey, serial, acknowledged int) {
 func (k *checker) owners() map[commitKey]*member {
 	owners := map[commitKey]*member{}
 	k.w.runner.Step(func(c *core.Core) {
+		k.readJournal()
 		for _, id := range groups {
 			view, _, _ := c.FindGroup(id) // empty if there is none
 			for _, m := range k.w.members {
@@ -121,7 +126,7 @@ func (k *checker) owners() map[commitKey]*member {
 					continue
 				}
 				for _, tp := range m.owned {
-					if other := owners[commitKey{id, tp}]; other != nil {
+					if other := owners[commitKey{id, tp}]; other != nil && !k.misremembered(m) && !k.misremembered(other) {
 						violated("ownership", "%s and %s both own %s", other.name, m.name, tp)
 					}
 					owners[commitKey{id, tp}] = m
@@ -130,6 +135,12 @@ func (k *checker) owners() map[commitKey]*member {
 		}
 	})
 	return owners
+}
+
+// misremembered reports whether a classic member has sat through a migration and back. On the
+// way down Kafka takes its target for what it owns, and on the way up gives away the rest.
+func (k *checker) misremembered(m *member) bool {
+	return m.classic && m.migrationsAtJoin+2 <= k.migrations[m.group]
 }
 
 // unrest says what has not converged yet, or nothing.

@@ -27,8 +27,10 @@ type member struct {
 	group     string
 	isolation int8
 
-	id    string
-	epoch int32 // or generation
+	id               string
+	epoch            int32 // or generation
+	classic          bool
+	migrationsAtJoin int
 	// owned is what the member believes to be its own.
 	owned     []topicPartition
 	positions map[topicPartition]*position
@@ -51,7 +53,7 @@ func (w *world) startGroups() {
 func (m *member) live(classicChance float64) {
 	for life := 0; ; life++ {
 		heartbeat, leave := m.classicHeartbeat, m.leaveClassic
-		if m.id, m.epoch = "", 0; !m.chance(classicChance) {
+		if m.id, m.epoch, m.classic = "", 0, m.chance(classicChance); !m.classic {
 			m.id, heartbeat, leave = fmt.Sprint(m.name, "-", life), m.consumerHeartbeat, m.leaveConsumer
 		}
 		for m.healed || !m.chance(0.02) {
@@ -110,6 +112,7 @@ func (m *member) join() {
 }
 
 func (m *member) sync(joined *kmsg.JoinGroupResponse) {
+	m.migrationsAtJoin = m.check.migrations[m.group]
 	req := &kmsg.SyncGroupRequest{Version: 5, Group: m.group, MemberID: m.id, Generation: joined.Generation, ProtocolType: joined.ProtocolType, Protocol: joined.Protocol}
 	shares := make([]kmsg.ConsumerMemberAssignment, len(joined.Members)) // only the leader is told the members
 	for i := 0; i < len(partitions) && len(shares) > 0; i++ {
