@@ -121,6 +121,24 @@ func TestAuditDuplicateWrite(t *testing.T) {
 	}
 }
 
+func TestAuditReorderedWrite(t *testing.T) {
+	t.Parallel()
+	for name, opts := range map[string][]kgo.Opt{
+		"mistaken":  {kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(5)},
+		"corrected": nil,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t, "2")
+			failFirstOfTwoInFlight(s, s.client(opts...))
+			if opts == nil {
+				expectFindings(t, s.Cluster, "", "")
+			} else {
+				expectFindings(t, s.Cluster, "reordered-write", "landed at offset 2, after the batch that it sent later, at offset 1")
+			}
+		})
+	}
+}
+
 func TestAuditLetsPass(t *testing.T) {
 	plain := func(r *groupRig) *kgo.Client { return r.client(kgo.DisableIdempotentWrite()) }
 	for name, story := range map[string]func(*groupRig){
@@ -199,7 +217,7 @@ func TestAuditHangingTransaction(t *testing.T) {
 		if corrected {
 			must(r.tb, client.EndTransaction(r.ctx, kgo.TryCommit))
 		}
-		must(r.tb, r.AdvanceClock(2 * time.Minute))
+		must(r.tb, r.AdvanceClock(2*time.Minute))
 	})
 }
 

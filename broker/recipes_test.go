@@ -136,17 +136,19 @@ func TestRecipeLostResponseAcrossALeaderChange(t *testing.T) {
 
 // franz-go sends every unanswered batch again after a failure, so b also comes twice.
 func TestRecipeReordering(t *testing.T) {
-	bothWays(t, []string{"first", "b", "a", "b"}, []string{"first", "a", "b"}, func(s stage, producer *kgo.Client) {
-		must(s.t, s.send(producer, "first")())
-		addFault(s.t, s.Cluster, config.Fault{Action: "error", API: "Produce", Error: "NOT_ENOUGH_REPLICAS", Times: 1})
-		hold := addFault(s.t, s.Cluster, config.Fault{Action: "delay", API: "Produce", Delay: config.Duration(time.Hour), Times: 1})
-		waitA := s.send(producer, "a")
-		awaitHits(s.t, s.Cluster, 1)
-		waitB := s.send(producer, "b")
-		eventually(s.t, "b is in flight behind a", func() bool { return s.written.Load() == 3 })
-		must(s.t, s.RemoveFault(hold))
-		must(s.t, errors.Join(waitA(), waitB()))
-	})
+	bothWays(t, []string{"first", "b", "a", "b"}, []string{"first", "a", "b"}, failFirstOfTwoInFlight)
+}
+
+func failFirstOfTwoInFlight(s stage, producer *kgo.Client) {
+	must(s.t, s.send(producer, "first")())
+	addFault(s.t, s.Cluster, config.Fault{Action: "error", API: "Produce", Error: "NOT_ENOUGH_REPLICAS", Times: 1})
+	hold := addFault(s.t, s.Cluster, config.Fault{Action: "delay", API: "Produce", Delay: config.Duration(time.Hour), Times: 1})
+	waitA := s.send(producer, "a")
+	awaitHits(s.t, s.Cluster, 1)
+	waitB := s.send(producer, "b")
+	eventually(s.t, "b is in flight behind a", func() bool { return s.written.Load() == 3 })
+	must(s.t, s.RemoveFault(hold))
+	must(s.t, errors.Join(waitA(), waitB()))
 }
 
 func TestRecipeAcksOneLosesAnAcknowledgedWrite(t *testing.T) {

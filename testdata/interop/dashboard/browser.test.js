@@ -9,7 +9,7 @@ after(() => browser.close());
 
 // Opens a dashboard, and fails the test on a script error or a request to anywhere else.
 async function open(t, url, colorScheme = "light") {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, colorScheme });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 790 }, colorScheme });
   const problems = [];
   page.setDefaultTimeout(120_000);
   page.on("pageerror", (error) => problems.push(error.message));

@@ -74,10 +74,6 @@ func join(t *testing.T, c *broker.Cluster, group, name string, members int) *kgo
 // busyCluster has something to show in every panel.
 func busyCluster(t *testing.T) *broker.Cluster {
 	c := brokertest.New(t, brokertest.Brokers(3), brokertest.Topic("orders", 5), brokertest.Set("replica.lag.time.max.ms", "3600000"))
-	join(t, c, "billing", "billing-1", 1)
-	join(t, c, "billing", "billing-2", 2)
-	join(t, c, "billing", "billing-3", 3).Close()
-	join(t, c, "billing", "billing-4", 3)
 	producer := client(t, c, "checkout", kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))
 	send := func(from, to int) {
 		for i := from; i < to; i++ {
@@ -91,6 +87,10 @@ func busyCluster(t *testing.T) *broker.Cluster {
 	send(20, 30)
 	must(t, c.KillBroker(3))
 	send(30, 45)
+	join(t, c, "billing", "billing-1", 1)
+	join(t, c, "billing", "billing-2", 2)
+	join(t, c, "billing", "billing-3", 3).Close()
+	join(t, c, "billing", "billing-4", 3)
 	must(t, c.PauseReplication(2))
 	send(45, 60)
 	return c
