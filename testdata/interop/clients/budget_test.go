@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +27,12 @@ func newLoneReplica(t *testing.T, settings map[string]string) loneReplica {
 	c.createTopic(spec.Topic, 1, 1)
 	r := loneReplica{c, driver.Java.Producer(t, spec), spec.Topic, c.awaitInSync(spec.Topic)[0].Leader}
 	// The short budgets under test can run out while a busy machine starts the client.
-	eventually(t, func() error { return wantCount("errors", len(r.producer.Send(job.Record{Key: "first"})[0].Error), 0) })
+	eventually(t, func() error {
+		if ack := r.producer.Send(job.Record{Key: "first"})[0]; ack.Error != "" {
+			return errors.New(ack.Error)
+		}
+		return nil
+	})
 	return r
 }
 

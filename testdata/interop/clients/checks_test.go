@@ -112,7 +112,9 @@ func startLoad(t *testing.T, partitions int32, send func([]job.Record) error) fu
 			records := numbered(len(sent), 10, partitions)
 			sent = append(sent, records...)
 			if err := send(records); err != nil {
-				t.Errorf("load: %v", err)
+				if t.Context().Err() == nil {
+					t.Errorf("load: %v", err)
+				}
 				return
 			}
 			select {

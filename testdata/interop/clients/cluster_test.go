@@ -45,13 +45,25 @@ func newCluster(t *testing.T, opts config.Options, observerOptions ...kgo.Opt) c
 	return cluster{sim, newObserver(t, strings.Join(sim.Addrs(), ","), observerOptions...)}
 }
 
+// auditedCluster is newCluster for well-behaved clients: an error in the audit at the end is a false alarm.
+func auditedCluster(t *testing.T, opts config.Options) cluster {
+	t.Helper()
+	c := newCluster(t, opts)
+	t.Cleanup(func() {
+		if audit, err := c.Audit(broker.AuditOptions{}); err != nil || !audit.Passed {
+			t.Errorf("the audit found %+v (%v)", audit.Findings, err)
+		}
+	})
+	return c
+}
+
 // anyCluster gives three brokers to a test that holds for Apache Kafka too.
 func anyCluster(t *testing.T) *observer {
 	t.Helper()
 	if *onKafka {
 		return realKafka(t)
 	}
-	return newCluster(t, config.Options{}).observer
+	return auditedCluster(t, config.Options{}).observer
 }
 
 // fault adds a fault and returns the function that counts its hits.

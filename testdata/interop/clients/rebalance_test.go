@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,7 +83,10 @@ func TestConsumingDuringARebalance(t *testing.T) {
 			// Its listener hears nothing yet, but the client refuses to commit once it has rejoined.
 			eventually(t, func() error {
 				produce(retained[0])
-				return wantCount("refused commits", min(1, len(busy.Events(job.CommitFailed))), 1)
+				if len(busy.Events(job.CommitFailed)) == 0 {
+					return errors.New("no commit has been refused")
+				}
+				return nil
 			})
 		case job.KIP848:
 			retained = awaitOwned(t, busy.Job, 2)

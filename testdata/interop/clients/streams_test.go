@@ -48,7 +48,7 @@ func (c cluster) latestCounts(topic string) map[string]int {
 
 func TestStreamsCountsExactlyOnce(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, config.Options{Settings: map[string]string{"min.insync.replicas": "2"}})
+	c := auditedCluster(t, config.Options{Settings: map[string]string{"min.insync.replicas": "2"}})
 	spec := c.newTopic(2)
 	c.createTopic(spec.Output, 2, 3)
 	start := func() *driver.Job {

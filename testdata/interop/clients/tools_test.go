@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -234,7 +235,7 @@ func TestToolTransactions(t *testing.T) {
 	c := anyCluster(t)
 	spec := c.newTopic(1)
 	c.produce(spec.Topic, numbered(0, 1, 1)...)
-	producer := c.connect(kgo.TransactionalID(spec.Group), kgo.TransactionTimeout(5*driver.Patience))
+	producer := c.connect(kgo.TransactionalID(spec.Group), kgo.TransactionTimeout(15*time.Minute))
 	defer producer.Close()
 	must(t, producer.BeginTransaction())
 	must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: spec.Topic, Value: []byte("open")}).FirstErr())

@@ -67,7 +67,7 @@ var (
 	}
 	Platformatic = &Client{
 		Name: "@platformatic/kafka", Language: "Node", Version: nodeVersion("@platformatic/kafka"), program: node,
-		Codecs: allCodecs, Idempotent: true, Protocols: []job.Protocol{job.Eager, job.KIP848}, Calls: allCalls,
+		Codecs: allCodecs, Idempotent: true, Protocols: allProtocols, Calls: allCalls,
 	}
 	Franz = &Client{
 		Name: "franz-go", Language: "Go", Version: goVersion("github.com/twmb/franz-go"), program: inProcess(goclients.Franz),

@@ -13,8 +13,8 @@ import (
 	"github.com/kafsim/kafsim/testdata/interop/clients/job"
 )
 
-// Patience bounds every wait. It matters only when a test fails.
-const Patience = 90 * time.Second
+// Patience bounds every wait. It is long because a JVM starts slowly on a starved machine.
+const Patience = 3 * time.Minute
 
 var eventOrder atomic.Int64
 

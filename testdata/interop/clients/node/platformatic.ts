@@ -4,6 +4,8 @@ import {
   Admin,
   ConfigResourceTypes,
   Consumer,
+  type ConsumerGroupOptions,
+  type GroupOptions,
   IncrementalAlterConfigOperationTypes,
   ProduceAcks,
   Producer,
@@ -36,21 +38,39 @@ async function produce(job: Job): Promise<undefined> {
   }
 }
 
+const protocols: Record<string, GroupOptions | ConsumerGroupOptions> = {
+  eager: { heartbeatInterval: 200 },
+  cooperative: { heartbeatInterval: 200, protocols: [{ name: "cooperative-sticky", version: 3 }] },
+  kip848: { groupProtocol: "consumer" },
+};
+
+/** This client goes on delivering records of partitions that a rebalance is taking, or has taken, away. */
+function ownership(consumer: Consumer<string, string, string, string>, spec: Spec): (partition: number) => boolean {
+  let rejoining = false; // after a classic join it reads again from the committed offsets
+  consumer.on("consumer:group:rebalance", () => {
+    rejoining = spec.protocol !== "kip848";
+  });
+  consumer.on("consumer:group:join", () => {
+    rejoining = false;
+  });
+  return (partition) => !rejoining && (consumer.assignments ?? []).some((a) => a.partitions.includes(partition));
+}
+
 async function consume(job: Job): Promise<undefined> {
   const consumer = new Consumer({
     ...connection(job.spec),
-    ...(job.spec.protocol === "kip848" ? { groupProtocol: "consumer" as const } : { heartbeatInterval: 200 }),
+    ...protocols[job.spec.protocol],
     groupId: job.spec.group,
     deserializers: stringDeserializers,
     maxWaitTime: 200,
     autocommit: false,
   });
+  const owns = ownership(consumer, job.spec);
   try {
     const stream = await consumer.consume({ topics: [job.spec.topic], mode: "committed", fallbackMode: "earliest" });
     void job.stopped.then(() => stream.close());
     for await (const { partition, offset, key, value, headers, commit } of stream) {
-      // Under KIP-848 this client hands over a fetch that was in flight when its partition was revoked.
-      if (!consumer.assignments?.some((owned) => owned.partitions.includes(partition))) continue;
+      if (!owns(partition)) continue;
       job.emit("received", { partition, offset: Number(offset), key, value, values: Object.fromEntries(headers) });
       await commit();
     }
