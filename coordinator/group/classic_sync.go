@@ -99,18 +99,18 @@ func (g *group) distribute(assignments []kmsg.SyncGroupRequestGroupAssignment) {
 }
 
 // trackOwners reads who owns what from the leader's assignment. A partition
-// taken from a member and given to nobody is the first half of a cooperative move.
+// that a member claimed and nobody got is the first half of a cooperative move.
 func (g *group) trackOwners() {
-	taken := make([]partitionSet, len(g.members))
-	for i, m := range g.members {
+	for _, m := range g.members {
 		assignment, _ := parseAssignment(m.classic.assignment)
 		m.target = g.c.topics.assigned(assignment)
-		taken[i] = m.assigned.without(m.target)
 	}
 	g.adoptTargets()
-	for i, m := range g.members {
-		m.classic.yielding = slices.ContainsFunc(taken[i], func(p partition) bool {
-			return g.unowned(p) && !p.topic.deleted && hasName(g.subscribed, p.topic.name)
+	for _, m := range g.members {
+		metadata, _ := m.metadata(g.protocol)
+		subscription, _ := parseSubscription(metadata)
+		m.classic.yielding = slices.ContainsFunc(g.c.topics.claimed(subscription), func(p partition) bool {
+			return g.unowned(p) && hasName(g.subscribed, p.topic.name)
 		})
 	}
 }

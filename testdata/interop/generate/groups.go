@@ -112,6 +112,7 @@ func (g *generator) consumerStep() {
 	instance := g.instances[member-1]
 	switch g.IntN(14) {
 	case 0, 1, 2:
+		subscription = strings.Replace(subscription, "[]", "~missing", 1) // see topicless-join among the known differences
 		g.emit("%s MemberEpoch=0 RebalanceTimeoutMillis=%s ServerAssignor=%s %s Topics=%s %s %s", head,
 			g.usually("600000", "-1"), g.usually("range", "nonesuch", `""`), subscription, g.usually("[]", "null"), instance, learn)
 	case 3:
