@@ -85,6 +85,8 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 		upTo = r.arrived(upTo, now)
 	}
 	r.Log.Follow(leader, upTo, p.Config(), now)
+	// Every fetch carries the high watermark: joining the ISR may make this follower the leader at once.
+	r.Log.SetHighWatermark(leader.HighWatermark())
 	r.fetched = r.Log.EndOffset()
 	r.caughtUp = now.Time
 	if len(r.inTransit) > 0 {
