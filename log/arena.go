@@ -22,6 +22,17 @@ type Slab struct {
 	live     int  // bytes of the batches that logs hold
 	holds    int  // such batches, unreleased reservations, and the arena while it fills the slab
 	tailFree bool // no batch was stored since the latest reservation
+	taken    bool
+}
+
+// TakeFresh returns the slab's whole memory to the first caller and nil to later
+// ones, so that one of them can have the system map it before it is filled.
+func (s *Slab) TakeFresh() []byte {
+	if s.taken {
+		return nil
+	}
+	s.taken = true
+	return s.buf
 }
 
 // An Arena hands out the memory of one cluster's logs and counts what they pin.

@@ -63,6 +63,8 @@ type Outcome struct {
 // Frame is a request without its size field.
 type Frame struct {
 	Bytes []byte
+	// Fresh is the new memory, if any, that Reserve had to take for this frame and the next ones.
+	Fresh []byte
 	slab  *log.Slab
 }
 
@@ -87,7 +89,10 @@ func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 
 // Reserve returns room for a Produce frame where its batches can stay.
 func (conn *Conn) Reserve(size int) (f Frame) {
-	conn.step(func(c *Core) { f.Bytes, f.slab = c.arena.Reserve(size) })
+	conn.step(func(c *Core) {
+		f.Bytes, f.slab = c.arena.Reserve(size)
+		f.Fresh = f.slab.TakeFresh()
+	})
 	if f.Bytes == nil {
 		f.Bytes = make([]byte, size) // the connection is closed, as Handle will say
 	}

@@ -25,6 +25,9 @@ const (
 	maxAhead = 1<<20 + 4<<10
 	// maxScratch bounds the encoding buffer that a connection keeps between responses.
 	maxScratch = 64 << 10
+	// maxHeld is how many Produce replies may wait to share a write with the next.
+	// Producers keep five requests in flight, so this leaves them some.
+	maxHeld = 2
 )
 
 // errHungUp ends a connection with nothing to report.
@@ -32,17 +35,22 @@ var errHungUp = errors.New("hung up")
 
 // connection moves one client's frames between its socket and the core.
 type connection struct {
-	server  *Server
-	socket  net.Conn
-	in      *bufio.Reader
-	core    *core.Conn
-	hungUp  chan struct{}
+	server *Server
+	socket net.Conn
+	in     *bufio.Reader
+	core   *core.Conn
+	hungUp chan struct{}
+	ahead  *aheadReader // below in, unless TLS is
+	// scratch holds the replies that wait for the next write, which number held.
 	scratch []byte
+	held    int
 }
 
 func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 	defer func() { _ = socket.Close() }()
-	c := &connection{server: s, socket: socket, in: bufio.NewReader(socket), hungUp: make(chan struct{})}
+	c := &connection{server: s, socket: socket, hungUp: make(chan struct{})}
+	c.ahead = newAheadReader(socket, c.flush)
+	c.in = bufio.NewReader(c.ahead)
 	remote := socket.RemoteAddr().(*net.TCPAddr)
 	var err error
 	c.core, err = runner.Connect(broker, core.Peer{
@@ -55,6 +63,7 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 	if err == nil {
 		defer c.core.Close()
 		err = c.run()
+		_ = c.flush() // a bad request does not take back the answers before it
 	}
 	if !errors.Is(err, errHungUp) && !errors.Is(err, core.ErrClosed) {
 		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", broker, remote, err))
@@ -107,6 +116,7 @@ func (c *connection) readFrame() (core.Frame, error) {
 	_, _ = c.in.Discard(4) // the size, which Peek has buffered
 	if prefix.Key == kmsg.Produce && prefix.Size <= maxAhead {
 		frame := c.core.Reserve(prefix.Size)
+		prefault(frame.Fresh)
 		if _, err := io.ReadFull(c.in, frame.Bytes); err != nil {
 			c.core.Discard(frame)
 			return core.Frame{}, errHungUp
@@ -157,17 +167,56 @@ func (c *connection) await() (core.Outcome, error) {
 		return outcome, nil
 	default:
 	}
+	if err := c.flush(); err != nil {
+		return core.Outcome{}, err
+	}
 	if _, err := c.in.Peek(1); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return core.Outcome{}, errHungUp
 	}
 	return <-c.core.Outcomes(), nil
 }
 
+// hold takes over a Produce reply whose successor has begun to arrive, or that
+// follows one that is held. Such replies go out together, and before any wait.
+func (c *connection) hold(o core.Outcome) bool {
+	_, isProduce := o.Response.(*kmsg.ProduceResponse)
+	if !isProduce || o.Close || o.Mute > 0 || c.server.tls != nil || c.held == 0 && !c.more() {
+		return false
+	}
+	c.scratch = append(c.scratch, wire.EncodeResponse(c.scratch[len(c.scratch):], o.CorrelationID, o.Response)[0]...)
+	if c.held++; c.held > maxHeld || !c.more() {
+		_ = c.flush() // the next read finds a broken socket
+	}
+	return true
+}
+
+func (c *connection) more() bool { return c.in.Buffered() > 0 || c.ahead.more() }
+
+func (c *connection) flush() error {
+	if c.held == 0 {
+		return nil
+	}
+	_, err := c.socket.Write(c.scratch)
+	if c.scratch, c.held = c.scratch[:0], 0; cap(c.scratch) > maxScratch {
+		c.scratch = nil
+	}
+	if err != nil {
+		return errHungUp
+	}
+	return nil
+}
+
 func (c *connection) deliver(o core.Outcome) error {
+	if c.hold(o) {
+		return nil
+	}
+	if err := c.flush(); err != nil {
+		return err
+	}
 	if o.Response != nil {
 		frame := wire.EncodeResponse(c.scratch, o.CorrelationID, o.Response)
 		if cap(frame[0]) <= maxScratch {
-			c.scratch = frame[0]
+			c.scratch = frame[0][:0]
 		}
 		if _, err := frame.WriteTo(c.socket); err != nil {
 			return errHungUp
