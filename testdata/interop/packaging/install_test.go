@@ -1,0 +1,39 @@
+package packaging
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+func TestItCompilesForEachSystem(t *testing.T) {
+	for _, goos := range []string{"linux", "darwin", "windows"} {
+		for _, goarch := range []string{"amd64", "arm64"} {
+			built := run(t, "go", "version", "-m", build(t, goos, goarch))
+			expect(t, "the system", built, "GOOS="+goos)
+			expect(t, "the processor", built, "GOARCH="+goarch)
+		}
+	}
+}
+
+// Both ways install the last commit, as they would for a user.
+func TestGoInstall(t *testing.T) {
+	clone := filepath.Join(t.TempDir(), "kafsim")
+	run(t, "git", "clone", "--quiet", root, clone)
+
+	t.Run("from a clone", func(t *testing.T) {
+		bin := t.TempDir()
+		run(t, "CGO_ENABLED=0", "GOBIN="+bin, "go", "-C", clone, "install", "-trimpath", "./cmd/kafsim")
+		kafsim := filepath.Join(bin, "kafsim")
+		expect(t, "health", run(t, kafsim, "run", "--", kafsim, "health"), "ok")
+	})
+
+	t.Run("from a git URL", func(t *testing.T) {
+		bin, commit := t.TempDir(), run(t, "git", "rev-parse", "HEAD")
+		// A module cache of its own keeps this commit out of the user's, which supplies the libraries.
+		libraries := "file://" + filepath.ToSlash(run(t, "go", "env", "GOMODCACHE")) + "/cache/download," + run(t, "go", "env", "GOPROXY")
+		run(t, "CGO_ENABLED=0", "GOBIN="+bin, "GOMODCACHE="+t.TempDir(), "GOPROXY="+libraries, "GOPRIVATE=github.com/kafsim/kafsim",
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+clone+".insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/kafsim/kafsim",
+			"go", "install", "-trimpath", "-modcacherw", "github.com/kafsim/kafsim/cmd/kafsim@"+commit)
+		expect(t, "the version", run(t, filepath.Join(bin, "kafsim"), "version"), commit[:12])
+	})
+}
