@@ -108,6 +108,9 @@ var (
 
 func readObject(data []byte, what string, allowed []string) (object, error) {
 	var o object
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		return nil, fmt.Errorf("a %s must be a JSON object, not an array (jq -c '.[]' gives each item a line)", what)
+	}
 	if !utf8.Valid(data) {
 		return nil, errNotUTF8
 	}
@@ -184,23 +187,29 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	if err := cmp.Or(keyErr, valueErr, headersErr, timeErr); err != nil {
 		return err
 	}
-	if raw := o.given("partition"); raw != nil && json.Unmarshal(textOf(raw), &out.Partition) != nil {
+	if raw := o.given("partition"); raw != nil && json.Unmarshal(digitsOf(raw), &out.Partition) != nil {
 		return fmt.Errorf("the partition is a whole number, not %s", raw)
 	}
-	if raw := o.given("offset"); raw != nil && json.Unmarshal(textOf(raw), &out.Offset) != nil {
+	if raw := o.given("offset"); raw != nil && json.Unmarshal(digitsOf(raw), &out.Offset) != nil {
 		return fmt.Errorf("the offset is a whole number, not %s", raw)
 	}
 	*r = out
 	return nil
 }
 
+// digitsOf returns a whole number without its quotes, or the ".0" that data frames write.
+func digitsOf(raw json.RawMessage) []byte { return bytes.TrimSuffix(textOf(raw), []byte(".0")) }
+
 func readTimestamp(raw json.RawMessage) (time.Time, error) {
 	if raw == nil {
 		return time.Time{}, nil
 	}
-	text := string(textOf(raw))
-	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
-	if millis, notNumber := strconv.ParseInt(text, 10, 64); notNumber == nil {
+	text := strings.Replace(string(textOf(raw)), " ", "T", 1)
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
+	if millis, notNumber := strconv.ParseInt(string(digitsOf(raw)), 10, 64); notNumber == nil {
 		t, err = time.UnixMilli(millis), nil
 	}
 	if err != nil || t.UnixMilli() <= 0 {

@@ -98,6 +98,10 @@ func (f *RecordFile) readLines(r io.Reader) error {
 
 func meantAsRecord(line []byte) bool {
 	var o object
+	var list []object
+	if bytes.HasPrefix(line, []byte("[")) && json.Unmarshal(line, &list) == nil {
+		return slices.ContainsFunc(list, object.hasContent) // to be refused, not stored as one value
+	}
 	return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) && (json.Unmarshal(line, &o) != nil || o.hasContent())
 }
 

@@ -43,8 +43,11 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 func TestEverySpellingOfARecord(t *testing.T) {
 	when := time.UnixMilli(1896080400000)
 	for line, want := range map[string]broker.Record{
-		`{"key":"k"}`:                                                     {Key: []byte("k")},
-		`{"key":"","value":null}`:                                         {Key: []byte{}},
+		`{"value":null,"partition":1.0,"timestamp":1896080400000.0}`: {Partition: new(int32(1)), Timestamp: when},
+		`{"value":null,"timestamp":"2030-01-31 10:00:00.000+0100"}`:  {Timestamp: when},
+		`[{"id":1}]`:              {Value: []byte(`[{"id":1}]`)},
+		`{"key":"k"}`:             {Key: []byte("k")},
+		`{"key":"","value":null}`: {Key: []byte{}},
 		`{"key":12345678901234567890,"value":[1.50]}`:                     {Key: []byte("12345678901234567890"), Value: []byte("[1.50]")},
 		`{"keyBase64":"/w==","valueBase64":"AP8"}`:                        {Key: []byte{255}, Value: []byte{0, 255}},
 		`{"value":"","partition":2,"offset":7}`:                           {Value: []byte{}, Partition: new(int32(2)), Offset: 7},
@@ -71,6 +74,9 @@ func TestEverySpellingOfARecord(t *testing.T) {
 }
 
 func TestABadLineIsNamedWithItsCause(t *testing.T) {
+	if _, err := readRecords(`[{"value":"a"},{"value":"b"}]`, broker.FormatAuto); err == nil || !strings.Contains(err.Error(), "in:1: a record must be a JSON object, not an array") {
+		t.Errorf("an array of records: got %v", err)
+	}
 	for line, cause := range map[string]string{
 		`{"key":"a",`:                             "not valid JSON",
 		`plain text`:                              "not valid JSON",
