@@ -122,6 +122,9 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 		return nil, reject(kerr.UnknownServerError, "the offset deltas in a compressed batch must be 0, 1, 2 and so on")
 	}
 	if target != h.Codec {
+		if scan.negative {
+			return nil, reject(kerr.UnknownServerError, "a batch with a timestamp below -1 cannot be recompressed")
+		}
 		if h.ProducerID == -1 && h.Transactional || h.ProducerID != -1 && h.ProducerEpoch == -1 {
 			return nil, reject(kerr.UnknownServerError, "a batch with producer id %d and epoch %d cannot be recompressed", h.ProducerID, h.ProducerEpoch)
 		}
@@ -201,6 +204,7 @@ type recordScan struct {
 
 	maxTimestamp int64
 	consecutive  bool
+	negative     bool // some timestamp is below -1
 	badTimestamp bool
 	offenders    []RecordError
 }
@@ -226,6 +230,7 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 		payload = payload[n:]
 		timestamp := r.timestamp(h)
 		s.maxTimestamp = max(s.maxTimestamp, timestamp)
+		s.negative = s.negative || timestamp < noTimestamp
 		s.consecutive = s.consecutive && r.offsetDelta == i
 		switch age := s.now - timestamp; {
 		case s.needsKey && r.key == nil:

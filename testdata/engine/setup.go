@@ -188,7 +188,9 @@ func (c *cluster) settleAfter(request kmsg.Request, reply *value) {
 	}
 	switch m := request.(type) {
 	case *kmsg.EndTxnRequest:
-		c.awaitMarkers(m.TransactionalID)
+		if reply.option("ErrorCode", "") == "0" {
+			c.awaitMarkers(m.TransactionalID)
+		}
 	case *kmsg.InitProducerIDRequest:
 		if m.TransactionalID != nil && reply.option("ErrorCode", "0") != "0" {
 			c.awaitMarkers(*m.TransactionalID)

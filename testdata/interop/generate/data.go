@@ -81,13 +81,27 @@ func (g *generator) read() {
 			return fmt.Sprintf("CurrentLeaderEpoch=%s LeaderEpoch=%s", g.leaderEpoch(), g.leaderEpoch())
 		}))
 	default:
-		// Byte limits are all or nothing: a batch that a broker compressed has no fixed size.
-		g.emit("Fetch v%d IsolationLevel=%d MaxBytes=%s Topics=%s", g.between(4, 18), g.IntN(2), g.usually("9000000", "0", "1"),
-			g.partitions(func(topic, partition string) string {
-				return fmt.Sprintf("FetchOffset=%s PartitionMaxBytes=%s CurrentLeaderEpoch=%s LastFetchedEpoch=%s",
-					g.offset(topic, partition), g.pick("1048576", "1", "0"), g.leaderEpoch(), g.leaderEpoch())
-			}))
+		g.fetch()
 	}
+}
+
+// fetch's byte limits are all or nothing, since a batch that a broker compressed has no fixed size.
+func (g *generator) fetch() {
+	isolation, limited, ignore := g.IntN(2), g.chance(50), ""
+	limit := func() string {
+		if limited {
+			return g.pick("9000000", "9000000", "1", "0")
+		}
+		return "9000000"
+	}
+	if limited && isolation == 1 {
+		ignore = "ignore=AbortedTransactions" // the known difference later-aborted-transactions
+	}
+	g.emit("Fetch v%d IsolationLevel=%d MaxBytes=%s Topics=%s %s", g.between(4, 18), isolation, limit(),
+		g.partitions(func(topic, partition string) string {
+			return fmt.Sprintf("FetchOffset=%s PartitionMaxBytes=%s CurrentLeaderEpoch=%s LastFetchedEpoch=%s",
+				g.offset(topic, partition), limit(), g.leaderEpoch(), g.leaderEpoch())
+		}), ignore)
 }
 
 // topicSetting returns a setting under which neither retention nor the cleaner can act during a run.

@@ -108,7 +108,7 @@ func (g *generator) consumerStep() {
 	member := g.between(1, 3)
 	head := fmt.Sprintf("ConsumerGroupHeartbeat v%d Group=~k MemberID=k%d", g.IntN(2), member)
 	learn := fmt.Sprintf("learn={epoch%d=MemberEpoch owned%d=Assignment.Topics}", member, member)
-	subscription := "SubscribedTopicNames=" + g.usually(g.pick("~a", "~a", "[~a ~b]"), "~b", "[~c ~a]", "~missing", "[]")
+	subscription := "SubscribedTopicNames=" + g.usually(g.pick("~a", "~a", "[~a ~b]"), "~b", "[~c ~a]", "~missing")
 	instance := g.instances[member-1]
 	switch g.IntN(14) {
 	case 0, 1, 2:
@@ -121,7 +121,7 @@ func (g *generator) consumerStep() {
 		g.emit("ConsumerGroupDescribe v%d Groups=%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`))
 	default:
 		g.emit("%s MemberEpoch=%s Topics=%s %s %s", head, g.consumerEpoch(member),
-			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription)+" "+instance, learn)
+			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription, subscription, "SubscribedTopicNames=[]")+" "+instance, learn)
 	}
 }
 
@@ -151,7 +151,8 @@ func (g *generator) offsets() {
 	case 1:
 		g.emit("DeleteGroups v%d Groups=%s", g.between(0, 2), g.pick("~o", "~g", "~k", "~nogroup"))
 	case 2:
-		g.emit("ListGroups v%d StatesFilter=%s TypesFilter=%s where={Group=[~o ~g ~k]}", g.between(0, 5),
+		// The commit makes Kafka show the groups that have written no record yet.
+		g.emit("OffsetCommit Group=~flush Topic=~a Partition=0\nListGroups v%d StatesFilter=%s TypesFilter=%s where={Group=[~o ~g ~k]}", g.between(0, 5),
 			g.pick("[]", "Stable", "[empty Reconciling]"), g.pick("[]", "classic", "Consumer"))
 	case 3, 4, 5, 6, 7:
 		g.emit("OffsetFetch v%d Group=%s RequireStable=%t Topics=%s", g.between(2, 10), group, g.chance(50), g.pick(g.indexes(), g.indexes(), "null"))

@@ -28,6 +28,7 @@ type search struct {
 	shrinks  int    // how many kinds of difference to shrink into scenarios
 
 	kafka    engine.Target
+	turns    sync.RWMutex
 	mu       sync.Mutex
 	compared int
 	found    []finding // one of each kind
@@ -65,7 +66,7 @@ func (s *search) run(ctx context.Context) error {
 	defer closeTarget()
 	s.kafka = target
 	first := s.seed
-	errs := make([]error, concurrentScenarios)
+	errs := make([]error, min(concurrentScenarios, 1+s.requests/stepsPerSeed))
 	var wg sync.WaitGroup
 	for i := range errs {
 		wg.Go(func() { errs[i] = s.work(ctx) })
@@ -84,20 +85,30 @@ func (s *search) run(ctx context.Context) error {
 func (s *search) work(ctx context.Context) error {
 	for seed, ok := s.next(); ok && ctx.Err() == nil; seed, ok = s.next() {
 		sequence := generate.New(seed, stepsPerSeed)
-		same, d, err := s.compare(sequence, false)
-		if d != nil {
-			// Kafka has races of its own between concurrent runs, so a difference must come twice.
-			first := *d
-			if same, d, err = s.compare(sequence, false); d == nil || d.Index != first.Index {
-				fmt.Printf("seed %d, on one run of two: %v\n", seed, first)
-			}
-		}
+		same, d, err := s.confirm(sequence)
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
 		s.note(sequence, same, d)
 	}
 	return ctx.Err()
+}
+
+// confirm runs a sequence that differs once more, alone, because Kafka lets concurrent runs affect each other.
+func (s *search) confirm(sequence generate.Sequence) (int, *engine.Difference, error) {
+	s.turns.RLock()
+	same, first, err := s.compare(sequence, false)
+	s.turns.RUnlock()
+	if first == nil {
+		return same, nil, err
+	}
+	s.turns.Lock()
+	defer s.turns.Unlock()
+	same, second, err := s.compare(sequence, false)
+	if second == nil {
+		fmt.Printf("seed %d, only beside other runs: %v\n", sequence.Seed, first)
+	}
+	return same, second, err
 }
 
 func (s *search) next() (seed uint64, ok bool) {
