@@ -13,6 +13,7 @@ type waiter struct {
 	timers.Timer
 	try     func(expired bool) bool
 	entries []watchEntry
+	queued  bool // a try is to come in this step
 }
 
 type watchEntry struct {
@@ -82,11 +83,23 @@ func (c *Core) wake(p *replication.Partition) {
 		waiters = append(waiters, e.Value.(*waiter))
 	}
 	for _, w := range waiters {
-		if w.entries != nil && w.try(false) {
-			c.cancel(w)
+		switch {
+		case len(w.entries) <= 1:
+			c.retry(w)
+		case !w.queued:
+			// A try looks at all of its partitions, so one serves for all that change together.
+			w.queued = true
+			c.later(func() { c.retry(w) })
 		}
 	}
 	if p.Deleted {
 		delete(c.watches, p)
+	}
+}
+
+// retry tries a waiter unless its wait has ended.
+func (c *Core) retry(w *waiter) {
+	if w.queued = false; w.entries != nil && w.try(false) {
+		c.cancel(w)
 	}
 }
