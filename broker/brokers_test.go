@@ -152,6 +152,21 @@ func TestAFrozenBrokerAnswersOnlyAfterItThaws(t *testing.T) {
 	}
 }
 
+func TestAThawedBrokerAppliesAWriteThatItsClientGaveUp(t *testing.T) {
+	c := replicated(t)
+	writer, prober := dialBroker(t, c, 1), dialBroker(t, c, 1)
+	must(t, c.FreezeBroker(1))
+	writer.send(produceOne("t", -1, -1, "given up"))
+	must(t, writer.Close())
+	eventually(t, "the write has arrived", func() bool { return c.Status().Requests == 1 })
+	prober.send(kmsg.NewPtrApiVersionsRequest())
+	must(t, prober.Close())
+	eventually(t, "the probe has come and gone", func() bool { s := c.Status(); return s.Requests == 2 && s.Brokers[0].Connections <= 1 })
+	must(t, c.ThawBroker(1))
+	expectCommitted(t, c, "t", 1)
+	eventually(t, "the writer's connection is gone", func() bool { return c.Status().Brokers[0].Connections == 0 })
+}
+
 func TestControlsRefuseWhatCannotBeDone(t *testing.T) {
 	c := replicated(t)
 	must(t, c.KillBroker(2))

@@ -19,6 +19,7 @@ type Call struct {
 	hit      *hit          // nil unless a fault hits the request
 	waiter   *waiter       // dropped if the connection closes
 	throttle time.Duration // what the quotas ask of the client
+	served   bool          // its broker has read it, which a frozen one has not
 	waited   bool          // the step that it arrived in is over
 }
 
@@ -28,6 +29,7 @@ func (c *Core) serve(a api, call *Call) {
 	if conn.call != call {
 		return
 	}
+	call.served = true
 	conn.clientID = call.header.ClientID
 	conn.consumerProtocol = conn.consumerProtocol || a.key == kmsg.ConsumerGroupHeartbeat
 	switch {
@@ -76,4 +78,17 @@ func (call *Call) send(o Outcome) {
 	conn.core.countFetched(o.Response)
 	o.CorrelationID = call.header.CorrelationID
 	conn.outcomes <- o
+}
+
+// Unread reports whether a frozen broker has yet to read a request that matters even if its
+// client has left. Kafka finds such a request in the socket when it goes on, and applies it.
+func (conn *Conn) Unread() (unread bool) {
+	conn.step(func(*Core) {
+		if call := conn.call; call != nil && !call.served {
+			// Clients repeat these on ever new connections, which must not pile up.
+			key := call.header.Key
+			unread = key != kmsg.ApiVersions && key != kmsg.Metadata && key != kmsg.Fetch && !conn.login.pending
+		}
+	})
+	return unread
 }

@@ -170,7 +170,7 @@ func (c *connection) await() (core.Outcome, error) {
 	if err := c.flush(); err != nil {
 		return core.Outcome{}, err
 	}
-	if _, err := c.in.Peek(1); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := c.in.Peek(1); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) && !c.core.Unread() {
 		return core.Outcome{}, errHungUp
 	}
 	return <-c.core.Outcomes(), nil
