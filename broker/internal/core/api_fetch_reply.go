@@ -36,11 +36,13 @@ func (c *Core) answerFetch(f *fetching) {
 			}
 		}
 	}
+	if f.session != nil {
+		f.session.answered() // first, or withhold would list a partition as active twice
+	}
 	if c.overFetchQuota(f.call, reply.resp) {
 		c.withhold(&reply)
 	}
 	if f.session != nil {
-		f.session.answered()
 		reply.resp.SessionID = f.session.id
 	} else if reply.opened != nil {
 		reply.resp.SessionID = reply.opened.id
