@@ -39,6 +39,18 @@ func TestAPausedFollowerStaysInSyncWhileNothingIsWritten(t *testing.T) {
 	w.expect("leader 1/0 isr [1 2] elr [] | 1:ab| 2:ab| 3:a|")
 }
 
+func TestFollowersThatStopTogetherLeaveTogether(t *testing.T) {
+	for gap, want := range map[time.Duration]string{time.Second: "[2 3]", 2 * time.Second: "[3]"} {
+		w := newWorld(t, minISR2)
+		w.pause(2)
+		w.pass(gap)
+		w.pause(3)
+		w.write("a")
+		w.pass(30 * time.Second)
+		w.expect("leader 1/0 isr [1] elr " + want + " | 1:|a 2:| 3:|")
+	}
+}
+
 func TestASlowFollowerCopiesEachWriteItsLagLater(t *testing.T) {
 	w := newWorld(t, nil)
 	w.cluster.HoldBack(w.cluster.Broker(3), false, 10*time.Second, w.now)

@@ -36,16 +36,37 @@ func (p *Partition) outOfSyncAt(r *Replica) time.Time {
 	return r.caughtUp.Add(millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs))
 }
 
+// togetherWithin is the fraction of replica.lag.time.max.ms within which followers leave together.
+const togetherWithin = 30
+
+// shrinkAt returns when the ISR next loses a follower, or zero. Kafka checks only twice
+// in replica.lag.time.max.ms, so followers that stop at nearly the same time leave in
+// one change, and if that goes below the minimum, all of them are eligible leaders.
+func (p *Partition) shrinkAt() (at time.Time) {
+	for _, r := range p.replicas {
+		if p.followsInSync(r) {
+			at = earliest(at, p.outOfSyncAt(r))
+		}
+	}
+	if at.IsZero() {
+		return at
+	}
+	latest := at.Add(millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs) / togetherWithin)
+	for _, r := range p.replicas {
+		if own := p.outOfSyncAt(r); p.followsInSync(r) && own.After(at) && !own.After(latest) {
+			at = own
+		}
+	}
+	return at
+}
+
 // Deadline returns when Expire next has work, or zero.
 func (p *Partition) Deadline() time.Time {
 	if !p.Available() {
 		return time.Time{}
 	}
-	next := p.rebalanceAt
+	next := earliest(p.rebalanceAt, p.shrinkAt())
 	for _, r := range p.replicas {
-		if p.followsInSync(r) {
-			next = earliest(next, p.outOfSyncAt(r))
-		}
 		if len(r.inTransit) > 0 && p.fetching(r) {
 			next = earliest(next, r.inTransit[0].written.Add(r.Broker.Lag))
 		}
@@ -60,9 +81,9 @@ func (p *Partition) Expire(now wire.Now) {
 	if !p.Available() {
 		return
 	}
-	next := p.proposal()
+	next, shrink := p.proposal(), due(p.shrinkAt(), now)
 	for _, r := range p.replicas {
-		if p.followsInSync(r) && due(p.outOfSyncAt(r), now) {
+		if shrink && p.followsInSync(r) && due(p.outOfSyncAt(r), now) {
 			next.isr = without(next.isr, r.Broker.ID)
 		}
 	}
