@@ -24,7 +24,7 @@ import (
 // partition, group or fault that does not exist.
 var ErrNotFound = core.ErrNotFound
 
-// ErrClosed is the error of a change to a cluster after Close.
+// ErrClosed is the error, after Close, of a method that would open or close a port, or wait for a group.
 var ErrClosed = errors.New("the cluster is closed")
 
 // Cluster is a running cluster.

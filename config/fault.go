@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +37,21 @@ type Fault struct {
 
 	// Origin is the file and line that the fault was read from, for errors.
 	Origin string `json:"-" yaml:"-"`
+}
+
+// CheckZeros refuses a zero that was written out, where given says which fields were, by
+// their names in JSON. A zero reads as "not set", so probability 0 would hit every request.
+func (f Fault) CheckZeros(given func(field string) bool) error {
+	return checkZeros(given, map[string]bool{"broker": f.Broker == 0, "times": f.Times == 0, "probability": f.Probability == 0, "for": f.For == 0})
+}
+
+func checkZeros(given func(field string) bool, zero map[string]bool) error {
+	for _, field := range slices.Sorted(maps.Keys(zero)) {
+		if zero[field] && given(field) {
+			return fmt.Errorf("%s cannot be zero: give a value above that, or leave it out", field)
+		}
+	}
+	return nil
 }
 
 // Duration is a time.Duration that is written as text: "46s", "7d", "1d12h".

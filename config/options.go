@@ -69,6 +69,11 @@ type TopicSpec struct {
 	Seed string `json:"-" yaml:"seed"`
 }
 
+// CheckZeros refuses a count of zero that was written out, as [Fault.CheckZeros] does.
+func (t TopicSpec) CheckZeros(given func(field string) bool) error {
+	return checkZeros(given, map[string]bool{"partitions": t.Partitions == 0, "replicas": t.Replicas == 0})
+}
+
 // DefaultMemoryLimit is 2 GiB.
 const DefaultMemoryLimit = 2 << 30
 

@@ -66,7 +66,18 @@ func bindBody(body []byte, all []field, in any) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
-	return describeJSONError(decoder.Decode(in))
+	if err := decoder.Decode(in); err != nil {
+		return describeJSONError(err)
+	}
+	if spec, ok := in.(zeroChecker); ok {
+		return spec.CheckZeros(func(name string) bool { return given[name] != nil && string(given[name]) != "null" })
+	}
+	return nil
+}
+
+// zeroChecker is an input with fields whose zero stands for "not set".
+type zeroChecker interface {
+	CheckZeros(given func(field string) bool) error
 }
 
 func checkNames(all []field, place, noun string, given []string) error {

@@ -76,6 +76,9 @@ func faultAddCommand() *cobra.Command {
 	flags.StringVar(&fault.Error, "error", "", "Kafka's `NAME` for the answer of error and error-after")
 	completeChoices(cmd, "action", actions...)
 	return remote(cmd, func(s *session, args []string) error {
+		if err := fault.CheckZeros(flags.Changed); err != nil {
+			return err
+		}
 		body, err := faultBody(fault, args)
 		if err != nil {
 			return err

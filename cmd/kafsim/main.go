@@ -73,7 +73,21 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
+	allowEarlyJSON(root)
 	return root
+}
+
+// allowEarlyJSON lets --json stand before a command's name. Cobra takes the word after a
+// flag that it does not know yet as its value. A command's own --json shadows this one.
+func allowEarlyJSON(root *cobra.Command) {
+	early := root.PersistentFlags().Bool("json", false, "")
+	root.PersistentFlags().Lookup("json").Hidden = true
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if *early {
+			return fmt.Errorf("unknown flag: --json; see %s --help", cmd.CommandPath())
+		}
+		return nil
+	}
 }
 
 // parent makes a command that only holds others. Its examples are the first of each of theirs.

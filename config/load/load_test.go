@@ -217,6 +217,8 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		{"topics:\n- name: a\n  configs:\n    retention: 1\n", "k.yaml:4: unknown topic setting \"retention\"; the nearest is retention.ms"},
 		{"topics:\n- a\n- a\n", "k.yaml:3: topic a is given twice"},
 		{"users:\n- name: a\n", "k.yaml:2: a user needs"},
+		{"topics:\n- name: a\n  partitions: 0\n", "k.yaml:2: topic a needs a positive number"},
+		{"faults:\n- action: hang\n  probability: 0\n", "k.yaml:2: probability cannot be zero"},
 		{"faults:\n- action: delay\n  delay: 5\n", "k.yaml:3: expected a duration"},
 		{"faults:\n- action: delay\n  delay:\n", "k.yaml:3: expected a duration"},
 		{"```yaml\nbrokers: 1\n", "k.yaml:1: found character"},

@@ -227,7 +227,7 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 	switch err := config.CheckTopicName(t.Name); {
 	case err != nil:
 		return y.errorf(n, "%w", err)
-	case t.Partitions < 0 || t.Replicas < 0:
+	case t.Partitions < 0 || t.Replicas < 0 || t.CheckZeros(hasKey(n)) != nil:
 		return y.errorf(n, "topic %s needs a positive number of partitions and replicas", t.Name)
 	case slices.ContainsFunc(y.topics, func(other config.TopicSpec) bool { return other.Name == t.Name }):
 		return y.errorf(n, "topic %s is given twice", t.Name)
@@ -272,6 +272,16 @@ func (y *yamlFile) fault(n *yaml.Node) error {
 	if f.Action == "" {
 		return y.errorf(n, "a fault needs an action")
 	}
+	if err := f.CheckZeros(hasKey(n)); err != nil {
+		return y.errorf(n, "%v", err)
+	}
 	y.faults = append(y.faults, f)
 	return nil
+}
+
+// hasKey returns a test for the keys of a node that has been read. A scalar has none.
+func hasKey(n *yaml.Node) func(string) bool {
+	var entries map[string]yaml.Node
+	_ = n.Decode(&entries)
+	return func(key string) bool { _, ok := entries[key]; return ok }
 }
