@@ -280,10 +280,11 @@ func TestAuditRedelivered(t *testing.T) {
 		r.send(r.client(), "a", "b", "c")
 		first := r.reader("first")
 		records := r.take(first, 3)
-		if !corrected {
-			records = records[:1]
+		must(r.tb, first.CommitRecords(r.ctx, records[0]))
+		must(r.tb, r.AdvanceClock(10*time.Second))
+		if corrected {
+			must(r.tb, first.CommitRecords(r.ctx, records[1])) // the third was only fetched ahead
 		}
-		must(r.tb, first.CommitRecords(r.ctx, records...))
 		first.Close()
 		r.reader("second")
 		r.settle(1)

@@ -68,7 +68,7 @@ func TestARebalanceReadsAsATimeline(t *testing.T) {
 	var got strings.Builder
 	for _, step := range timeline(broker.Rebalance{
 		Cause: "member-joined", Member: second, Reason: "new", Outcome: "completed", TookMs: 1500,
-		Waits: []broker.RebalanceWait{{Member: *first, For: "revocation", AtMs: 100, TookMs: 1200}},
+		Waits: []broker.RebalanceWait{{Member: *first, For: "revocation", AtMs: 100, TookMs: 1200}, {Member: *second, For: "sync", AtMs: 1300, TookMs: 2}},
 		Moves: []broker.PartitionMove{
 			{Topic: "t", Partition: 2, From: first, To: second, AtMs: 1500, UnownedMs: 200},
 			{Topic: "t", Partition: 3, From: first, To: second, AtMs: 1500, UnownedMs: 200},

@@ -39,6 +39,9 @@ var causeWords = map[string]string{
 	"coordinator-moved":    "lost its place when the coordinator moved",
 }
 
+// routineSyncMs hides the exchange of the assignment, which every classic member makes, unless it is slow.
+const routineSyncMs = 250
+
 var debtWords = map[string]string{"rejoin": "to join again", "sync": "to exchange the assignment", "revocation": "to give up partitions"}
 
 func printRebalances(p *page, rebalances []broker.Rebalance) {
@@ -73,6 +76,9 @@ func timeline(r broker.Rebalance, names memberNames) []timelineStep {
 		steps = append(steps, timelineStep{c.AtMs, names.did(c.Member, c.Cause, c.Reason)})
 	}
 	for _, w := range r.Waits {
+		if w.For == "sync" && !w.Open && w.TookMs < routineSyncMs {
+			continue
+		}
 		verb := "waited"
 		if w.Open {
 			verb = "has so far waited"

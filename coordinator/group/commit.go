@@ -55,6 +55,9 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 	if err != nil {
 		return nil, err
 	}
+	if m := g.byID[commit.MemberID]; m != nil {
+		m.lastCommit = now.Time
+	}
 	var records []Record
 	for _, o := range commit.Offsets {
 		if o.Err == nil {

@@ -40,13 +40,13 @@ type EventKind string
 
 // The kinds of event.
 const (
-	// MemberJoined sets Member and Reason.
+	// MemberJoined sets Member, Reason and Conn.
 	MemberJoined EventKind = "member-joined"
-	// MemberLeft sets Member, Cause and Reason.
+	// MemberLeft sets Member, Cause, Reason, Conn and OutlastedPoll.
 	MemberLeft EventKind = "member-left"
 	// MemberAway sets Member: a static member stopped, and its partitions are kept for it.
 	MemberAway EventKind = "member-away"
-	// MemberReplaced sets Member, which takes over the instance id and Partitions of Other.
+	// MemberReplaced sets Member, which takes over the instance id and Partitions of Other, and LastCommit.
 	MemberReplaced EventKind = "member-replaced"
 	// InstanceClash sets Member, which was refused because Other holds its instance id, and BothLive.
 	InstanceClash EventKind = "instance-clash"
@@ -57,7 +57,7 @@ const (
 	WaitStarted EventKind = "rebalance-waiting"
 	// WaitEnded sets Member, Debt and Took. It also precedes the MemberLeft of a member that never paid.
 	WaitEnded EventKind = "rebalance-waited"
-	// PartitionsReleased sets Member and Partitions, which now have no owner.
+	// PartitionsReleased sets Member and Partitions, which now have no owner, and LastCommit.
 	PartitionsReleased EventKind = "partitions-released"
 	// PartitionsAssigned sets Member and Partitions, which it now owns.
 	PartitionsAssigned EventKind = "partitions-assigned"
@@ -99,6 +99,11 @@ type Event struct {
 	Partitions []TopicPartition
 	From, To   int64
 	BothLive   bool
+	Conn       int64
+	// OutlastedPoll says that the member had been in the group for longer than its poll interval.
+	OutlastedPoll bool
+	// LastCommit is when the member that lets go last committed anything. It is zero for one that was thrown out.
+	LastCommit time.Time
 }
 
 // trigger is the account that a rebalance must give of itself.

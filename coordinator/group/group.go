@@ -74,6 +74,8 @@ type member struct {
 	rebalanceTimeout time.Duration
 	session          timer
 
+	joined, lastCommit time.Time
+
 	owes      Debt
 	owesSince time.Time
 	overdue   timer
@@ -156,7 +158,8 @@ func (g *group) add(m *member, reason string) {
 		g.statics[*m.instanceID] = m
 	}
 	g.c.members++
-	g.emit(Event{Kind: MemberJoined, Member: m.identity(), Reason: reason})
+	m.joined = g.c.now.Time
+	g.emit(Event{Kind: MemberJoined, Member: m.identity(), Reason: reason, Conn: m.conn})
 }
 
 // remove takes a member out, and returns the trigger of the rebalance that the caller owes.
@@ -165,6 +168,9 @@ func (g *group) remove(m *member, cause Cause, reason string) trigger {
 	m.answerSync(syncError(kerr.UnknownMemberID))
 	g.await(m, OwesNothing)
 	g.c.timers.stop(&m.session)
+	if cause != CauseMemberLeft {
+		m.lastCommit = time.Time{}
+	}
 	g.release(m, m.owned())
 	g.unsubscribe(m)
 	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
@@ -176,7 +182,7 @@ func (g *group) remove(m *member, cause Cause, reason string) trigger {
 		g.leader = nil
 	}
 	g.c.members--
-	g.emit(Event{Kind: MemberLeft, Member: m.identity(), Cause: cause, Reason: reason})
+	g.emit(Event{Kind: MemberLeft, Member: m.identity(), Cause: cause, Reason: reason, Conn: m.conn, OutlastedPoll: g.c.now.Sub(m.joined) > m.rebalanceTimeout})
 	return trigger{cause, m.identity(), reason}
 }
 
@@ -198,7 +204,7 @@ func (g *group) replace(m *member, id string, client Client) {
 	delete(g.byID, m.id)
 	m.id, g.byID[id] = id, m
 	m.speaksAs(client)
-	g.emit(Event{Kind: MemberReplaced, Member: m.identity(), Other: old, Partitions: m.owned().named()})
+	g.emit(Event{Kind: MemberReplaced, Member: m.identity(), Other: old, Partitions: m.owned().named(), LastCommit: m.lastCommit})
 }
 
 // identify finds the member that a request speaks for.

@@ -117,7 +117,7 @@ func (g *group) release(m *member, partitions partitionSet) {
 		delete(g.grants, p)
 	}
 	m.assigned, m.revoking = m.assigned.without(partitions), m.revoking.without(partitions)
-	g.emit(Event{Kind: PartitionsReleased, Member: m.identity(), Partitions: partitions.named()})
+	g.emit(Event{Kind: PartitionsReleased, Member: m.identity(), Partitions: partitions.named(), LastCommit: m.lastCommit})
 }
 
 func (g *group) unowned(p partition) bool { return g.grants[p].owner == nil }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kafsim/kafsim/coordinator/txn"
+	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 )
 
@@ -28,6 +29,7 @@ func (a *Auditor) Acknowledged(w Write) {
 		return
 	}
 	state := a.partition(w.Partition)
+	state.answered(w.Conn)
 	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
 	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
 	for i := len(state.acked) - 1; i >= 0; i-- {
@@ -48,16 +50,25 @@ func (a *Auditor) LeaderChanged(e replication.LeaderChanged) {
 	}
 	for i := range state.acked {
 		s := &state.acked[i]
-		kept := s.first
-		if epoch, end := leader.Log.EndOfEpoch(s.epoch); epoch == s.epoch {
-			kept = max(kept, end)
-		}
-		if kept < s.end {
+		if kept := s.keptBy(leader.Log); kept < s.end {
 			a.report(subject(ackedWriteLost, s.client, p), func() Evidence { return lostWrites(e, *s, kept) })
 			s.end = kept
 		}
 	}
 	state.acked = slices.DeleteFunc(state.acked, func(s span) bool { return s.first == s.end })
+}
+
+// keptBy returns the offset up to which a log has the span, or had it until it was cleaned.
+func (s *span) keptBy(l *log.Log) int64 {
+	epoch, end := l.EndOfEpoch(s.epoch)
+	if epoch == s.epoch {
+		return max(s.first, end)
+	}
+	// A replica that copied a compacted log knows nothing of an epoch with no record left, and has a gap there.
+	for b := range l.Batches(s.first, l.EndOffset()) {
+		return max(s.first, b.BaseOffset())
+	}
+	return s.first
 }
 
 func lostWrites(e replication.LeaderChanged, s span, kept int64) Evidence {

@@ -7,6 +7,7 @@ package audit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -55,6 +56,14 @@ func RuleNames() (names []string) {
 type Client struct{ ID, Host string }
 
 func (c Client) String() string { return fmt.Sprintf("client %q at %s", c.ID, c.Host) }
+
+// besides names c in a sentence that has named the other already. Clients often share a default id.
+func (c Client) besides(other Client) string {
+	if c == other {
+		return "a consumer with the same client id and address"
+	}
+	return c.String()
+}
 
 func clientOf(m group.Identity) Client { return Client{m.ClientID, m.Host} }
 
@@ -145,6 +154,9 @@ func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 	delete(a.sizes, t)
 	for _, p := range t.Partitions {
 		delete(a.partitions, p)
+	}
+	for _, g := range a.groups { // a later topic may take the name
+		maps.DeleteFunc(g.tenures, func(tp group.TopicPartition, _ tenure) bool { return tp.Topic == t.Name })
 	}
 }
 

@@ -13,6 +13,8 @@ const loopOverruns = 3
 // groupWatch is what is remembered about one group, until it is deleted.
 type groupWatch struct {
 	overruns []Client
+	// leavers are the connections of members that left, with no reason, after more than a poll interval.
+	leavers []int64
 	// disagreeing are the ids of the two members behind the latest shared-group-id report.
 	disagreeing [2]string
 	tenures     map[group.TopicPartition]tenure
@@ -26,14 +28,14 @@ func (a *Auditor) GroupEvent(e group.Event) {
 		a.checkRewind(about, e)
 	case group.InstanceClash:
 		a.checkClash(about, e)
-	case group.MemberLeft:
+	case group.MemberLeft, group.MemberJoined:
 		a.checkOverrun(about, e)
 	case group.PartitionsReleased:
-		a.released(e.Group, e.Partitions)
+		a.released(e)
 	case group.PartitionsAssigned:
 		a.assigned(e)
 	case group.MemberReplaced:
-		a.released(e.Group, e.Partitions)
+		a.released(e)
 		a.assigned(e)
 	case group.RebalanceCompleted:
 		seats := a.cluster.Seats(e.Group)
@@ -61,7 +63,7 @@ func (a *Auditor) checkRewind(s Subject, e group.Event) {
 	a.report(s, func() Evidence {
 		return Evidence{
 			Message: fmt.Sprintf("%s moved group %q's offset for %s-%d back from %d to %d, while %s owned that partition.",
-				s.Client, e.Group, s.Topic, s.Partition, e.From, e.To, clientOf(e.Other)),
+				s.Client, e.Group, s.Topic, s.Partition, e.From, e.To, clientOf(e.Other).besides(s.Client)),
 			Fix:     "Drop a partition's pending offsets in the rebalance listener when it is revoked or lost, or set enable.auto.commit=true.",
 			Offsets: []int64{e.From, e.To},
 		}
@@ -75,23 +77,41 @@ func (a *Auditor) checkClash(s Subject, e group.Event) {
 	s.Rule = duplicateInstanceID
 	a.report(s, func() Evidence {
 		return Evidence{
-			Message: fmt.Sprintf("%s and %s both run in group %q as instance %q, and the first was shut out.", s.Client, clientOf(e.Other), e.Group, e.Other.InstanceID),
+			Message: fmt.Sprintf("%s and %s both run in group %q as instance %q, and the first was shut out.", s.Client, clientOf(e.Other).besides(s.Client), e.Group, e.Other.InstanceID),
 			Fix:     "Give each consumer its own group.instance.id.",
 		}
 	})
 }
 
+// overrun says how a member's joining or leaving shows that it polled too late, or returns "".
+// Many clients give no reason for leaving. One that was closed does not come back, and one that polled late does.
+func (g *groupWatch) overrun(e group.Event) string {
+	switch {
+	case e.Kind == group.MemberJoined:
+		if i := slices.Index(g.leavers, e.Conn); i >= 0 {
+			g.leavers = slices.Delete(g.leavers, i, i+1)
+			return "without saying why, as a client does that polls too late"
+		}
+	case e.Cause == group.CausePollTimeout || e.Cause == group.CauseRebalanceTimeout:
+		return fmt.Sprintf("for polling too late (%s)", e.Cause)
+	case e.Cause == group.CauseMemberLeft && e.Reason == "" && e.OutlastedPoll:
+		g.leavers = bounded(g.leavers, e.Conn)
+	}
+	return ""
+}
+
 func (a *Auditor) checkOverrun(s Subject, e group.Event) {
-	if e.Cause != group.CausePollTimeout && e.Cause != group.CauseRebalanceTimeout {
+	g := a.group(e.Group)
+	how := g.overrun(e)
+	if how == "" {
 		return
 	}
-	g := a.group(e.Group)
 	g.overruns = bounded(g.overruns, s.Client)
 	if times := len(slices.DeleteFunc(slices.Clone(g.overruns), func(c Client) bool { return c != s.Client })); times >= loopOverruns {
 		s.Rule = rebalanceLoop
 		a.report(s, func() Evidence {
 			return Evidence{
-				Message: fmt.Sprintf("%s has dropped out of group %q %d times for polling too late (%s), and rejoins in between. Each time the group rebalances.", s.Client, e.Group, times, e.Cause),
+				Message: fmt.Sprintf("%s has dropped out of group %q %d times %s, and rejoins in between. Each time the group rebalances.", s.Client, e.Group, times, how),
 				Fix:     "Lower max.poll.records or raise max.poll.interval.ms, so that the work between two polls fits.",
 			}
 		})
@@ -150,7 +170,7 @@ func (a *Auditor) checkSubscriptions(id string, seats []group.Seat) {
 		a.report(s, func() Evidence {
 			return Evidence{
 				Message: fmt.Sprintf("In group %q, %s subscribes to %s and %s to %s. Either one's restart rebalances the other.",
-					id, clientOf(first.Identity), someOf(first.Topics), clientOf(other.Identity), someOf(other.Topics)),
+					id, clientOf(first.Identity), someOf(first.Topics), clientOf(other.Identity).besides(clientOf(first.Identity)), someOf(other.Topics)),
 				Fix: "Give each application its own group.id.",
 			}
 		})

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
@@ -10,6 +11,10 @@ import (
 )
 
 // A Fetch does not name its group, so reads are matched to members by client id and host.
+
+// recentCommit is a little over the usual auto.commit.interval.ms. Clients fetch far ahead of their
+// application, so a member that committed this recently and lets go by itself may have processed no more.
+const recentCommit = 6 * time.Second
 
 // reader is how far one connection has fetched a partition.
 type reader struct {
@@ -65,11 +70,11 @@ func (a *Auditor) Fetched(client Client, conn int64, p *replication.Partition, f
 	state.readers = bounded(state.readers, reader{client, conn, from, next, a.tick})
 }
 
-func (a *Auditor) released(id string, partitions []group.TopicPartition) {
-	g := a.group(id)
-	for _, tp := range partitions {
+func (a *Auditor) released(e group.Event) {
+	g := a.group(e.Group)
+	for _, tp := range e.Partitions {
 		t, state := g.tenures[tp], a.partitions[a.cluster.Topic(tp.Topic).Partition(tp.Partition)]
-		if state != nil {
+		if state != nil && e.At.Sub(e.LastCommit) > recentCommit {
 			for _, r := range state.readers {
 				// Of several readers with the owner's name, the one that is least far along is safe to assume.
 				if r.client == clientOf(t.owner) && r.tick > t.since && (t.next == 0 || r.next < t.next) {
@@ -109,7 +114,7 @@ func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last ten
 	a.report(s, func() Evidence {
 		return Evidence{
 			Message: fmt.Sprintf("In group %q, %s went from %s to %s with %s fetched and not committed. What the first had processed of that is processed twice.",
-				e.Group, p, s.Client, clientOf(e.Member), offsetRange(from, last.next)),
+				e.Group, p, s.Client, clientOf(e.Member).besides(s.Client), offsetRange(from, last.next)),
 			Fix:     "Commit in the rebalance listener when partitions are revoked, and close consumers cleanly; or set enable.auto.commit=true.",
 			Offsets: []int64{from, last.next - 1},
 		}

@@ -33,6 +33,9 @@ type doubt struct {
 	// offset and epoch say where it is stored. offset is -1 if it was not.
 	offset int64
 	epoch  int32
+	// newestConn is set while the answer is still to come. A client that gives up on it connects
+	// anew, so an equal batch on a connection up to this one is another producer's.
+	newestConn int64
 	// overtakers are batches of the same client that were stored since: the first on each connection.
 	overtakers []overtaker
 }
@@ -105,21 +108,37 @@ func (a *Auditor) Unacknowledged(w Write) {
 		return
 	}
 	state := a.partition(w.Partition)
-	if state.doubtAbout(w) >= 0 {
-		return
+	if state.answered(w.Conn); state.doubtAbout(w) < 0 {
+		state.addDoubt(w, 0)
 	}
-	d := &doubt{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1}
+}
+
+// Delayed takes note of a batch whose answer has to wait. Its client may time out
+// and retry first, and requests queued on the old connection hide that it has closed.
+func (a *Auditor) Delayed(w Write, newestConn int64) {
+	if w.Stored && w.Header.ProducerID < 0 && !w.Partition.Deleted {
+		a.partition(w.Partition).addDoubt(w, newestConn)
+	}
+}
+
+// answered forgets the batch that was delayed on a connection.
+func (p *partition) answered(conn int64) {
+	p.doubts = slices.DeleteFunc(p.doubts, func(d *doubt) bool { return d.conn == conn && d.newestConn != 0 })
+}
+
+func (p *partition) addDoubt(w Write, newestConn int64) {
+	d := &doubt{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1, newestConn: newestConn}
 	if w.Stored {
 		d.offset, d.epoch = w.Appended.BaseOffset, w.Epoch
 	}
-	state.doubts = bounded(state.doubts, d)
+	p.doubts = bounded(p.doubts, d)
 }
 
 // doubtAbout returns the index of the doubt that w repeats, or -1.
 func (p *partition) doubtAbout(w Write) int {
 	var content uint64
 	return slices.IndexFunc(p.doubts, func(d *doubt) bool {
-		if d.client != w.Client || d.timestamp != w.Header.BaseTimestamp {
+		if d.client != w.Client || d.timestamp != w.Header.BaseTimestamp || w.Conn <= d.newestConn {
 			return false
 		}
 		if content == 0 {

@@ -60,6 +60,15 @@ func (call *Call) auditedWrite(w *write) audit.Write {
 	}
 }
 
+// auditDelay tells the auditor of a Produce that is not answered in the step of its arrival.
+func (c *Core) auditDelay(call *Call) {
+	for i := range call.produce.writes {
+		if w := &call.produce.writes[i]; w.stored && call.request.(*kmsg.ProduceRequest).Acks != acksNone {
+			c.auditor.Delayed(call.auditedWrite(w), c.runner.lastConn)
+		}
+	}
+}
+
 // auditAnswer tells the auditor what a producer learns of each batch, once faults have had their say.
 func (c *Core) auditAnswer(call *Call, o Outcome) {
 	req := call.request.(*kmsg.ProduceRequest)

@@ -161,6 +161,8 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 			delete(r.released, tp)
 			delete(r.fresh, tp)
 		}
+	case group.GroupDeleted:
+		clear(r.released)
 	case group.RebalanceCompleted:
 		latest.Outcome, latest.Ended, latest.Epoch, latest.Type = Completed, e.At, e.Epoch, e.Type
 		for _, tp := range slices.SortedFunc(maps.Keys(r.fresh), comparePartitions) {
@@ -184,6 +186,11 @@ func (h *History) dropOldest() {
 	h.order[0], r.rebalances[0] = nil, nil
 	h.order, r.rebalances = h.order[1:], r.rebalances[1:]
 	h.size -= oldest.size()
+	for _, move := range oldest.Moves { // or partitions that never get another owner would stay
+		if move.Assigned.IsZero() && !r.fresh[move.TopicPartition] && r.released[move.TopicPartition].Released.Equal(move.Released) {
+			delete(r.released, move.TopicPartition)
+		}
+	}
 	if len(r.rebalances) == 0 {
 		delete(h.groups, r.id)
 	}

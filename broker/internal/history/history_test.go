@@ -37,3 +37,15 @@ func TestAChangeThatStartsTheNextRebalanceIsListedOnce(t *testing.T) {
 		t.Errorf("the first rebalance: %+v", first)
 	}
 }
+
+func TestPartitionsWithNoOwnerGoWithTheirRebalance(t *testing.T) {
+	var h History
+	h.Add(group.Event{Kind: group.RebalanceStarted}, 0)
+	h.Add(group.Event{Kind: group.PartitionsReleased, Partitions: []group.TopicPartition{{Topic: "deleted"}}}, 0)
+	h.Add(group.Event{Kind: group.RebalanceCompleted}, 0)
+	h.Add(group.Event{Kind: group.RebalanceStarted}, 0)
+	h.Add(group.Event{Kind: group.PartitionsAssigned, Partitions: make([]group.TopicPartition, Capacity)}, 0)
+	if released := h.groups[""].released; len(released) > 0 {
+		t.Errorf("still kept: %v", released)
+	}
+}
