@@ -126,3 +126,31 @@ func TestAThrottledClientIsNotHeardUntilItsTimeIsUp(t *testing.T) {
 		t.Errorf("the quota outlived a reset")
 	}
 }
+
+func setQuota(conn rawConn, entity, key string, value float64) {
+	conn.ask(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{{
+		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: entity}},
+		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: key, Value: value}},
+	}}})
+}
+
+func TestRequestTimeIsThrottledForAtMostOneWindow(t *testing.T) {
+	t.Parallel()
+	conn := dialBroker(t, startCluster(t, config.Options{}), 1)
+	setQuota(conn, "user", "request_percentage", 1e-9)
+	eventually(t, "a reply is throttled", func() bool {
+		return conn.ask(&kmsg.MetadataRequest{Version: 9}).(*kmsg.MetadataResponse).ThrottleMillis == 1000
+	})
+}
+
+func TestAConnectionOverItsAddressesRateIsClosed(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, config.Options{Settings: map[string]string{"quota.window.num": "101"}})
+	first := dialBroker(t, c, 1)
+	setQuota(first, "ip", "connection_creation_rate", 1)
+	for range 100 {
+		dialBroker(t, c, 1).ask(&kmsg.MetadataRequest{})
+	}
+	dialBroker(t, c, 1).expectHangUp()
+	first.ask(&kmsg.MetadataRequest{})
+}

@@ -20,6 +20,7 @@ type Call struct {
 	waiter   *waiter       // dropped if the connection closes
 	throttle time.Duration // what the quotas ask of the client
 	served   bool          // its broker has read it, which a frozen one has not
+	began    time.Time     // when work on it began, until a quota has counted that
 	waited   bool          // the step that it arrived in is over
 }
 

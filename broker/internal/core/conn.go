@@ -76,6 +76,8 @@ func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 			err = fmt.Errorf("broker %d is at its limit of %d connections", broker, limit)
 		} else if b.State.Down() || r.closed {
 			err = ErrClosed
+		} else if wait := c.quotas.Connect(broker, peer.Remote.Addr().String(), c.quotaWindow(), c.now.Time); wait > 0 {
+			err = ThrottledError{wait}
 		} else {
 			r.lastConn++
 			conn = &Conn{id: r.lastConn, core: c, broker: broker, peer: peer, outcomes: make(chan Outcome, 1)}
@@ -120,9 +122,16 @@ func (conn *Conn) Handle(f Frame) error {
 	started := conn.step(func(c *Core) {
 		conn.call = call
 		c.runner.requests++
+		if !c.quotas.Empty() {
+			call.began = c.runner.clock()
+		}
 		c.whenRunning(conn, func() { c.serve(a, call) })
 		c.settle()
+		c.chargeWork(call) // waiting is not work
 		call.waited = true
+		if conn.call == call && call.produce != nil {
+			c.auditDelay(call)
+		}
 	})
 	if !started {
 		conn.Discard(f)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/quota"
@@ -54,8 +53,6 @@ func (c *Core) quotaChanged(change kmsg.AlterClientQuotasRequestEntry) {
 		outcome := fmt.Sprintf("is set to %.10g", op.Value)
 		if op.Remove {
 			outcome = "is removed"
-		} else if !quota.Enforced(op.Key) {
-			e.Level, outcome = zapcore.WarnLevel, outcome+", which is stored and has no effect"
 		}
 		e.Message = fmt.Sprintf("quota %q of %s %s", op.Key, quota.EntityName(change), outcome)
 		c.emit(e)
@@ -69,12 +66,37 @@ func (c *Core) account(call *Call, key string) (quota.Account, bool) {
 	}
 	b := c.settings.Broker()
 	who := quota.Client{Broker: call.conn.broker, User: strings.TrimPrefix(call.conn.client.Principal, "User:"), ID: call.header.ClientID}
-	window := quota.Window{Samples: int(b.QuotaWindowNum), Size: time.Duration(b.QuotaWindowSizeSeconds) * time.Second}
+	window := c.quotaWindow()
 	if key == quota.Mutations {
 		who.Broker = 0 // the controller meters these for the whole cluster
 		window = quota.Window{Samples: int(b.ControllerQuotaWindowNum), Size: time.Duration(b.ControllerQuotaWindowSizeSeconds) * time.Second}
 	}
 	return c.quotas.Account(key, who, window, c.now.Time)
+}
+
+func (c *Core) quotaWindow() quota.Window {
+	b := c.settings.Broker()
+	return quota.Window{Samples: int(b.QuotaWindowNum), Size: time.Duration(b.QuotaWindowSizeSeconds) * time.Second}
+}
+
+// ThrottledError refuses a connection, which is to be held for Wait and then closed.
+type ThrottledError struct{ Wait time.Duration }
+
+func (ThrottledError) Error() string { return "its address is over its connection_creation_rate" }
+
+// chargeWork counts the time spent on a request so far, once.
+// It returns the throttle that request_percentage asks for.
+func (c *Core) chargeWork(call *Call) time.Duration {
+	a, limited := c.account(call, quota.RequestShare)
+	produce, _ := call.request.(*kmsg.ProduceRequest)
+	if !limited || call.header.Key == kmsg.WriteTxnMarkers || (produce != nil && produce.Acks == acksNone) {
+		return 0
+	}
+	var worked time.Duration
+	if !call.began.IsZero() {
+		worked, call.began = c.runner.clock().Sub(call.began), time.Time{}
+	}
+	return a.Work(worked)
 }
 
 // chargeMutations counts partitions that are created or deleted. A request new enough
@@ -102,19 +124,20 @@ func (c *Core) fetchQuotaBytes(call *Call) int32 {
 	return math.MaxInt32
 }
 
-// overFetchQuota counts a Fetch reply. If that breaks the quota it is not counted
+// overFetchQuota counts a Fetch reply. If that breaks a quota it is not counted
 // after all, and the caller must send a reply with no partitions in its place.
 func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
+	call.throttle = c.chargeWork(call)
 	a, limited := c.account(call, quota.ConsumerBytes)
 	if !limited {
-		return false
+		return call.throttle > 0
 	}
 	resp.Version = call.request.GetVersion()
 	size := 0
 	for _, buffer := range resp.AppendBuffers(nil) {
 		size += len(buffer)
 	}
-	if call.throttle = a.Use(size); call.throttle > 0 {
+	if call.throttle = max(call.throttle, a.Use(size)); call.throttle > 0 {
 		a.Use(-size)
 	}
 	return call.throttle > 0
@@ -127,7 +150,7 @@ func (c *Core) applyQuotas(call *Call, o *Outcome) {
 			call.throttle = a.Use(len(call.frame.Bytes))
 		}
 	}
-	if call.throttle <= o.Mute {
+	if call.throttle = max(call.throttle, c.chargeWork(call)); call.throttle <= o.Mute {
 		return
 	}
 	o.Mute = call.throttle

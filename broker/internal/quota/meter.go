@@ -68,6 +68,32 @@ func (q *Quotas) Account(key string, c Client, w Window, now time.Time) (Account
 	return Account{}, false
 }
 
+// Connect counts a new connection from an address, unless that breaks the address's quota.
+// Then it returns how long to hold the connection before closing it, which is at most one window.
+func (q *Quotas) Connect(broker int32, address string, w Window, now time.Time) time.Duration {
+	names := []string{address, ""}
+	if address == "127.0.0.1" {
+		names = []string{address, "localhost", ""}
+	}
+	for _, name := range names {
+		if limit, found := q.limits[entity{ip: {true, name}}][connections]; found {
+			a := Account{q.meter(meterKey{Client{Broker: broker, ID: address}, connections}, w, now), limit, w, now}
+			wait := a.Use(1)
+			if wait > 0 {
+				a.Use(-1)
+			}
+			return min(wait, w.Size)
+		}
+	}
+	return 0
+}
+
+// Work adds time spent on a request, against a limit in percent of one thread. The pause is at most one window.
+func (a Account) Work(d time.Duration) time.Duration {
+	a.limit *= float64(time.Second/time.Microsecond) / 100
+	return min(a.Use(int(d.Microseconds())), a.window.Size)
+}
+
 // meter returns a meter, new if need be. Meters unused for an hour, as in Kafka, are dropped.
 func (q *Quotas) meter(key meterKey, w Window, now time.Time) *meter {
 	if m := q.meters[key]; m != nil {

@@ -22,12 +22,9 @@ const (
 	ProducerBytes = "producer_byte_rate"
 	ConsumerBytes = "consumer_byte_rate"
 	Mutations     = "controller_mutation_rate"
-	requestShare  = "request_percentage"
+	RequestShare  = "request_percentage"
 	connections   = "connection_creation_rate"
 )
-
-// Enforced reports whether a quota with this key throttles anything.
-func Enforced(key string) bool { return key != requestShare && key != connections }
 
 // maxEntities bounds the users, client ids and addresses that have quotas.
 const maxEntities = 100_000
@@ -134,7 +131,7 @@ func parseEntity(parts []kmsg.AlterClientQuotasRequestEntryEntity) (e entity, er
 }
 
 func checkLimit(e entity, key string, value float64) *wire.Error {
-	known := slices.Contains([]string{ProducerBytes, ConsumerBytes, Mutations, requestShare}, key)
+	known := slices.Contains([]string{ProducerBytes, ConsumerBytes, Mutations, RequestShare}, key)
 	if e[ip].present {
 		known = key == connections
 	}

@@ -79,3 +79,31 @@ func TestMutationsOverdrawAndRefill(t *testing.T) {
 	expect(t, account(t, &q, Mutations, c, 3*time.Second).Spend(0), time.Second)
 	expect(t, account(t, &q, Mutations, c, time.Hour).Spend(24), time.Second)
 }
+
+func TestRequestTimeIsAShareOfOneThread(t *testing.T) {
+	var q Quotas
+	set(t, &q, "*", "", RequestShare, 10)
+	a := account(t, &q, RequestShare, Client{User: "u"}, 0)
+	expect(t, a.Work(time.Second), 0)
+	expect(t, a.Work(50*time.Millisecond), 500*time.Millisecond)
+	expect(t, a.Work(time.Second), time.Second)
+}
+
+func TestConnectionsAreMeteredByAddressAndBroker(t *testing.T) {
+	var q Quotas
+	if err := q.Alter(kmsg.AlterClientQuotasRequestEntry{
+		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "ip"}},
+		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: connections, Value: 2}},
+	}, false); err != nil {
+		t.Fatal(err)
+	}
+	for range 20 {
+		expect(t, q.Connect(1, "192.0.2.1", window, start), 0)
+	}
+	for range 2 { // a refused connection does not count
+		expect(t, q.Connect(1, "192.0.2.1", window, start), 500*time.Millisecond)
+	}
+	expect(t, q.Connect(2, "192.0.2.1", window, start), 0)
+	expect(t, q.Connect(1, "192.0.2.2", window, start), 0)
+	expect(t, q.Connect(1, "192.0.2.1", window, start.Add(11*time.Second)), 0)
+}

@@ -64,6 +64,8 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 		defer c.core.Close()
 		err = c.run()
 		_ = c.flush() // a bad request does not take back the answers before it
+	} else if throttled, ok := errors.AsType[core.ThrottledError](err); ok {
+		time.Sleep(throttled.Wait)
 	}
 	if !errors.Is(err, errHungUp) && !errors.Is(err, core.ErrClosed) {
 		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", broker, remote, err))
