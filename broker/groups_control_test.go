@@ -3,6 +3,7 @@ package broker_test
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -52,12 +53,24 @@ func (r *groupRig) stuck(opts broker.WaitOptions, want string) {
 	}
 }
 
+func dialUntilAccepted(ctx context.Context, network, address string) (net.Conn, error) {
+	tick := time.NewTicker(time.Millisecond)
+	defer tick.Stop()
+	for ; ; <-tick.C {
+		if conn, err := new(net.Dialer).DialContext(ctx, network, address); err == nil || ctx.Err() != nil {
+			return conn, err
+		}
+	}
+}
+
 func TestGroupSurvivesEachOfItsCoordinators(t *testing.T) {
 	for protocol := range groupProtocols {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
 			r := newGroupRig(t, 4, nil)
-			members := []*kgo.Client{r.member("a", protocol), r.member("b", protocol)}
+			// franz-go rejoins when it gives up on a connection, and a leader's rejoin is a rebalance.
+			patient := []kgo.Opt{kgo.Dialer(dialUntilAccepted), kgo.AlwaysRetryEOF()}
+			members := []*kgo.Client{r.member("a", protocol, patient...), r.member("b", protocol, patient...)}
 			before := r.settled(2, 2)
 			for offset := range int64(3) {
 				old := r.group().Coordinator
