@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/brokertest"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/testdata/interop/clients/driver"
 )
@@ -34,6 +35,7 @@ type cluster struct {
 
 // newCluster starts kafsim, with three brokers unless opts says otherwise.
 // The observer gets observerOptions, such as credentials.
+// These tests' clients are well-behaved, so an error in the audit at the end is a false alarm.
 func newCluster(t *testing.T, opts config.Options, observerOptions ...kgo.Opt) cluster {
 	t.Helper()
 	if opts.Brokers == 0 {
@@ -42,19 +44,8 @@ func newCluster(t *testing.T, opts config.Options, observerOptions ...kgo.Opt) c
 	sim, err := broker.Start(opts)
 	must(t, err)
 	t.Cleanup(sim.Close)
+	t.Cleanup(func() { brokertest.Audit(t, sim, broker.AuditOptions{}) })
 	return cluster{sim, newObserver(t, strings.Join(sim.Addrs(), ","), observerOptions...)}
-}
-
-// auditedCluster is newCluster for well-behaved clients: an error in the audit at the end is a false alarm.
-func auditedCluster(t *testing.T, opts config.Options) cluster {
-	t.Helper()
-	c := newCluster(t, opts)
-	t.Cleanup(func() {
-		if audit, err := c.Audit(broker.AuditOptions{}); err != nil || !audit.Passed {
-			t.Errorf("the audit found %+v (%v)", audit.Findings, err)
-		}
-	})
-	return c
 }
 
 // anyCluster gives three brokers to a test that holds for Apache Kafka too.
@@ -63,7 +54,7 @@ func anyCluster(t *testing.T) *observer {
 	if *onKafka {
 		return realKafka(t)
 	}
-	return auditedCluster(t, config.Options{}).observer
+	return newCluster(t, config.Options{}).observer
 }
 
 // fault adds a fault and returns the function that counts its hits.

@@ -12,7 +12,7 @@ import (
 func TestIdempotence(t *testing.T) {
 	clients := slices.DeleteFunc(slices.Clone(driver.Libraries), func(c *driver.Client) bool { return !c.Idempotent })
 	eachClient(t, clients, func(t *testing.T, client *driver.Client) {
-		c := auditedCluster(t, config.Options{})
+		c := newCluster(t, config.Options{})
 		spec := c.newTopic(1)
 		spec.Idempotent = true
 		producer := client.Producer(t, spec)
@@ -33,7 +33,7 @@ func TestIdempotence(t *testing.T) {
 
 func TestTransformIsExactlyOnceUnderLostResponses(t *testing.T) {
 	eachClient(t, []*driver.Client{driver.Librdkafka, driver.Franz, driver.KafkaJS}, func(t *testing.T, client *driver.Client) {
-		c := auditedCluster(t, config.Options{})
+		c := newCluster(t, config.Options{})
 		spec := c.newTopic(2)
 		spec.ClientID = "copier"
 		c.createTopic(spec.Output, 2, 3)

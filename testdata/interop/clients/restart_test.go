@@ -14,7 +14,7 @@ import (
 // Each broker is stopped and started in turn, then each is killed and started.
 func TestRollingRestartUnderLoad(t *testing.T) {
 	eachClient(t, bigThree, func(t *testing.T, client *driver.Client) {
-		c := auditedCluster(t, config.Options{})
+		c := newCluster(t, config.Options{})
 		spec := c.newTopic(6)
 		spec.Idempotent = true
 		var consumers []*driver.Job

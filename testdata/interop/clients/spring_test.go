@@ -50,7 +50,7 @@ func TestSpringBootListenerHearsOfLostPartitions(t *testing.T) {
 	for _, protocol := range []job.Protocol{job.Eager, job.KIP848} {
 		t.Run(string(protocol), func(t *testing.T) {
 			t.Parallel()
-			c := auditedCluster(t, config.Options{})
+			c := newCluster(t, config.Options{})
 			spec := c.newTopic(4)
 			spec.Protocol = protocol
 			app := driver.Spring.Start(t, job.App, spec)

@@ -48,7 +48,7 @@ func (c cluster) latestCounts(topic string) map[string]int {
 
 func TestStreamsCountsExactlyOnce(t *testing.T) {
 	t.Parallel()
-	c := auditedCluster(t, config.Options{Settings: map[string]string{"min.insync.replicas": "2"}})
+	c := newCluster(t, config.Options{Settings: map[string]string{"min.insync.replicas": "2"}})
 	spec := c.newTopic(2)
 	c.createTopic(spec.Output, 2, 3)
 	start := func() *driver.Job {
@@ -76,6 +76,7 @@ func TestStreamsCountsExactlyOnce(t *testing.T) {
 	}
 
 	app := start()
+	app.Await(job.Restored, 2) // its tasks are running
 	stopLoad := startLoad(t, 2, func(records []job.Record) error { return c.tryProduce(spec.Topic, asLines(records)) })
 	awaitProgress()
 	for id := int32(1); id <= 3; id++ {

@@ -66,7 +66,7 @@ func java(dir string, artifacts ...string) *process {
 			return nil, err
 		}
 		cmd := exec.Command("java", JVMFlags...)
-		cmd.Args = append(cmd.Args, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		cmd.Args = append(cmd.Args, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true",
 			"-cp", classes+string(os.PathListSeparator)+jars, "kafsim."+dir+".Main")
 		return cmd, nil
 	}}

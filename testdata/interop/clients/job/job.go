@@ -97,8 +97,8 @@ func (s Security) Protocol() string {
 
 // Record is one record to send.
 type Record struct {
-	ID        int    `json:"id"` // repeated in its Delivered event
-	Partition int32  `json:"partition"`
+	ID        int    `json:"id"`        // repeated in its Delivered event
+	Partition int32  `json:"partition"` // -1 leaves it to the Java client or confluent-kafka
 	Key       string `json:"key"`
 	Value     string `json:"value"`
 }

@@ -23,14 +23,13 @@ async function produce(job: Job): Promise<undefined> {
   const producer = new Producer({
     ...connection(job.spec),
     serializers: stringSerializers,
-    acks: ProduceAcks.ALL,
     compression: codec,
     idempotent,
   });
   try {
     await job.eachSend(async (records) => {
       const messages = records.map(({ partition, key, value }) => ({ topic, partition, key, value, headers }));
-      const { offsets } = await producer.send({ messages });
+      const { offsets } = await producer.send({ messages, acks: ProduceAcks.ALL });
       return new Map(offsets?.map((stored) => [stored.partition, Number(stored.offset)]));
     });
   } finally {

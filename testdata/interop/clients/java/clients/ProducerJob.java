@@ -28,7 +28,8 @@ final class ProducerJob {
   }
 
   private static void send(Job job, Producer<String, String> producer, Job.Outgoing outgoing) {
-    var record = new ProducerRecord<>(job.spec.topic(), outgoing.partition(), outgoing.key(), outgoing.value());
+    Integer partition = outgoing.partition() < 0 ? null : outgoing.partition();
+    var record = new ProducerRecord<>(job.spec.topic(), partition, outgoing.key(), outgoing.value());
     job.spec.headers().forEach((key, value) -> record.headers().add(key, value.getBytes(StandardCharsets.UTF_8)));
     producer.send(record, (stored, error) -> job.emit("delivered", error == null
         ? Map.of("id", outgoing.id(), "partition", stored.partition(), "offset", stored.offset())
