@@ -96,7 +96,7 @@ func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.N
 	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.Paused, b.Lag = paused, lag
 	c.eachHosted(b, func(p *Partition, r *Replica) {
-		r.inTransit = nil
+		r.inTransit, r.trailing = nil, false
 		p.replicate(now)
 	})
 }
@@ -109,11 +109,12 @@ func (c *Cluster) ExpireSession(b *Broker, now wire.Now) {
 }
 
 func (c *Cluster) setState(b *Broker, state State, now wire.Now) {
-	c.eachHosted(b, func(p *Partition, r *Replica) {
-		p.noteCaughtUp(r, now)
-		p.mark()
-	})
+	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.State = state
+	c.eachHosted(b, func(p *Partition, r *Replica) {
+		r.trailing = false
+		p.replicate(now) // the high watermark may have waited for r to join
+	})
 	if !b.Fenced && b.FenceAt.IsZero() {
 		b.FenceAt = now.Add(millis(int64(c.opts.Settings.Broker().BrokerSessionTimeoutMs)))
 	}

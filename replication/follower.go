@@ -27,6 +27,8 @@ type Replica struct {
 	// brought up to date only when it starts to matter.
 	caughtUp  time.Time
 	inTransit []transit
+	// trailing says that a slow follower has received all that its leader had one lag ago.
+	trailing bool
 }
 
 // transit is a stretch of the leader's log on its way to a slow follower.
@@ -36,7 +38,7 @@ type transit struct {
 }
 
 func (r *Replica) forgetProgress(now wire.Now) {
-	r.fetched, r.caughtUp, r.inTransit = unknownOffset, now.Time, nil
+	r.fetched, r.caughtUp, r.inTransit, r.trailing = unknownOffset, now.Time, nil, false
 }
 
 // fetching reports whether r is a follower that can reach its leader.
@@ -99,7 +101,7 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 	upTo := r.Log.EndOffset()
 	for len(r.inTransit) > 0 && now.Sub(r.inTransit[0].written) >= r.Broker.Lag {
-		upTo, r.inTransit = r.inTransit[0].end, r.inTransit[1:]
+		upTo, r.inTransit, r.trailing = r.inTransit[0].end, r.inTransit[1:], true
 	}
 	last := transit{end: upTo}
 	if n := len(r.inTransit); n > 0 {
@@ -140,7 +142,7 @@ func (p *Partition) advanceHighWatermark(leader *log.Log) {
 	if !p.UnderMinISR() {
 		watermark := leader.EndOffset()
 		for _, r := range p.replicas {
-			if p.followsInSync(r) {
+			if p.followsInSync(r) || p.aboutToJoin(r) {
 				watermark = min(watermark, r.fetched)
 			}
 		}

@@ -73,6 +73,28 @@ func TestAFollowerSlowerThanTheLimitLeavesAndRejoinsWhenWritesStop(t *testing.T)
 	w.expect("leader 1/0 isr [1 2 3] elr [] | 1:a| 2:a| 3:a|")
 }
 
+func TestASlowFollowerRejoinsUnderSteadyWrites(t *testing.T) {
+	for _, diesAgain := range []bool{false, true} {
+		w := newWorld(t, nil)
+		w.cluster.HoldBack(w.cluster.Broker(3), false, 2*time.Second, w.now)
+		w.kill(3)
+		w.write("a")
+		w.start(3)
+		for _, letter := range []string{"b", "c"} {
+			w.pass(time.Second)
+			w.write(letter)
+		}
+		w.expect("leader 1/0 isr [1 2] elr [] | 1:ab|c 2:ab|c 3:a|")
+		if diesAgain {
+			w.kill(3)
+			w.expect("leader 1/0 isr [1 2] elr [] | 1:abc| 2:abc| 3:a|")
+		} else {
+			w.pass(time.Second)
+			w.expect("leader 1/0 isr [1 2 3] elr [] | 1:ab|c 2:ab|c 3:ab|")
+		}
+	}
+}
+
 func TestASlowFollowerRemembersABoundedNumberOfWrites(t *testing.T) {
 	w := newWorld(t, nil)
 	w.cluster.HoldBack(w.cluster.Broker(3), false, time.Second, w.now)

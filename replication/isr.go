@@ -12,6 +12,12 @@ func (p *Partition) followsInSync(r *Replica) bool {
 	return r.Broker.ID != p.Leader && slices.Contains(p.ISR, r.Broker.ID)
 }
 
+// aboutToJoin reports whether r is a slow follower that keeps pace. The high watermark waits
+// for it even outside the ISR, as in Kafka, or under steady writes it could never be reached.
+func (p *Partition) aboutToJoin(r *Replica) bool {
+	return r.trailing && p.fetching(r) && r.Broker.Lag < millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs)
+}
+
 // caughtUpFollowers returns the followers that may join the ISR.
 func (p *Partition) caughtUpFollowers(leader *log.Log, now wire.Now) []int32 {
 	if len(p.ISR) == len(p.replicas) {
