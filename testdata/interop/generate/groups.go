@@ -15,6 +15,9 @@ type classicGroup struct {
 
 const longTimeouts = "SessionTimeoutMillis=600000 RebalanceTimeoutMillis=600000"
 
+// flush makes Kafka show the groups that have written nothing: the known difference group-without-records.
+const flush = "OffsetCommit Group=~flush Topic=~a Partition=0\n"
+
 func (g *generator) classicMember() string {
 	return fmt.Sprintf("MemberID=%s Generation=%s", g.usually(fmt.Sprintf("$member%d", g.between(1, max(1, g.classic.size))), "nobody", `""`, "$member3"),
 		g.usually("$generation", "add($generation -1)", "add($generation 1)", "-1"))
@@ -44,7 +47,7 @@ func (g *generator) classicStep() {
 func (g *generator) classicProbe() string {
 	switch g.IntN(7) {
 	case 0:
-		return fmt.Sprintf("DescribeGroups v%d Groups=%s", g.between(0, 6), g.pick("~g", "~g", "~k", "~o", "~nogroup"))
+		return fmt.Sprintf(flush+"DescribeGroups v%d Groups=%s", g.between(0, 6), g.pick("~g", "~g", "~k", "~o", "~nogroup"))
 	case 1:
 		return fmt.Sprintf("LeaveGroup v%d Group=%s MemberID=nobody", g.between(0, 5), g.pick("~g", "~nogroup", `""`))
 	case 2:
@@ -118,7 +121,7 @@ func (g *generator) consumerStep() {
 	case 3:
 		g.emit("%s MemberEpoch=%s %s", head, g.pick("-1", "-1", "-2", "-3"), g.usually(instance, "", "InstanceID=i1"))
 	case 4:
-		g.emit("ConsumerGroupDescribe v%d Groups=%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`))
+		g.emit(flush+"ConsumerGroupDescribe v%d Groups=%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`))
 	default:
 		g.emit("%s MemberEpoch=%s Topics=%s %s %s", head, g.consumerEpoch(member),
 			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription, subscription, "SubscribedTopicNames=[]")+" "+instance, learn)
@@ -151,8 +154,7 @@ func (g *generator) offsets() {
 	case 1:
 		g.emit("DeleteGroups v%d Groups=%s", g.between(0, 2), g.pick("~o", "~g", "~k", "~nogroup"))
 	case 2:
-		// The commit makes Kafka show the groups that have written no record yet.
-		g.emit("OffsetCommit Group=~flush Topic=~a Partition=0\nListGroups v%d StatesFilter=%s TypesFilter=%s where={Group=[~o ~g ~k]}", g.between(0, 5),
+		g.emit(flush+"ListGroups v%d StatesFilter=%s TypesFilter=%s where={Group=[~o ~g ~k]}", g.between(0, 5),
 			g.pick("[]", "Stable", "[empty Reconciling]"), g.pick("[]", "classic", "Consumer"))
 	case 3, 4, 5, 6, 7:
 		g.emit("OffsetFetch v%d Group=%s RequireStable=%t Topics=%s", g.between(2, 10), group, g.chance(50), g.pick(g.indexes(), g.indexes(), "null"))
