@@ -48,6 +48,25 @@ func TestAuditSeesARetryWhileTheFirstAnswerIsDelayed(t *testing.T) {
 	})
 }
 
+func TestAuditSeesARetryOfWhatAFrozenBrokerAppliedLate(t *testing.T) {
+	for _, queued := range []int{0, 1} {
+		r := newGroupRig(t, 1, nil)
+		request, first := produceOne("orders", -1, -1, "same"), dialBroker(t, r.Cluster, 1)
+		must(t, r.FreezeBroker(1))
+		first.send(request)
+		for range queued {
+			first.send(produceOne("orders", -1, -1, "next"))
+		}
+		must(t, first.Close())
+		eventually(t, "the broker has seen the client leave", func() bool {
+			return len(eventsOf(t, r.Cluster, broker.EventOptions{Kinds: []string{"client-left"}})) > 0
+		})
+		must(t, r.ThawBroker(1))
+		dialBroker(t, r.Cluster, 1).ask(request)
+		expectFindings(t, r.Cluster, "duplicate-write", "at offset 0 of orders-0 and sent it again")
+	}
+}
+
 func TestAuditRedeliveredAfterACrashDespiteARecentCommit(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
 	r.send(r.client(), "a", "b")

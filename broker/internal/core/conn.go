@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -42,6 +44,8 @@ type Conn struct {
 	call   *Call
 	held   func() // what waits for a frozen broker
 	closed bool
+	// deserted is set once the client is known to have left requests behind, whose answers it will not read.
+	deserted bool
 
 	// What faults go by.
 	clientID         string // of the latest request
@@ -148,6 +152,19 @@ var ErrClosed = errors.New("the connection is closed")
 
 // Outcomes delivers the outcome of each request.
 func (conn *Conn) Outcomes() <-chan Outcome { return conn.outcomes }
+
+// Deserted reports that the client has gone, and that its requests are still to be served.
+func (conn *Conn) Deserted() {
+	conn.step(func(c *Core) {
+		if !conn.deserted {
+			conn.deserted = true
+			c.emit(journal.Event{
+				Level: zapcore.DebugLevel, Kind: "client-left", Cause: "disconnected", Broker: conn.broker, Client: conn.clientID,
+				Message: fmt.Sprintf("a client at %s leaves broker %d with requests that will still be served", conn.client.Host, conn.broker),
+			})
+		}
+	})
+}
 
 // Close reports that the connection has gone.
 func (conn *Conn) Close() { conn.step(func(c *Core) { c.hangUp(conn) }) }

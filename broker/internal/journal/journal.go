@@ -24,7 +24,7 @@ const Kinds = `
 	offset-rewound offsets-expired offsets-kept group-deleted
 	producer-initialized producer-refused transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
 	settings-changed setting-ignored feature-changed quota-changed authentication-failed credentials-changed acl-created acl-deleted access-denied
-	fault-added fault-hit fault-ended clock-advanced reset finding`
+	client-left fault-added fault-hit fault-ended clock-advanced reset finding`
 
 // Event is one change of state, with its cause.
 type Event struct {

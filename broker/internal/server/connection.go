@@ -172,10 +172,22 @@ func (c *connection) await() (core.Outcome, error) {
 	if err := c.flush(); err != nil {
 		return core.Outcome{}, err
 	}
-	if _, err := c.in.Peek(1); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) && !c.core.Unread() {
-		return core.Outcome{}, errHungUp
+	if c.clientLeaves() {
+		if c.in.Buffered() == 0 && !c.core.Unread() {
+			return core.Outcome{}, errHungUp
+		}
+		c.core.Deserted()
 	}
 	return <-c.core.Outcomes(), nil
+}
+
+// clientLeaves looks past queued requests for the end of the stream, as far as the buffer reaches.
+func (c *connection) clientLeaves() bool {
+	for {
+		if _, err := c.in.Peek(c.in.Buffered() + 1); err != nil {
+			return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull)
+		}
+	}
 }
 
 // hold takes over a Produce reply whose successor has begun to arrive, or that
