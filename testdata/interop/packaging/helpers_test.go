@@ -37,10 +37,11 @@ func run(t *testing.T, line ...string) string {
 }
 
 // build compiles kafsim as the Dockerfile does, so that the tests share compiled packages.
-func build(t *testing.T, goos, goarch string) string {
+func build(t *testing.T, goos, goarch string, flags ...string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "kafsim")
-	run(t, "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch, "go", "build", "-trimpath", "-o", binary, "./cmd/kafsim")
+	line := []string{"CGO_ENABLED=0", "GOOS=" + goos, "GOARCH=" + goarch, "go", "build", "-trimpath", "-o", binary}
+	run(t, append(append(line, flags...), "./cmd/kafsim")...)
 	return binary
 }
 

@@ -2,16 +2,19 @@ package packaging
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestItCompilesForEachSystem(t *testing.T) {
-	for _, goos := range []string{"linux", "darwin", "windows"} {
-		for _, goarch := range []string{"amd64", "arm64"} {
-			built := run(t, "go", "version", "-m", build(t, goos, goarch))
+	for _, system := range []string{"windows/amd64", "darwin/arm64", "linux/arm64", "darwin/amd64", "windows/arm64", "linux/amd64"} {
+		t.Run(system, func(t *testing.T) {
+			goos, goarch, _ := strings.Cut(system, "/")
+			// Each system compiles the standard library anew, which is quicker unoptimised.
+			built := run(t, "go", "version", "-m", build(t, goos, goarch, "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w"))
 			expect(t, "the system", built, "GOOS="+goos)
 			expect(t, "the processor", built, "GOARCH="+goarch)
-		}
+		})
 	}
 }
 
