@@ -101,15 +101,15 @@ func neverHeldTwice(t *testing.T, jobs ...*driver.Job) {
 	}
 }
 
-// startLoad passes numbered records to send, 1,000 a second at most, until the function that it
+// startLoad passes numbered records to send, perSecond at most, until the function that it
 // returns is called. That gives all the records.
-func startLoad(t *testing.T, partitions int32, send func([]job.Record) error) func() []job.Record {
+func startLoad(t *testing.T, perSecond int, partitions int32, send func([]job.Record) error) func() []job.Record {
 	var sent []job.Record
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for tick := time.Tick(10 * time.Millisecond); ; {
-			records := numbered(len(sent), 10, partitions)
+			records := numbered(len(sent), perSecond/100, partitions)
 			sent = append(sent, records...)
 			if err := send(records); err != nil {
 				if t.Context().Err() == nil {

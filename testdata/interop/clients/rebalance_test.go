@@ -161,7 +161,7 @@ func TestRollingMoveToKIP848AndBack(t *testing.T) {
 				join(classic)
 			}
 			c.awaitGroup(spec.Group, 2, 2, 2)
-			stopLoad := startLoad(t, 6, func(records []job.Record) error { return c.tryProduce(spec.Topic, records) })
+			stopLoad := startLoad(t, 1000, 6, func(records []job.Record) error { return c.tryProduce(spec.Topic, records) })
 
 			for _, protocol := range []job.Protocol{job.KIP848, classic} {
 				for _, old := range members[len(members)-3:] {

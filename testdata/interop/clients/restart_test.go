@@ -27,7 +27,7 @@ func TestRollingRestartUnderLoad(t *testing.T) {
 		c.fault(config.Fault{Action: "delay", API: "Produce", Delay: config.Duration(10 * time.Millisecond)})
 		producer := client.Producer(t, spec)
 		var begun atomic.Int64
-		stopLoad := startLoad(t, 6, func(records []job.Record) error {
+		stopLoad := startLoad(t, 1000, 6, func(records []job.Record) error {
 			producer.Begin(records...)
 			begun.Add(int64(len(records)))
 			return nil

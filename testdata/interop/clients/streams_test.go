@@ -76,8 +76,10 @@ func TestStreamsCountsExactlyOnce(t *testing.T) {
 	}
 
 	app := start()
-	app.Await(job.Restored, 2) // its tasks are running
-	stopLoad := startLoad(t, 2, func(records []job.Record) error { return c.tryProduce(spec.Topic, asLines(records)) })
+	// Streams drains its input before it turns to the repartition topic, so the load is light and
+	// begins once the tasks run.
+	app.Await(job.Restored, 2)
+	stopLoad := startLoad(t, 100, 2, func(records []job.Record) error { return c.tryProduce(spec.Topic, asLines(records)) })
 	awaitProgress()
 	for id := int32(1); id <= 3; id++ {
 		must(t, c.KillBroker(id))
