@@ -149,8 +149,10 @@ func (c *cluster) mebibytes(field string) (total float64, err error) {
 // so far, so that it neither blurs a quick start nor slows a long one.
 func retry(ctx context.Context, attempt func() error) error {
 	for began := time.Now(); ; time.Sleep(time.Since(began) / 50) {
-		if err := attempt(); err == nil || ctx.Err() != nil || time.Since(began) > patience {
+		if err := attempt(); err == nil || time.Since(began) > patience {
 			return err
+		} else if ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
 }
