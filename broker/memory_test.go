@@ -138,7 +138,7 @@ func TestStalledClientsHoldUpNobody(t *testing.T) {
 
 func TestRefusedRecordsAreListedUpToALimit(t *testing.T) {
 	c := startCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t", Partitions: 2, Configs: map[string]string{"cleanup.policy": "compact"}}}})
-	keyless := log.Build(make([]log.Record, 60_000), log.NoProducer, wire.Now{Time: time.Now()}).Bytes()
+	keyless := log.Build(make([]log.Record, 60_000), log.NoProducer(), wire.Now{Time: time.Now()}).Bytes()
 	req := produceOne("t", -1, -1, "")
 	req.Topics[0].Partitions = []kmsg.ProduceRequestTopicPartition{{Records: keyless}, {Partition: 1, Records: keyless}}
 	got := dialBroker(t, c, 1).ask(req).(*kmsg.ProduceResponse).Topics[0].Partitions

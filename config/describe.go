@@ -197,7 +197,7 @@ func (v view) describe(name string) Entry {
 		}
 	}
 	// Kafka hides what it has no type for, in case it is a plug-in's secret.
-	if e.Sensitive = e.Type == TypePassword || e.Type == TypeUnknown; e.Sensitive {
+	if e.Sensitive = e.Type == typePassword || e.Type == typeUnknown; e.Sensitive {
 		e.Value = nil
 		for i := range e.Synonyms {
 			e.Synonyms[i].Value = nil
@@ -218,7 +218,7 @@ func (s *Store) ListDefault(source Source, name string) (value string, isList bo
 		return "", false // Kafka's controller has no table of these
 	}
 	row := rows.find(name)
-	if row == nil || row.typ != TypeList {
+	if row == nil || row.typ != typeList {
 		return "", false
 	}
 	if row.fallback == null {

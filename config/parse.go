@@ -14,7 +14,7 @@ import (
 func (s *setting) parse(value string) (string, error) {
 	text, ok := s.canonical(strings.TrimSpace(value))
 	if !ok || text == null || (text == "" && s.is(nonEmpty)) {
-		if s.typ == TypePassword {
+		if s.typ == typePassword {
 			return "", fmt.Errorf("%s is not valid text", s.name)
 		}
 		return "", fmt.Errorf("%s cannot be %q; it takes %s", s.name, value, s.expected())
@@ -24,15 +24,15 @@ func (s *setting) parse(value string) (string, error) {
 
 func (s *setting) canonical(text string) (string, bool) {
 	switch s.typ {
-	case TypeBoolean:
+	case typeBoolean:
 		text = strings.ToLower(text)
 		return text, text == "true" || text == "false"
-	case TypeShort, TypeInt, TypeLong:
+	case typeShort, typeInt, typeLong:
 		n, err := strconv.ParseInt(text, 10, s.typ.bits())
 		return strconv.FormatInt(n, 10), err == nil && s.inRange(float64(n))
-	case TypeDouble:
+	case typeDouble:
 		return s.canonicalDouble(text)
-	case TypeList:
+	case typeList:
 		return s.canonicalList(text)
 	default:
 		return text, s.allows(text)
@@ -53,9 +53,9 @@ func (s *setting) canonicalDouble(text string) (string, bool) {
 
 func (t Type) bits() int {
 	switch t {
-	case TypeShort:
+	case typeShort:
 		return 16
-	case TypeInt:
+	case typeInt:
 		return 32
 	default:
 		return 64
@@ -148,13 +148,13 @@ func (s *setting) inRange(n float64) bool {
 func (s *setting) expected() string {
 	choices := strings.ReplaceAll(s.rule, "|", ", ")
 	switch {
-	case s.typ == TypeBoolean:
+	case s.typ == typeBoolean:
 		return "true or false"
-	case s.typ == TypeList && s.rule != "":
+	case s.typ == typeList && s.rule != "":
 		return "a list of " + choices
-	case s.typ == TypeList:
+	case s.typ == typeList:
 		return "a list with no empty item"
-	case s.typ >= TypeInt && s.typ <= TypeDouble:
+	case s.typ >= typeInt && s.typ <= typeDouble:
 		return s.expectedNumber()
 	case s.rule != "":
 		return "one of " + choices
@@ -165,7 +165,7 @@ func (s *setting) expected() string {
 
 func (s *setting) expectedNumber() string {
 	number := fmt.Sprintf("a %d-bit integer", s.typ.bits())
-	if s.typ == TypeDouble {
+	if s.typ == typeDouble {
 		number = "a number"
 	}
 	if s.rule == "" {

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// MaxBrokers is the size of the largest cluster.
-const MaxBrokers = 100
+// maxBrokers is the size of the largest cluster.
+const maxBrokers = 100
 
 // Resolve validates o. It returns o with every default filled in, and the cluster's settings.
 // The store does not hold the overrides of o.Topics yet: creating each topic sets them.
@@ -61,14 +61,6 @@ func (o *Options) fillDefaults() {
 	}
 }
 
-// Rack returns the rack of a broker, or "" if the cluster has no racks.
-func (o *Options) Rack(broker int32) string {
-	if len(o.Racks) == 0 {
-		return ""
-	}
-	return o.Racks[int(broker-1)%len(o.Racks)]
-}
-
 // SplitAdvertise reads HOST or HOST:PORT. The port is zero if there is none.
 func SplitAdvertise(address string) (host string, port int, err error) {
 	host = address
@@ -89,8 +81,8 @@ func SplitAdvertise(address string) (host string, port int, err error) {
 }
 
 func (o *Options) checkAddresses() error {
-	if o.Brokers < 1 || o.Brokers > MaxBrokers {
-		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", MaxBrokers, o.Brokers)
+	if o.Brokers < 1 || o.Brokers > maxBrokers {
+		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", maxBrokers, o.Brokers)
 	}
 	ports := []int{o.Port}
 	if o.Advertise != "" {

@@ -11,16 +11,16 @@ type Type int8
 
 // The types of Kafka's settings.
 const (
-	TypeUnknown Type = iota
-	TypeBoolean
-	TypeString
-	TypeInt
-	TypeShort
-	TypeLong
-	TypeDouble
-	TypeList
-	TypeClass
-	TypePassword
+	typeUnknown Type = iota
+	typeBoolean
+	typeString
+	typeInt
+	typeShort
+	typeLong
+	typeDouble
+	typeList
+	typeClass
+	typePassword
 )
 
 func (t Type) String() string {

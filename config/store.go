@@ -63,7 +63,7 @@ func (s *Store) BrokerOn(id int32) *Broker {
 	b := s.cache.brokers[id]
 	if b == nil {
 		b = fill[Broker](func(name string) string { return s.brokerValue(id, name) })
-		b.Quick, b.Release = s.quick, s.release
+		b.Quick = s.quick
 		s.cache.brokers[id] = b
 	}
 	return b

@@ -39,8 +39,6 @@ type Group struct {
 type Broker struct {
 	// Quick is false under Options.KafkaDefaults. It removes the waits that no setting names.
 	Quick bool
-	// Release is the release of Kafka that the cluster stands in for.
-	Release Release
 
 	AutoCreateTopicsEnable               bool   `kafka:"auto.create.topics.enable"`
 	AutoLeaderRebalanceEnable            bool   `kafka:"auto.leader.rebalance.enable"`

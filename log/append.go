@@ -10,7 +10,7 @@ import (
 // Appended says where a batch lies. For a Duplicate that is where its original lies.
 type Appended struct {
 	BaseOffset, LastOffset int64
-	// LogAppendTime is the time for a Produce reply, or -1.
+	// logAppendTime is the time for a Produce reply, or -1.
 	LogAppendTime int64
 	Duplicate     bool
 }
@@ -47,8 +47,8 @@ func (l *Log) Append(b *Batch, leaderEpoch int32, cfg *config.Topic, now wire.No
 	l.add(b, &h, cfg, now.UnixMilli())
 	l.account()
 	appended := Appended{BaseOffset: b.base, LastOffset: l.end - 1, LogAppendTime: noTimestamp}
-	if h.LogAppendTime {
-		appended.LogAppendTime = h.MaxTimestamp
+	if h.logAppendTime {
+		appended.LogAppendTime = h.maxTimestamp
 	}
 	return appended, nil
 }
@@ -76,13 +76,13 @@ func (l *Log) add(b *Batch, h *Header, cfg *config.Topic, nowMs int64) {
 	s := l.active()
 	s.add(b)
 	s.modified = nowMs
-	l.assignEpoch(b.LeaderEpoch(), b.base)
+	l.assignEpoch(b.leaderEpoch(), b.base)
 	l.arena.retain(b)
 	if len(l.entries) == cap(l.entries) {
 		l.vacated = 0 // the array is about to be replaced
 	}
 	l.entries = appendEntry(l.entries, b)
-	l.end = b.base + int64(h.LastOffsetDelta) + 1
+	l.end = b.base + int64(h.lastOffsetDelta) + 1
 	if h.ProducerID >= 0 {
 		l.track(b, h)
 	}

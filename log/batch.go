@@ -41,15 +41,15 @@ var be = binary.BigEndian
 type Header struct {
 	ProducerID      int64
 	BaseTimestamp   int64
-	MaxTimestamp    int64
+	maxTimestamp    int64
 	BaseSequence    int32
 	Count           int32
-	LastOffsetDelta int32
+	lastOffsetDelta int32
 	ProducerEpoch   int16
-	Codec           Codec
+	codec           codecID
 	Transactional   bool
 	Control         bool
-	LogAppendTime   bool
+	logAppendTime   bool
 }
 
 func parseHeader(data []byte) Header {
@@ -58,24 +58,24 @@ func parseHeader(data []byte) Header {
 	return Header{
 		ProducerID:      int64(be.Uint64(data[atProducerID:])),
 		BaseTimestamp:   int64(be.Uint64(data[atBaseTimestamp:])),
-		MaxTimestamp:    int64(be.Uint64(data[atMaxTimestamp:])),
+		maxTimestamp:    int64(be.Uint64(data[atMaxTimestamp:])),
 		BaseSequence:    int32(be.Uint32(data[atBaseSequence:])),
 		Count:           int32(be.Uint32(data[atCount:])),
-		LastOffsetDelta: int32(be.Uint32(data[atLastDelta:])),
+		lastOffsetDelta: int32(be.Uint32(data[atLastDelta:])),
 		ProducerEpoch:   int16(be.Uint16(data[atProducerEpoch:])),
-		Codec:           Codec(attributes & attrCodec),
+		codec:           codecID(attributes & attrCodec),
 		Transactional:   attributes&attrTransactional != 0,
 		Control:         attributes&attrControl != 0,
-		LogAppendTime:   attributes&attrLogAppendTime != 0,
+		logAppendTime:   attributes&attrLogAppendTime != 0,
 	}
 }
 
-// LastSequence returns the sequence of the last record. Sequences wrap to 0.
-func (h Header) LastSequence() int32 {
+// lastSequence returns the sequence of the last record. Sequences wrap to 0.
+func (h Header) lastSequence() int32 {
 	if h.BaseSequence < 0 {
 		return -1
 	}
-	return (h.BaseSequence + h.LastOffsetDelta) & math.MaxInt32
+	return (h.BaseSequence + h.lastOffsetDelta) & math.MaxInt32
 }
 
 // A Batch is one record batch in Kafka's v2 format. Append patches it once;
@@ -107,8 +107,8 @@ func (b *Batch) BaseOffset() int64 { return b.base }
 // LastOffset returns the last offset that the batch covers.
 func (b *Batch) LastOffset() int64 { return b.base + int64(int32(be.Uint32(b.data[atLastDelta:]))) }
 
-// LeaderEpoch returns the epoch of the leader that appended the batch.
-func (b *Batch) LeaderEpoch() int32 { return int32(be.Uint32(b.data[atLeaderEpoch:])) }
+// leaderEpoch returns the epoch of the leader that appended the batch.
+func (b *Batch) leaderEpoch() int32 { return int32(be.Uint32(b.data[atLeaderEpoch:])) }
 
 // Skew returns how far the cluster's clock had been advanced when the batch was appended.
 func (b *Batch) Skew() time.Duration { return b.skew }

@@ -16,7 +16,7 @@ type Producer struct {
 }
 
 // NoProducer is the writer of a batch that is neither idempotent nor transactional.
-var NoProducer = Producer{ID: -1, Epoch: -1}
+func NoProducer() Producer { return Producer{ID: -1, Epoch: -1} }
 
 // The types in a control record's key.
 const (
@@ -49,14 +49,14 @@ func Marker(producerID int64, epoch int16, commit bool, coordinatorEpoch int32, 
 }
 
 func build(records []Record, h Header, wall int64) *Batch {
-	h.Count, h.LastOffsetDelta = int32(len(records)), int32(len(records)-1)
-	h.BaseTimestamp, h.MaxTimestamp = cmp.Or(records[0].Timestamp, wall), noTimestamp
+	h.Count, h.lastOffsetDelta = int32(len(records)), int32(len(records)-1)
+	h.BaseTimestamp, h.maxTimestamp = cmp.Or(records[0].Timestamp, wall), noTimestamp
 	s := borrowScratch()
 	defer s.release()
 	data := append(s.plain[:0], make([]byte, headerSize)...)
 	for i, r := range records {
 		timestamp := cmp.Or(r.Timestamp, wall)
-		h.MaxTimestamp = max(h.MaxTimestamp, timestamp)
+		h.maxTimestamp = max(h.maxTimestamp, timestamp)
 		s.edited = r.appendTail(s.edited[:0])
 		data = appendRecord(data, timestamp-h.BaseTimestamp, int32(i), s.edited)
 	}
@@ -79,7 +79,7 @@ func (r *Record) appendTail(dst []byte) []byte {
 // put writes h over the start of data. It leaves the base offset and the leader
 // epoch to Append, and the length and the checksum to seal.
 func (h *Header) put(data []byte) {
-	attributes := uint16(h.Codec)
+	attributes := uint16(h.codec)
 	if h.Transactional {
 		attributes |= attrTransactional
 	}
@@ -88,9 +88,9 @@ func (h *Header) put(data []byte) {
 	}
 	data[atMagic] = 2
 	be.PutUint16(data[atAttributes:], attributes)
-	be.PutUint32(data[atLastDelta:], uint32(h.LastOffsetDelta))
+	be.PutUint32(data[atLastDelta:], uint32(h.lastOffsetDelta))
 	be.PutUint64(data[atBaseTimestamp:], uint64(h.BaseTimestamp))
-	setMaxTimestamp(data, h.MaxTimestamp, h.LogAppendTime)
+	setMaxTimestamp(data, h.maxTimestamp, h.logAppendTime)
 	be.PutUint64(data[atProducerID:], uint64(h.ProducerID))
 	be.PutUint16(data[atProducerEpoch:], uint16(h.ProducerEpoch))
 	be.PutUint32(data[atBaseSequence:], uint32(h.BaseSequence))
@@ -99,7 +99,7 @@ func (h *Header) put(data []byte) {
 
 // encode returns an unsealed batch, in memory of its own, of h and the records in payload.
 func (s *scratch) encode(h *Header, payload []byte, level int) []byte {
-	s.packed = compress(append(s.packed[:0], make([]byte, headerSize)...), payload, h.Codec, level)
+	s.packed = compress(append(s.packed[:0], make([]byte, headerSize)...), payload, h.codec, level)
 	h.put(s.packed)
 	return bytes.Clone(s.packed)
 }

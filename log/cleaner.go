@@ -103,7 +103,7 @@ func (c *Compaction) rewrite(b *Batch, h Header, kept []rawRecord, needsHorizon 
 	h.Count = int32(len(kept))
 	switch { // a horizon takes the place of the base timestamp
 	case len(kept) == 0:
-		h.Codec, h.BaseTimestamp, horizon = None, noTimestamp, 0
+		h.codec, h.BaseTimestamp, horizon = codecNone, noTimestamp, 0
 	case needsHorizon:
 		h.BaseTimestamp, horizon = addMs(c.now.Wall(), c.deleteRetentionMs), addMs(c.now.UnixMilli(), c.deleteRetentionMs)
 	case horizon == 0:
@@ -112,8 +112,8 @@ func (c *Compaction) rewrite(b *Batch, h Header, kept []rawRecord, needsHorizon 
 	s.edited = s.edited[:0]
 	for i := range kept {
 		timestamp := kept[i].timestamp(&old)
-		if i == 0 || timestamp > h.MaxTimestamp {
-			h.MaxTimestamp = timestamp
+		if i == 0 || timestamp > h.maxTimestamp {
+			h.maxTimestamp = timestamp
 		}
 		s.edited = appendRecord(s.edited, timestamp-h.BaseTimestamp, kept[i].offsetDelta, kept[i].tail)
 	}

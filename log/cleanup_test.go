@@ -66,7 +66,7 @@ func (f *fixture) pass(record string) {
 }
 
 func TestCompactionKeepsTheLastValueAndSparesTheActiveSegment(t *testing.T) {
-	for codec := range int16(Zstd + 1) {
+	for codec := range int16(codecZstd + 1) {
 		f := compacted(t)
 		long := "a key of more than sixteen bytes"
 		f.produce(newDraft("a=1", long+"=1", "b=1").with(codec), newDraft("a=2", long+"=2", long+"!=1"))

@@ -17,29 +17,29 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// Codec is a batch's compression.
-type Codec uint8
+// codecID is a batch's compression.
+type codecID uint8
 
 // The codecs, by their numbers in a batch's attributes.
 const (
-	None Codec = iota
-	Gzip
-	Snappy
-	LZ4
-	Zstd
+	codecNone codecID = iota
+	codecGzip
+	codecSnappy
+	codecLZ4
+	codecZstd
 )
 
 var codecNames = []string{"none", "gzip", "snappy", "lz4", "zstd"}
 
-func (c Codec) String() string {
-	if c > Zstd {
+func (c codecID) String() string {
+	if c > codecZstd {
 		return fmt.Sprintf("codec %d", uint8(c))
 	}
 	return codecNames[c]
 }
 
-// MaxDecompressedBytes bounds the records of one compressed batch.
-const MaxDecompressedBytes = 128 << 20
+// maxDecompressedBytes bounds the records of one compressed batch.
+const maxDecompressedBytes = 128 << 20
 
 var errTooLarge = errors.New("too large when decompressed")
 
@@ -47,18 +47,18 @@ var errTooLarge = errors.New("too large when decompressed")
 const defaultLevel = -1
 
 // targetCodec returns the codec and level in which a topic stores a batch sent in source.
-func targetCodec(cfg *config.Topic, source Codec) (Codec, int) {
+func targetCodec(cfg *config.Topic, source codecID) (codecID, int) {
 	switch cfg.CompressionType {
 	case "uncompressed":
-		return None, defaultLevel
+		return codecNone, defaultLevel
 	case "gzip":
-		return Gzip, int(cfg.CompressionGzipLevel)
+		return codecGzip, int(cfg.CompressionGzipLevel)
 	case "snappy":
-		return Snappy, defaultLevel
+		return codecSnappy, defaultLevel
 	case "lz4":
-		return LZ4, int(cfg.CompressionLz4Level)
+		return codecLZ4, int(cfg.CompressionLz4Level)
 	case "zstd":
-		return Zstd, int(cfg.CompressionZstdLevel)
+		return codecZstd, int(cfg.CompressionZstdLevel)
 	}
 	return source, defaultLevel
 }
@@ -88,22 +88,22 @@ var (
 	lz4Readers  = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
 	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true),
-			zstd.WithDecoderMaxMemory(MaxDecompressedBytes))
+			zstd.WithDecoderMaxMemory(maxDecompressedBytes))
 	})
 )
 
 // decompress returns src decoded, valid until s is used again.
-func (s *scratch) decompress(codec Codec, src []byte) (_ []byte, err error) {
+func (s *scratch) decompress(codec codecID, src []byte) (_ []byte, err error) {
 	switch codec {
-	case None:
+	case codecNone:
 		return src, nil
-	case Gzip:
+	case codecGzip:
 		err = s.gunzip(src)
-	case Snappy:
+	case codecSnappy:
 		s.plain, err = unsnappy(s.plain[:0], src)
-	case LZ4:
+	case codecLZ4:
 		err = s.unlz4(src)
-	case Zstd:
+	case codecZstd:
 		s.plain, err = unzstd(s.plain[:0], src)
 	default:
 		err = errors.New("no such codec")
@@ -136,13 +136,13 @@ func (s *scratch) unlz4(src []byte) error {
 func (s *scratch) readAll(r io.Reader) error {
 	// With room for a whole block, the lz4 reader decodes without a copy.
 	const room = 64 << 10
-	for s.plain = s.plain[:0]; len(s.plain) <= MaxDecompressedBytes; {
+	for s.plain = s.plain[:0]; len(s.plain) <= maxDecompressedBytes; {
 		if cap(s.plain)-len(s.plain) < room {
-			s.plain = slices.Grow(s.plain, min(len(s.plain), MaxDecompressedBytes-len(s.plain))+room)
+			s.plain = slices.Grow(s.plain, min(len(s.plain), maxDecompressedBytes-len(s.plain))+room)
 		}
 		n, err := r.Read(s.plain[len(s.plain):cap(s.plain)])
 		s.plain = s.plain[:len(s.plain)+n]
-		if err == io.EOF && len(s.plain) <= MaxDecompressedBytes {
+		if err == io.EOF && len(s.plain) <= maxDecompressedBytes {
 			return nil
 		} else if err != nil && err != io.EOF {
 			return err
@@ -158,13 +158,13 @@ func unzstd(dst, src []byte) ([]byte, error) {
 	}
 	// Left to grow dst itself, the library copies it once for every frame.
 	for size := max(cap(dst), 4*len(src), 64<<10); ; size *= 4 {
-		if size = min(size, MaxDecompressedBytes); size > cap(dst) {
+		if size = min(size, maxDecompressedBytes); size > cap(dst) {
 			dst = make([]byte, 0, size)
 		}
 		plain, err := decoder.DecodeAll(src, dst[:0:size])
 		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 			return plain, err
-		} else if size == MaxDecompressedBytes {
+		} else if size == maxDecompressedBytes {
 			return dst, errTooLarge
 		}
 	}
@@ -198,7 +198,7 @@ func appendSnappyBlock(dst, block []byte) ([]byte, error) {
 	switch {
 	case err != nil || n/maxRatio > len(block):
 		return dst, snappy.ErrCorrupt
-	case n > MaxDecompressedBytes-len(dst):
+	case n > maxDecompressedBytes-len(dst):
 		return dst, errTooLarge
 	}
 	at := len(dst)
@@ -215,15 +215,15 @@ var (
 
 // compress appends src, encoded, to dst. The libraries fail only on bad options
 // or a failing writer, and neither can happen here.
-func compress(dst, src []byte, codec Codec, level int) []byte {
+func compress(dst, src []byte, codec codecID, level int) []byte {
 	switch codec {
-	case Gzip:
+	case codecGzip:
 		return appendGzip(dst, src, min(max(level, 0), gzip.BestCompression))
-	case Snappy:
+	case codecSnappy:
 		return append(dst, xerial.Encode(nil, src)...)
-	case LZ4:
+	case codecLZ4:
 		return appendLZ4(dst, src, level)
-	case Zstd:
+	case codecZstd:
 		return appendZstd(dst, src, level)
 	}
 	return append(dst, src...)

@@ -87,7 +87,7 @@ func (d *draft) payload() []byte {
 func (d *draft) bytes() []byte {
 	batch := d.RecordBatch
 	if batch.Records == nil {
-		batch.Records = clientCompress(Codec(d.Attributes&attrCodec), d.payload())
+		batch.Records = clientCompress(codecID(d.Attributes&attrCodec), d.payload())
 	}
 	batch.Length = int32(49 + len(batch.Records))
 	data := batch.AppendTo(nil)
@@ -95,8 +95,8 @@ func (d *draft) bytes() []byte {
 	return data
 }
 
-func clientCompress(codec Codec, payload []byte) []byte {
-	if codec == None || codec > Zstd {
+func clientCompress(codec codecID, payload []byte) []byte {
+	if codec == codecNone || codec > codecZstd {
 		return payload
 	}
 	codecs := []kgo.CompressionCodec{kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()}

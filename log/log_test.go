@@ -60,7 +60,7 @@ func TestLookUpByTimestamp(t *testing.T) {
 	f := newFixture(t)
 	_, found := f.OffsetOfMaxTimestamp()
 	equal(t, "found in an empty log", found, false)
-	d := newDraft("a", "b", "c").at(100).with(int16(Zstd))
+	d := newDraft("a", "b", "c").at(100).with(int16(codecZstd))
 	d.records[1].TimestampDelta64, d.records[2].TimestampDelta64 = 400, 400
 	f.epoch = 3
 	f.produce(d, newDraft("d").at(200), newDraft("e").at(300))

@@ -56,7 +56,7 @@ func (p *producer) duplicate(h *Header) (Appended, bool) {
 		return Appended{}, false
 	}
 	for i := p.sent - 1; i >= 0; i-- {
-		if s := &p.window[i]; s.firstSequence == h.BaseSequence && s.lastSequence == h.LastSequence() {
+		if s := &p.window[i]; s.firstSequence == h.BaseSequence && s.lastSequence == h.lastSequence() {
 			return Appended{BaseOffset: s.baseOffset, LastOffset: s.lastOffset(), LogAppendTime: s.timestamp, Duplicate: true}, true
 		}
 	}
@@ -118,7 +118,7 @@ func (l *Log) track(b *Batch, h *Header) {
 	if p.epoch != h.ProducerEpoch {
 		p.epoch, p.sent = h.ProducerEpoch, 0
 	}
-	p.lastTimestamp, p.stamp = h.MaxTimestamp, b.stamp()
+	p.lastTimestamp, p.stamp = h.maxTimestamp, b.stamp()
 	if h.Transactional {
 		l.endVerification(h)
 	}
@@ -128,7 +128,7 @@ func (l *Log) track(b *Batch, h *Header) {
 		return
 	}
 	copy(p.window[1:], p.window[:])
-	p.window[0] = sentBatch{b.base, h.MaxTimestamp, h.BaseSequence, h.LastSequence()}
+	p.window[0] = sentBatch{b.base, h.maxTimestamp, h.BaseSequence, h.lastSequence()}
 	p.sent = min(p.sent+1, windowSize)
 	if h.Transactional && p.transactionStart < 0 {
 		p.transactionStart = b.base

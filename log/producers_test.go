@@ -77,7 +77,7 @@ func TestLastStableOffsetWaitsForTheMarkerToReplicate(t *testing.T) {
 	f.Truncate(3)
 	equal(t, "marker truncated", f.LastStableOffset(), 1)
 	equal(t, "aborted", f.Aborted(0, 9), nil)
-	equal(t, "open again", f.HasOpenTransaction(1, 0), true)
+	equal(t, "open again", f.hasOpenTransaction(1, 0), true)
 }
 
 func TestAbortedListsOverlaps(t *testing.T) {

@@ -113,7 +113,7 @@ func (b *Batch) find(timestamp, minOffset int64) (Position, bool) {
 	h := b.Header()
 	for r := range rawRecords(b.payload(s)) {
 		if offset := b.base + int64(r.offsetDelta); offset >= minOffset && r.timestamp(&h) >= timestamp {
-			return Position{Offset: offset, Timestamp: r.timestamp(&h), LeaderEpoch: b.LeaderEpoch()}, true
+			return Position{Offset: offset, Timestamp: r.timestamp(&h), LeaderEpoch: b.leaderEpoch()}, true
 		}
 	}
 	return Position{}, false

@@ -37,8 +37,8 @@ func (b *Batch) Records() iter.Seq[Record] {
 // payload returns the batch's records, decompressed into s if need be, or into
 // new memory when s is nil.
 func (b *Batch) payload(s *scratch) []byte {
-	codec := Codec(b.data[atAttributes+1] & attrCodec)
-	if s == nil && codec != None {
+	codec := codecID(b.data[atAttributes+1] & attrCodec)
+	if s == nil && codec != codecNone {
 		s = new(scratch)
 	}
 	payload, err := s.decompress(codec, b.data[headerSize:])
@@ -73,8 +73,8 @@ func rawRecords(payload []byte) iter.Seq[*rawRecord] {
 }
 
 func (r *rawRecord) timestamp(h *Header) int64 {
-	if h.LogAppendTime {
-		return h.MaxTimestamp
+	if h.logAppendTime {
+		return h.maxTimestamp
 	}
 	return h.BaseTimestamp + r.timestampDelta
 }

@@ -115,9 +115,9 @@ func (p *producer) checkMarker(b *Batch, h *Header) *wire.Error {
 	return nil
 }
 
-// HasOpenTransaction reports whether a producer has written to this log, with
+// hasOpenTransaction reports whether a producer has written to this log, with
 // the given epoch, in a transaction that has no marker yet.
-func (l *Log) HasOpenTransaction(producerID int64, epoch int16) bool {
+func (l *Log) hasOpenTransaction(producerID int64, epoch int16) bool {
 	p := l.producers[producerID]
 	return p != nil && p.transactionStart >= 0 && p.epoch == epoch
 }
@@ -138,7 +138,7 @@ func (l *Log) BeginVerification(h Header, transactionV2 bool, now wire.Now) (ask
 	if err := l.producers[h.ProducerID].checkEpoch(h.ProducerEpoch); err != nil {
 		return false, err
 	}
-	if l.HasOpenTransaction(h.ProducerID, h.ProducerEpoch) {
+	if l.hasOpenTransaction(h.ProducerID, h.ProducerEpoch) {
 		return false, nil
 	}
 	v, known := l.verifications[h.ProducerID]

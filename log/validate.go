@@ -70,7 +70,7 @@ func CheckShape(records []byte, produceVersion int16) (Header, *wire.Error) {
 		return Header{}, wire.Errorf(kerr.InvalidRecord, "the partition's data holds no whole batch")
 	case data[atMagic] != 2:
 		return Header{}, wire.Errorf(kerr.InvalidRecord, "message format %d is too old: send format 2", data[atMagic])
-	case Codec(data[atAttributes+1]&attrCodec) == Zstd && produceVersion < firstZstdVersion:
+	case codecID(data[atAttributes+1]&attrCodec) == codecZstd && produceVersion < firstZstdVersion:
 		return Header{}, wire.Errorf(kerr.UnsupportedCompressionType, "zstd needs Produce v7, and this is v%d", produceVersion)
 	}
 	if next, err := firstBatch(records[len(data):]); err != nil {
@@ -97,18 +97,18 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 	if rejection != nil {
 		return nil, rejection
 	}
-	target, level := targetCodec(cfg, h.Codec)
+	target, level := targetCodec(cfg, h.codec)
 	var s *scratch
-	if h.Codec != None || target != None {
+	if h.codec != codecNone || target != codecNone {
 		decompressing <- struct{}{}
 		s = borrowScratch()
 		defer func() { s.release(); <-decompressing }()
 	}
-	payload, err := s.decompress(h.Codec, data[headerSize:])
+	payload, err := s.decompress(h.codec, data[headerSize:])
 	if errors.Is(err, errTooLarge) {
-		return nil, reject(kerr.MessageTooLarge, "the batch decompresses to more than %d bytes", MaxDecompressedBytes)
+		return nil, reject(kerr.MessageTooLarge, "the batch decompresses to more than %d bytes", maxDecompressedBytes)
 	} else if err != nil {
-		return nil, reject(kerr.UnknownServerError, "the batch does not decompress as %s: %v", h.Codec, err)
+		return nil, reject(kerr.UnknownServerError, "the batch does not decompress as %s: %v", h.codec, err)
 	}
 	scan := newRecordScan(cfg, now.Wall())
 	if rejection := scan.run(&h, payload); rejection != nil {
@@ -117,21 +117,21 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 	if scan.logAppendTime {
 		scan.maxTimestamp = scan.now
 	}
-	if target == h.Codec && h.Codec != None && !scan.consecutive {
+	if target == h.codec && h.codec != codecNone && !scan.consecutive {
 		// Kafka means to renumber these, but has skipped their keys and values and throws.
 		return nil, reject(kerr.UnknownServerError, "the offset deltas in a compressed batch must be 0, 1, 2 and so on")
 	}
-	if target != h.Codec {
+	if target != h.codec {
 		if scan.negative {
 			return nil, reject(kerr.UnknownServerError, "a batch with a timestamp below -1 cannot be recompressed")
 		}
 		if h.ProducerID == -1 && h.Transactional || h.ProducerID != -1 && h.ProducerEpoch == -1 {
 			return nil, reject(kerr.UnknownServerError, "a batch with producer id %d and epoch %d cannot be recompressed", h.ProducerID, h.ProducerEpoch)
 		}
-		h.Codec, h.MaxTimestamp, h.LogAppendTime = target, scan.maxTimestamp, scan.logAppendTime
+		h.codec, h.maxTimestamp, h.logAppendTime = target, scan.maxTimestamp, scan.logAppendTime
 		data, slab = s.encode(&h, s.renumber(&h, payload), level), nil
 		seal(data)
-	} else if h.MaxTimestamp != scan.maxTimestamp || h.LogAppendTime != scan.logAppendTime {
+	} else if h.maxTimestamp != scan.maxTimestamp || h.logAppendTime != scan.logAppendTime {
 		setMaxTimestamp(data, scan.maxTimestamp, scan.logAppendTime)
 		seal(data)
 	}
@@ -152,10 +152,10 @@ func checkHeader(data []byte, cfg *config.Topic) (Header, *Rejection) {
 	}
 	h := parseHeader(data)
 	switch {
-	case h.Codec > Zstd:
-		return h, reject(kerr.UnknownServerError, "the batch names an unknown %s", h.Codec)
-	case h.Count <= 0 || h.LastOffsetDelta != h.Count-1:
-		return h, reject(kerr.InvalidRecord, "the batch claims %d records with a last offset delta of %d", h.Count, h.LastOffsetDelta)
+	case h.codec > codecZstd:
+		return h, reject(kerr.UnknownServerError, "the batch names an unknown %s", h.codec)
+	case h.Count <= 0 || h.lastOffsetDelta != h.Count-1:
+		return h, reject(kerr.InvalidRecord, "the batch claims %d records with a last offset delta of %d", h.Count, h.lastOffsetDelta)
 	case h.Control:
 		return h, reject(kerr.InvalidRecord, "only a broker may write a control batch")
 	case h.ProducerID >= 0 && h.BaseSequence < 0:
@@ -224,7 +224,7 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 		if n == 0 {
 			return reject(kerr.InvalidRecord, "record %d of %d is malformed or missing", i, h.Count)
 		}
-		if r.length > s.maxCompressedRecord && h.Codec != None {
+		if r.length > s.maxCompressedRecord && h.codec != codecNone {
 			return reject(kerr.InvalidRecord, "record %d takes %d bytes and max.decompressed.message.bytes is %d", i, r.length, s.maxCompressedRecord)
 		}
 		payload = payload[n:]
@@ -239,7 +239,7 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 			if age > s.before || -age > s.after {
 				s.blameTimestamp(i, timestamp)
 			}
-		case h.LogAppendTime:
+		case h.logAppendTime:
 			s.badTimestamp = true
 			s.blame(i, "only a broker may mark a batch as LogAppendTime")
 		}

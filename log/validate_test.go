@@ -92,7 +92,7 @@ func TestOddBatchesThatKafkaAccepts(t *testing.T) {
 }
 
 func TestZstdNeedsVersion7(t *testing.T) {
-	data := newDraft("v").with(int16(Zstd)).bytes()
+	data := newDraft("v").with(int16(codecZstd)).bytes()
 	_, old := CheckShape(data, 6)
 	_, current := CheckShape(data, 7)
 	equal(t, "codes", []int16{old.Code(), current.Code()}, []int16{kerr.UnsupportedCompressionType.Code, 0})
@@ -110,7 +110,7 @@ func TestOffendersAreListedAndTimestampWins(t *testing.T) {
 
 func TestEveryCodecIntoEveryCodec(t *testing.T) {
 	value := strings.Repeat("kafsim ", 20_000) // several blocks of lz4 and of xerial
-	for source := None; source <= Zstd; source++ {
+	for source := codecNone; source <= codecZstd; source++ {
 		for i, target := range []string{"uncompressed", "gzip", "snappy", "lz4", "zstd", "producer"} {
 			f := newFixture(t)
 			f.cfg.CompressionType = target
@@ -118,12 +118,12 @@ func TestEveryCodecIntoEveryCodec(t *testing.T) {
 			d.records[1].TimestampDelta64, d.MaxTimestamp = 5, t0+5
 			d.records[2].Headers = []kmsg.Header{{Key: "h", Value: []byte("1")}, {Key: ""}}
 			f.produce(d)
-			stored, want := f.entries[0].batch, Codec(i)
+			stored, want := f.entries[0].batch, codecID(i)
 			if target == "producer" {
 				want = source
 				equal(t, "bytes after the epoch", stored.Bytes()[atMagic:], d.bytes()[atMagic:])
 			}
-			equal(t, "codec", stored.Header().Codec, want)
+			equal(t, "codec", stored.Header().codec, want)
 			equal(t, "what a client reads", contents(t, f.Log), "0:a="+value+" 1:b= 2:=c")
 			equal(t, "records", slices.Collect(stored.Records())[1:], []Record{
 				{Offset: 1, Timestamp: t0 + 5, Key: []byte("b")},
@@ -135,7 +135,7 @@ func TestEveryCodecIntoEveryCodec(t *testing.T) {
 
 func TestXerialSnappy(t *testing.T) {
 	value := strings.Repeat("java ", 20_000)
-	d := newDraft("k=" + value).with(int16(Snappy))
+	d := newDraft("k=" + value).with(int16(codecSnappy))
 	d.Records = xerial.Encode(nil, d.payload())
 	f := newFixture(t)
 	f.produce(d)
@@ -160,14 +160,14 @@ func TestZstdOfUnknownSize(t *testing.T) {
 func TestRecompressionRenumbersOffsets(t *testing.T) {
 	f := newFixture(t)
 	f.cfg.CompressionType = "gzip"
-	f.produce(newDraft("a=1", "b=2").with(int16(LZ4)).edit(func(d *draft) { d.records[1].OffsetDelta = 0 }))
+	f.produce(newDraft("a=1", "b=2").with(int16(codecLZ4)).edit(func(d *draft) { d.records[1].OffsetDelta = 0 }))
 	equal(t, "log", contents(t, f.Log), "0:a=1 1:b=2")
 }
 
 func TestTimestampsAreCorrected(t *testing.T) {
 	f := newFixture(t)
 	appended := f.produce(newDraft("a=1").at(t0 - 50).edit(func(d *draft) { d.MaxTimestamp = 0 }))
-	equal(t, "CreateTime", []int64{appended.LogAppendTime, f.entries[0].batch.Header().MaxTimestamp}, []int64{-1, t0 - 50})
+	equal(t, "CreateTime", []int64{appended.LogAppendTime, f.entries[0].batch.Header().maxTimestamp}, []int64{-1, t0 - 50})
 
 	f.cfg.MessageTimestampType, f.now = "LogAppendTime", advanced(f.now, 1e12)
 	appended = f.produce(newDraft("b=2").at(t0 + 1e9))
@@ -178,15 +178,15 @@ func TestTimestampsAreCorrected(t *testing.T) {
 
 func TestDecompressionIsBounded(t *testing.T) {
 	block := make([]byte, 1<<20)
-	for _, codec := range []Codec{Gzip, Zstd} { // both allow concatenated streams
+	for _, codec := range []codecID{codecGzip, codecZstd} { // both allow concatenated streams
 		d := newDraft("v").with(int16(codec))
-		d.Records = bytes.Repeat(clientCompress(codec, block), MaxDecompressedBytes>>20+1)
+		d.Records = bytes.Repeat(clientCompress(codec, block), maxDecompressedBytes>>20+1)
 		newFixture(t).refuse(d, kerr.MessageTooLarge)
 	}
-	d := newDraft("v").with(int16(Snappy))
+	d := newDraft("v").with(int16(codecSnappy))
 	d.Records = []byte{0xff, 0xff, 0xff, 0x1f, 0} // claims 64 MiB
 	s := new(scratch)
-	if _, err := s.decompress(Snappy, d.Records); err == nil || cap(s.plain) > 0 {
+	if _, err := s.decompress(codecSnappy, d.Records); err == nil || cap(s.plain) > 0 {
 		t.Errorf("got %v after reserving %d bytes", err, cap(s.plain))
 	}
 }
@@ -198,7 +198,7 @@ func TestValidationAllocatesOnlyTheBatch(t *testing.T) {
 
 func TestBuiltBatchesAreValid(t *testing.T) {
 	records := []Record{{Key: []byte("k"), Headers: []RecordHeader{{"h", []byte("x")}}}, {Offset: 1, Timestamp: t0 - 9, Value: []byte{}}}
-	b, rejection := admit(Build(records, NoProducer, start).Bytes(), 3, defaults())
+	b, rejection := admit(Build(records, NoProducer(), start).Bytes(), 3, defaults())
 	if rejection != nil {
 		t.Fatal(rejection.Err)
 	}
@@ -210,7 +210,7 @@ func TestBuiltBatchesAreValid(t *testing.T) {
 
 // FuzzBatch repairs the length and checksum, which would stop nearly every input.
 func FuzzBatch(f *testing.F) {
-	for codec := range int16(Zstd + 1) {
+	for codec := range int16(codecZstd + 1) {
 		d := newDraft("a=1", "b=", "c").by(1, 0, 0).with(codec)
 		d.records[0].Headers = []kmsg.Header{{Key: "h", Value: []byte("v")}}
 		f.Add(d.bytes(), uint8(codec+1), true)
@@ -242,7 +242,7 @@ func FuzzBatch(f *testing.F) {
 
 func FuzzSnappyFraming(f *testing.F) {
 	f.Add(xerial.Encode(nil, []byte(strings.Repeat("ab", 100))))
-	f.Add(clientCompress(Snappy, []byte("a bare block")))
+	f.Add(clientCompress(codecSnappy, []byte("a bare block")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		plain, err := unsnappy(nil, data)
 		if cap(plain) > 64*len(data)+64 {
@@ -256,7 +256,7 @@ func FuzzSnappyFraming(f *testing.F) {
 
 func BenchmarkValidate(b *testing.B) {
 	records := slices.Repeat([]string{"key=" + strings.Repeat("some text ", 10)}, 150)
-	for codec := None; codec <= Zstd; codec++ {
+	for codec := codecNone; codec <= codecZstd; codec++ {
 		d, cfg := newDraft(records...).with(int16(codec)), defaults()
 		data := d.bytes()
 		b.Run(codec.String(), func(b *testing.B) {

@@ -53,13 +53,13 @@ func (c *Cluster) Broker(id int32) *Broker {
 func (c *Cluster) Kill(b *Broker, now wire.Now) {
 	c.setState(b, Killed, now)
 	if c.opts.FenceOnKill {
-		c.fence(b, BrokerKilled, now)
+		c.fence(b, causeBrokerKilled, now)
 	}
 }
 
 // Stop shuts a running broker down cleanly: it hands over what it leads first.
 func (c *Cluster) Stop(b *Broker, now wire.Now) {
-	c.fence(b, BrokerStopped, now)
+	c.fence(b, causeBrokerStopped, now)
 	c.setState(b, Stopped, now)
 }
 
@@ -67,12 +67,12 @@ func (c *Cluster) Stop(b *Broker, now wire.Now) {
 func (c *Cluster) Freeze(b *Broker, now wire.Now) { c.setState(b, Frozen, now) }
 
 // Thaw resumes a frozen broker.
-func (c *Cluster) Thaw(b *Broker, now wire.Now) { c.resume(b, BrokerThawed, now) }
+func (c *Cluster) Thaw(b *Broker, now wire.Now) { c.resume(b, causeBrokerThawed, now) }
 
 // Start brings back a broker that is down, with its logs or with none.
 func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// A new process cannot register until the old one's session has ended.
-	c.fence(b, BrokerKilled, now)
+	c.fence(b, causeBrokerKilled, now)
 	unclean := b.State == Killed || emptyLogs
 	c.eachHosted(b, func(p *Partition, r *Replica) {
 		r.forgetProgress(now)
@@ -85,10 +85,10 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 		if unclean && slices.Contains(p.ELR, b.ID) {
 			// It may have lost unflushed records, so it is no longer a safe leader.
 			p.ELR = without(p.ELR, b.ID)
-			p.change(p.proposal(), UncleanShutdown, now)
+			p.change(p.proposal(), causeUncleanShutdown, now)
 		}
 	})
-	c.resume(b, BrokerStarted, now)
+	c.resume(b, causeBrokerStarted, now)
 }
 
 // HoldBack sets whether a broker's followers are paused, and how late they copy each write.
@@ -104,7 +104,7 @@ func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.N
 // ExpireSession fences b if its FenceAt has come.
 func (c *Cluster) ExpireSession(b *Broker, now wire.Now) {
 	if !b.FenceAt.IsZero() && !now.Before(b.FenceAt) {
-		c.fence(b, SessionTimeout, now)
+		c.fence(b, causeSessionTimeout, now)
 	}
 }
 

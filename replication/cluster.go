@@ -44,9 +44,6 @@ type Options struct {
 
 // Cluster holds the brokers and topics.
 type Cluster struct {
-	// EligibleLeaders turns on eligible leader replicas (KIP-966).
-	EligibleLeaders bool
-
 	opts          Options
 	started       time.Time
 	brokers       []*Broker
@@ -57,6 +54,8 @@ type Cluster struct {
 	partitions    int
 	nextLeader    int // where placement goes on, so that small topics spread too
 
+	eligibleLeaders bool
+
 	events  []Event
 	changed []*Partition
 }
@@ -64,7 +63,7 @@ type Cluster struct {
 // New returns a cluster of running brokers with ids from 1, and no topics.
 func New(opts Options, now time.Time) *Cluster {
 	c := &Cluster{
-		EligibleLeaders: true,
+		eligibleLeaders: true,
 		opts:            opts,
 		started:         now,
 		topics:          map[string]*Topic{},
@@ -101,3 +100,9 @@ func (c *Cluster) TakeChanged(dst []*Partition) []*Partition {
 }
 
 func (c *Cluster) emit(e Event) { c.events = append(c.events, e) }
+
+// EligibleLeaders reports whether eligible leader replicas (KIP-966) are on, as they are at first.
+func (c *Cluster) EligibleLeaders() bool { return c.eligibleLeaders }
+
+// SetEligibleLeaders turns eligible leader replicas on or off.
+func (c *Cluster) SetEligibleLeaders(on bool) { c.eligibleLeaders = on }

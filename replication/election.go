@@ -43,7 +43,7 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	c := p.Topic.cluster
 	lostReplica := len(without(p.Assignment, next.assignment...)) > 0
 	if !slices.Equal(p.Assignment, next.assignment) {
-		c.emit(ReplicasChanged{Partition: p, From: p.Assignment, To: next.assignment})
+		c.emit(ReplicasChanged{Partition: p, From: p.Assignment, To: next.assignment, Cause: causeReassignment})
 		p.setReplicas(next.assignment)
 	}
 	if !slices.Equal(p.ISR, next.isr) {
@@ -69,7 +69,7 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 // keepEligible remembers who has every committed record when the ISR gets too small.
 func (p *Partition) keepEligible(next *proposal) {
 	switch {
-	case !p.Topic.cluster.EligibleLeaders:
+	case !p.Topic.cluster.eligibleLeaders:
 		next.elr = nil
 		if len(next.isr) == 0 {
 			next.isr = p.ISR // without the ELR, the last member never leaves
@@ -118,7 +118,7 @@ func (p *Partition) electLeader(broker int32, cause Cause, now wire.Now) bool {
 
 // MoveLeader makes an in-sync replica the leader.
 func (p *Partition) MoveLeader(broker int32, now wire.Now) *wire.Error {
-	if !p.electLeader(broker, LeaderMoved, now) {
+	if !p.electLeader(broker, causeLeaderMoved, now) {
 		return wire.Errorf(kerr.EligibleLeadersNotAvailable, "broker %d is not a live in-sync replica of %s, whose ISR is %v", broker, p, p.ISR)
 	}
 	return nil
@@ -130,7 +130,7 @@ func (p *Partition) ElectPreferred(now wire.Now) *wire.Error {
 	if p.Leader == preferred {
 		return wire.Errorf(kerr.ElectionNotNeeded, "broker %d, the preferred replica, leads %s already", preferred, p)
 	}
-	if !p.electLeader(preferred, PreferredElection, now) {
+	if !p.electLeader(preferred, causePreferredElection, now) {
 		return wire.Errorf(kerr.PreferredLeaderNotAvailable, "broker %d, the preferred replica of %s, is not alive and in sync", preferred, p)
 	}
 	return nil
@@ -143,7 +143,7 @@ func (p *Partition) ElectUnclean(now wire.Now) *wire.Error {
 	}
 	next := p.proposal()
 	next.allowUnclean = true
-	p.change(next, UncleanElection, now)
+	p.change(next, causeUncleanElection, now)
 	if p.Leader == NoLeader {
 		return wire.Errorf(kerr.EligibleLeadersNotAvailable, "no replica of %s is alive", p)
 	}

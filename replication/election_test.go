@@ -47,7 +47,7 @@ func TestTheLastLeaderLeadsAsSoonAsNoEligibleReplicaIsLeft(t *testing.T) {
 
 func TestWithoutEligibleLeadersTheLastMemberStaysInTheISR(t *testing.T) {
 	w := newWorld(t, minISR2)
-	w.cluster.EligibleLeaders = false
+	w.cluster.eligibleLeaders = false
 	w.stop(3, 2, 1)
 	w.start(2)
 	w.expect("leader -1/1 isr [1] elr [] | 1:| 2:| 3:|")

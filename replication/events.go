@@ -5,19 +5,19 @@ type Cause string
 
 // The causes.
 const (
-	BrokerKilled      Cause = "broker-killed"
-	BrokerStopped     Cause = "broker-stopped"
-	BrokerStarted     Cause = "broker-started"
-	BrokerThawed      Cause = "broker-thawed"
-	SessionTimeout    Cause = "broker-session-timeout"
-	UncleanShutdown   Cause = "unclean-shutdown"
-	FollowerLagged    Cause = "follower-lagged"
-	FollowerCaughtUp  Cause = "follower-caught-up"
-	PreferredElection Cause = "preferred-election"
-	UncleanElection   Cause = "unclean-election"
-	LeaderMoved       Cause = "leader-moved"
-	Reassignment      Cause = "reassignment"
-	ConfigChanged     Cause = "config-changed"
+	causeBrokerKilled      Cause = "broker-killed"
+	causeBrokerStopped     Cause = "broker-stopped"
+	causeBrokerStarted     Cause = "broker-started"
+	causeBrokerThawed      Cause = "broker-thawed"
+	causeSessionTimeout    Cause = "broker-session-timeout"
+	causeUncleanShutdown   Cause = "unclean-shutdown"
+	causeFollowerLagged    Cause = "follower-lagged"
+	causeFollowerCaughtUp  Cause = "follower-caught-up"
+	causePreferredElection Cause = "preferred-election"
+	causeUncleanElection   Cause = "unclean-election"
+	causeLeaderMoved       Cause = "leader-moved"
+	causeReassignment      Cause = "reassignment"
+	causeConfigChanged     Cause = "config-changed"
 )
 
 // Event is a Fenced, LeaderChanged, ISRChanged, ReplicasChanged or Truncated.
@@ -53,6 +53,7 @@ type ISRChanged struct {
 type ReplicasChanged struct {
 	Partition *Partition
 	From, To  []int32
+	Cause     Cause
 }
 
 // Truncated reports that a follower dropped offsets To up to From, which its leader lacks.

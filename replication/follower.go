@@ -71,7 +71,7 @@ func (p *Partition) replicate(now wire.Now) {
 	if joined := p.caughtUpFollowers(leader, now); len(joined) > 0 {
 		next := p.proposal()
 		next.isr = slices.Concat(p.ISR, joined)
-		p.change(next, FollowerCaughtUp, now) // replicates again, perhaps under a new leader
+		p.change(next, causeFollowerCaughtUp, now) // replicates again, perhaps under a new leader
 		return
 	}
 	p.advanceHighWatermark(leader)

@@ -42,7 +42,7 @@ var minISR2 = map[string]string{"min.insync.replicas": "2"}
 func (w *world) write(letters string) {
 	w.t.Helper()
 	for _, letter := range letters {
-		if _, err := w.p.Append(log.Build([]log.Record{{Value: []byte{byte(letter)}}}, log.NoProducer, w.now), w.now); err != nil {
+		if _, err := w.p.Append(log.Build([]log.Record{{Value: []byte{byte(letter)}}}, log.NoProducer(), w.now), w.now); err != nil {
 			w.t.Fatal(err)
 		}
 	}

@@ -93,10 +93,10 @@ func (p *Partition) Expire(now wire.Now) {
 			next.isr = without(next.isr, r.Broker.ID)
 		}
 	}
-	p.change(next, FollowerLagged, now)
+	p.change(next, causeFollowerLagged, now)
 	if due(p.rebalanceAt, now) {
 		p.rebalanceAt = time.Time{}
-		p.electLeader(p.Assignment[0], PreferredElection, now)
+		p.electLeader(p.Assignment[0], causePreferredElection, now)
 	}
 }
 

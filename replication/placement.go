@@ -64,8 +64,8 @@ func acrossRacks(order []*Broker, n int) []int32 {
 	return ids
 }
 
-// CheckReplicas refuses a replica list that is empty, or names a broker twice or one that does not exist.
-func (c *Cluster) CheckReplicas(replicas []int32) *wire.Error {
+// checkReplicas refuses a replica list that is empty, or names a broker twice or one that does not exist.
+func (c *Cluster) checkReplicas(replicas []int32) *wire.Error {
 	if len(replicas) == 0 {
 		return wire.Errorf(kerr.InvalidReplicaAssignment, "a partition needs at least one replica")
 	}
@@ -82,7 +82,7 @@ func (c *Cluster) CheckReplicas(replicas []int32) *wire.Error {
 
 // CheckNewReplicas is CheckReplicas for a new partition, which also needs a live broker to lead it.
 func (c *Cluster) CheckNewReplicas(replicas []int32) *wire.Error {
-	if err := c.CheckReplicas(replicas); err != nil {
+	if err := c.checkReplicas(replicas); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(replicas, c.active) {

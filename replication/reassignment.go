@@ -14,7 +14,7 @@ func (p *Partition) Reassigning() bool { return len(p.Adding)+len(p.Removing) > 
 // Reassign starts moving the partition to the target brokers. The old replicas go
 // once the new ones are in sync, which for healthy brokers is at once.
 func (p *Partition) Reassign(target []int32, allowResize bool, now wire.Now) *wire.Error {
-	if err := p.Topic.cluster.CheckReplicas(target); err != nil {
+	if err := p.Topic.cluster.checkReplicas(target); err != nil {
 		return err
 	}
 	if size := len(p.Assignment) - len(p.Removing); !allowResize && size != len(target) {
@@ -28,7 +28,7 @@ func (p *Partition) Reassign(target []int32, allowResize bool, now wire.Now) *wi
 	// Replicas that an earlier, unfinished reassignment added still have to catch up.
 	next.adding = without(target, without(p.Assignment, p.Adding...)...)
 	slices.Sort(next.adding)
-	p.change(next, Reassignment, now)
+	p.change(next, causeReassignment, now)
 	return nil
 }
 
@@ -46,7 +46,7 @@ func (p *Partition) CancelReassignment(now wire.Now) *wire.Error {
 		}
 		next.isr = next.assignment[:1:1]
 	}
-	p.change(next, Reassignment, now)
+	p.change(next, causeReassignment, now)
 	return nil
 }
 

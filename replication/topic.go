@@ -13,8 +13,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// MaxPartitions bounds the partitions of all topics together.
-const MaxPartitions = 500_000
+// maxPartitions bounds the partitions of all topics together.
+const maxPartitions = 500_000
 
 // Topic is a named list of partitions. Only the Cluster's methods change it.
 type Topic struct {
@@ -76,8 +76,8 @@ func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_"
 
 // CheckRoom refuses to go past MaxPartitions.
 func (c *Cluster) CheckRoom(partitions int) *wire.Error {
-	if partitions > MaxPartitions-c.partitions {
-		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", MaxPartitions, c.partitions)
+	if partitions > maxPartitions-c.partitions {
+		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", maxPartitions, c.partitions)
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ func (t *Topic) Reconfigure(now wire.Now) {
 			p.ELR, p.LastLeader = nil, NoLeader
 		}
 		if p.Leader == NoLeader {
-			p.change(p.proposal(), ConfigChanged, now)
+			p.change(p.proposal(), causeConfigChanged, now)
 		}
 		p.replicate(now)
 	}

@@ -92,7 +92,7 @@ func ParseRequest(frame []byte) (Header, []byte, error) {
 // ParseBody decodes the body of a request whose key and version are served.
 func ParseBody(h Header, body []byte) (kmsg.Request, error) {
 	if h.Key == kmsg.Produce {
-		return ParseProduce(body, h.Version)
+		return parseProduce(body, h.Version)
 	}
 	req := h.Key.Request()
 	req.SetVersion(h.Version)

@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// MaxProduceEntries bounds the topics and partitions that one Produce request names, together.
-const MaxProduceEntries = 1 << 18
+// maxProduceEntries bounds the topics and partitions that one Produce request names, together.
+const maxProduceEntries = 1 << 18
 
 // produceRequest lets the commonest request, for one partition, be one allocation.
 type produceRequest struct {
@@ -21,9 +21,9 @@ type produceRequest struct {
 
 var errMalformedProduce = errors.New("the Produce request is cut short or has an impossible length")
 
-// ParseProduce decodes a request of version 3 or later. Only Records refer to body.
+// parseProduce decodes a request of version 3 or later. Only Records refer to body.
 // Like Kafka, it ignores bytes after the last field.
-func ParseProduce(body []byte, version int16) (*kmsg.ProduceRequest, error) {
+func parseProduce(body []byte, version int16) (*kmsg.ProduceRequest, error) {
 	const firstFlexible, firstWithIDs = 9, 13
 	p := produceParser{rest: body, flexible: version >= firstFlexible}
 	req := &produceRequest{ProduceRequest: kmsg.ProduceRequest{Version: version}}
@@ -155,8 +155,8 @@ func (p *produceParser) count(minSize int) int {
 		p.fail(errMalformedProduce)
 		return 0
 	}
-	if p.entries += n; p.entries > MaxProduceEntries {
-		p.fail(fmt.Errorf("the Produce request names more than %d topics and partitions", MaxProduceEntries))
+	if p.entries += n; p.entries > maxProduceEntries {
+		p.fail(fmt.Errorf("the Produce request names more than %d topics and partitions", maxProduceEntries))
 		return 0
 	}
 	return n

@@ -20,7 +20,7 @@ func sampleProduce(version int16) []byte {
 func TestParseProduceAgreesWithKmsg(t *testing.T) {
 	for version := int16(3); version <= 13; version++ {
 		body := sampleProduce(version)
-		req, err := ParseProduce(body, version)
+		req, err := parseProduce(body, version)
 		if err != nil || !bytes.Equal(req.AppendTo(nil), body) {
 			t.Fatalf("v%d: got %+v, %v", version, req, err)
 		}
@@ -28,7 +28,7 @@ func TestParseProduceAgreesWithKmsg(t *testing.T) {
 			t.Errorf("v%d: the records were copied", version)
 		}
 		for n := range body {
-			if _, err := ParseProduce(body[:n], version); err == nil {
+			if _, err := parseProduce(body[:n], version); err == nil {
 				t.Errorf("v%d: accepted the first %d of %d bytes", version, n, len(body))
 			}
 		}
@@ -40,15 +40,15 @@ func TestParseProduceSkipsUnknownTags(t *testing.T) {
 	_ = want.ReadFrom(sampleProduce(12))
 	want.Topics[0].Partitions[0].UnknownTags.Set(9, []byte("tag"))
 	want.Topics[0].UnknownTags.Set(300, nil)
-	req, err := ParseProduce(want.AppendTo(nil), 12)
+	req, err := parseProduce(want.AppendTo(nil), 12)
 	if err != nil || !bytes.Equal(req.AppendTo(nil), sampleProduce(12)) {
 		t.Fatalf("got %+v, %v", req, err)
 	}
 }
 
 func TestParseProduceLimitsEntries(t *testing.T) {
-	req := kmsg.ProduceRequest{Version: 9, Topics: make([]kmsg.ProduceRequestTopic, MaxProduceEntries+1)}
-	if _, err := ParseProduce(req.AppendTo(nil), 9); err == nil {
+	req := kmsg.ProduceRequest{Version: 9, Topics: make([]kmsg.ProduceRequestTopic, maxProduceEntries+1)}
+	if _, err := parseProduce(req.AppendTo(nil), 9); err == nil {
 		t.Error("accepted too many topics")
 	}
 }
@@ -59,7 +59,7 @@ func FuzzParseProduce(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte, v uint8) {
 		version := int16(3 + v%11)
-		got, err := ParseProduce(body, version)
+		got, err := parseProduce(body, version)
 		if err != nil {
 			return
 		}

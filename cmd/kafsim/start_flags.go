@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/load"
 	"github.com/kafsim/kafsim/config"
-	"github.com/kafsim/kafsim/config/load"
 )
 
 // startFlags is what the commands that start a cluster are told.

@@ -134,27 +134,27 @@ func (g *group) longestRebalanceTimeout() time.Duration {
 
 // rebalanceClassic starts a rebalance, or moves on the one that is gathering members.
 func (g *group) rebalanceClassic(why trigger) {
-	if g.phase == PreparingRebalance {
+	if g.phase == statePreparingRebalance {
 		if !g.gathering {
 			g.completeJoinIfAllJoined()
 		}
 		return
 	}
 	previous := g.phase
-	g.phase = PreparingRebalance
+	g.phase = statePreparingRebalance
 	g.startRebalance(why)
 	for _, m := range g.members {
-		if previous == CompletingRebalance {
+		if previous == stateCompletingRebalance {
 			m.classic.assignment = nil
 			if m.answerSync(syncError(kerr.RebalanceInProgress)) {
 				g.renewSession(m)
 			}
 		}
 		if !m.joining() {
-			g.await(m, OwesRejoin)
+			g.await(m, owesRejoin)
 		}
 	}
-	if previous == Empty {
+	if previous == stateEmpty {
 		delay := millis(g.c.cluster.Settings().GroupInitialRebalanceDelayMs)
 		g.gather(delay, g.longestRebalanceTimeout()-delay)
 		return
@@ -185,7 +185,7 @@ func (g *group) setJoinDeadline(timeout time.Duration) {
 
 func (g *group) completeJoinIfAllJoined() {
 	absent := func(m *member) bool { return !m.joining() }
-	if g.phase == PreparingRebalance && len(g.pending) == 0 && !slices.ContainsFunc(g.members, absent) {
+	if g.phase == statePreparingRebalance && len(g.pending) == 0 && !slices.ContainsFunc(g.members, absent) {
 		g.completeJoin()
 	}
 }
@@ -201,7 +201,7 @@ func (g *group) completeJoin() {
 	}
 	if len(g.members) == 0 {
 		g.epoch++
-		g.phase, g.protocol, g.emptySince = Empty, "", g.c.now.Time
+		g.phase, g.protocol, g.emptySince = stateEmpty, "", g.c.now.Time
 		g.readSubscriptions()
 		g.completeRebalance()
 		return
@@ -215,13 +215,13 @@ func (g *group) completeJoin() {
 		g.leader = g.members[first]
 	}
 	g.epoch++
-	g.phase, g.protocol = CompletingRebalance, g.selectProtocol()
+	g.phase, g.protocol = stateCompletingRebalance, g.selectProtocol()
 	g.readSubscriptions()
 	for _, m := range g.members {
 		m.classic.fresh = false
 		m.answerJoin(g.generationFor(m))
 		g.renewSession(m)
-		g.await(m, OwesSync)
+		g.await(m, owesSync)
 	}
 	g.setSyncDeadline()
 }
@@ -243,13 +243,13 @@ func (g *group) generationFor(m *member) *kmsg.JoinGroupResponse {
 	return resp
 }
 
-func owesSync(m *member) bool { return m.owes == OwesSync }
+func isUnsynced(m *member) bool { return m.owes == owesSync }
 
 func (g *group) setSyncDeadline() {
 	g.c.timers.set(&g.barrier, g.deadline(g.longestRebalanceTimeout(), g.members...), func() {
 		var late []trigger
 		for _, m := range slices.Clone(g.members) {
-			if owesSync(m) {
+			if isUnsynced(m) {
 				late = append(late, g.remove(m, CauseRebalanceTimeout, ""))
 			}
 		}

@@ -45,10 +45,10 @@ func (c *Coordinator) Join(now wire.Now, client Client, req *kmsg.JoinGroupReque
 	j := join{req, client, reply}
 	g := c.groups[req.Group]
 	switch {
-	case g != nil && g.kind == Consumer && len(g.members) > 0:
+	case g != nil && g.kind == typeConsumer && len(g.members) > 0:
 		reply(g.joinAsGuest(j))
 		return
-	case (g == nil || g.kind == Consumer) && req.MemberID != "":
+	case (g == nil || g.kind == typeConsumer) && req.MemberID != "":
 		reply(joinError(req.MemberID, kerr.UnknownMemberID))
 		return
 	case g == nil:
@@ -57,8 +57,8 @@ func (c *Coordinator) Join(now wire.Now, client Client, req *kmsg.JoinGroupReque
 			return
 		}
 		g = c.createGroup(req.Group)
-	case g.kind == Consumer:
-		g.become(Classic)
+	case g.kind == typeConsumer:
+		g.become(typeClassic)
 		g.epoch = 0
 	}
 	g.joinClassic(j)
@@ -86,7 +86,7 @@ func (g *group) joinClassic(j join) {
 // admits applies group.max.size. During a rebalance only those who have rejoined count.
 func (g *group) admits(memberID string) bool {
 	m, size := g.byID[memberID], int(g.c.cluster.Settings().GroupMaxSize)
-	if g.phase != PreparingRebalance || len(g.members) < size {
+	if g.phase != statePreparingRebalance || len(g.members) < size {
 		return m != nil || len(g.members) < size
 	}
 	joined := 0
@@ -107,7 +107,7 @@ func (g *group) turnAway(memberID string) {
 }
 
 func (g *group) acceptsProtocols(j join) bool {
-	if g.phase == Empty {
+	if g.phase == stateEmpty {
 		return j.ProtocolType != "" && len(j.Protocols) > 0
 	}
 	return j.ProtocolType == g.protocolType && g.sharesProtocol(j.Protocols)
@@ -164,7 +164,7 @@ func (g *group) rejoin(j join) {
 	unchanged := slices.EqualFunc(m.classic.protocols, j.Protocols, func(a, b kmsg.JoinGroupRequestProtocol) bool {
 		return a.Name == b.Name && bytes.Equal(a.Metadata, b.Metadata)
 	})
-	if unchanged && (g.phase == CompletingRebalance || g.phase == Stable && m != g.leader) {
+	if unchanged && (g.phase == stateCompletingRebalance || g.phase == stateStable && m != g.leader) {
 		m.classic.yielding = false
 		j.reply(g.generationFor(m))
 		return
@@ -196,7 +196,7 @@ func (g *group) holdAtJoin(j join, m *member) {
 	m.answerSync(syncError(kerr.RebalanceInProgress))
 	m.takeJoin(j)
 	m.classic.joinReply, m.classic.yielding = j.reply, false
-	g.await(m, OwesNothing)
+	g.await(m, owesNothing)
 	if len(m.assigned) > 0 {
 		subscription, _ := parseSubscription(j.Protocols[0].Metadata)
 		g.release(m, m.assigned.without(g.c.topics.claimed(subscription)))
@@ -228,7 +228,7 @@ func (g *group) restartStatic(j join, m *member) {
 	m.classic.fresh, m.classic.yielding = false, false
 	m.takeJoin(j)
 	g.renewSession(m)
-	if g.phase != Stable || g.selectProtocol() != g.protocol {
+	if g.phase != stateStable || g.selectProtocol() != g.protocol {
 		g.holdAtJoin(j, m)
 		g.rebalanceClassic(trigger{CauseMemberRejoined, m.identity(), statedReason(j.Reason)})
 		return

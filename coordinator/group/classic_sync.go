@@ -34,7 +34,7 @@ func (c *Coordinator) classicSender(client Client, groupID, memberID string, ins
 }
 
 func (g *group) generationOf(m *member) int32 {
-	if g.kind == Consumer {
+	if g.kind == typeConsumer {
 		return m.epoch
 	}
 	return g.epoch
@@ -49,11 +49,11 @@ func (c *Coordinator) Sync(now wire.Now, client Client, req *kmsg.SyncGroupReque
 	switch {
 	case err != nil:
 		reply(&kmsg.SyncGroupResponse{ErrorCode: err.Code()})
-	case g.kind == Consumer:
+	case g.kind == typeConsumer:
 		reply(g.syncAsGuest(m, req))
 	case contradicts(req.ProtocolType, g.protocolType) || g.protocol != "" && contradicts(req.Protocol, g.protocol):
 		reply(syncError(kerr.InconsistentGroupProtocol))
-	case g.phase == PreparingRebalance:
+	case g.phase == statePreparingRebalance:
 		reply(syncError(kerr.RebalanceInProgress))
 	default:
 		g.syncClassic(m, req, reply)
@@ -61,8 +61,8 @@ func (c *Coordinator) Sync(now wire.Now, client Client, req *kmsg.SyncGroupReque
 }
 
 func (g *group) syncClassic(m *member, req *kmsg.SyncGroupRequest, reply func(*kmsg.SyncGroupResponse)) {
-	g.await(m, OwesNothing)
-	if g.phase == Stable {
+	g.await(m, owesNothing)
+	if g.phase == stateStable {
 		reply(g.assignmentFor(m))
 	} else {
 		m.answerSync(syncError(kerr.RebalanceInProgress))
@@ -71,7 +71,7 @@ func (g *group) syncClassic(m *member, req *kmsg.SyncGroupRequest, reply func(*k
 			g.distribute(req.GroupAssignment)
 		}
 	}
-	if g.phase == Stable && !slices.ContainsFunc(g.members, owesSync) {
+	if g.phase == stateStable && !slices.ContainsFunc(g.members, isUnsynced) {
 		g.c.timers.stop(&g.barrier)
 		g.completeRebalance()
 	}
@@ -79,7 +79,7 @@ func (g *group) syncClassic(m *member, req *kmsg.SyncGroupRequest, reply func(*k
 
 // distribute hands out the leader's assignment. A member that it leaves out gets an empty one.
 func (g *group) distribute(assignments []kmsg.SyncGroupRequestGroupAssignment) {
-	g.phase = Stable
+	g.phase = stateStable
 	for _, m := range g.members {
 		m.classic.assignment = nil
 	}
@@ -127,9 +127,9 @@ func (c *Coordinator) Heartbeat(now wire.Now, client Client, req *kmsg.Heartbeat
 		return err
 	}
 	g.renewSession(m)
-	if g.kind == Consumer && g.guestMustRejoin(m) {
-		g.demand(m, OwesRejoin)
-	} else if g.phase != PreparingRebalance {
+	if g.kind == typeConsumer && g.guestMustRejoin(m) {
+		g.demand(m, owesRejoin)
+	} else if g.phase != statePreparingRebalance {
 		return nil
 	}
 	return wire.Err(kerr.RebalanceInProgress)
@@ -151,7 +151,7 @@ func (c *Coordinator) Leave(now wire.Now, client Client, groupID string, leavers
 		}
 		answers[i] = kmsg.LeaveGroupResponseMember{MemberID: leaver.MemberID, InstanceID: leaver.InstanceID, ErrorCode: err.Code()}
 	}
-	if len(left) > 0 && (g.kind == Consumer || g.phase != Empty) {
+	if len(left) > 0 && (g.kind == typeConsumer || g.phase != stateEmpty) {
 		g.afterDeparture(left[0])
 	}
 	return answers

@@ -47,7 +47,7 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 			o.Err = wire.Err(kerr.OffsetMetadataTooLarge)
 		}
 	}
-	if g.kind == Consumer {
+	if g.kind == typeConsumer {
 		err = g.checkConsumerCommit(commit)
 	} else {
 		err = g.checkClassicCommit(client, commit)
@@ -101,7 +101,7 @@ func (commit *Commit) anonymous() bool {
 
 // checkClassicCommit never asks who owns the partitions.
 func (g *group) checkClassicCommit(client Client, commit *Commit) *wire.Error {
-	if commit.Epoch < 0 && g.phase == Empty || commit.Transactional && commit.anonymous() {
+	if commit.Epoch < 0 && g.phase == stateEmpty || commit.Transactional && commit.anonymous() {
 		return nil
 	}
 	m, err := g.identify(client, commit.MemberID, commit.InstanceID)
@@ -112,7 +112,7 @@ func (g *group) checkClassicCommit(client Client, commit *Commit) *wire.Error {
 		return wire.Err(kerr.IllegalGeneration)
 	case commit.Transactional:
 		return nil
-	case g.phase == CompletingRebalance:
+	case g.phase == stateCompletingRebalance:
 		return wire.Err(kerr.RebalanceInProgress)
 	}
 	g.renewSession(m)

@@ -40,7 +40,7 @@ const (
 )
 
 func (g *group) becomeConsumer(epoch int32) {
-	g.become(Consumer)
+	g.become(typeConsumer)
 	g.epoch, g.targetEpoch = epoch, epoch
 	g.subscriptions, g.patterns = map[string]*subscription{}, map[string]*pattern{}
 	g.subscribed, g.shapes = nil, nil
@@ -81,7 +81,7 @@ func (g *group) afterConsumerDeparture(why trigger) {
 
 func (g *group) completeIfSettled() {
 	if g.rebalance.running {
-		if state := g.state(); state == Stable || state == Empty {
+		if state := g.state(); state == stateStable || state == stateEmpty {
 			g.completeRebalance()
 		}
 	}
@@ -150,16 +150,16 @@ func (g *group) reconcile(m *member, resubscribed bool, owned claim) {
 		return // it is told through REBALANCE_IN_PROGRESS, and owes a rejoin from then on
 	}
 	if len(m.revoking) > 0 {
-		g.demand(m, OwesRevocation)
+		g.demand(m, owesRevocation)
 	} else {
-		g.await(m, OwesNothing)
+		g.await(m, owesNothing)
 	}
 }
 
 func (g *group) advance(m *member, owned claim) {
 	if len(m.revoking) > 0 {
 		g.release(m, m.revoking)
-		g.await(m, OwesNothing)
+		g.await(m, owesNothing)
 	}
 	target, _ := m.target.split(m.subscribedTo)
 	kept, lost := m.assigned.split(target.has)
@@ -183,7 +183,7 @@ func (g *group) dropUnsubscribed(m *member, owned claim) {
 	m.previousEpoch = m.epoch
 	if revoking := m.revoking.with(lost); owned.holdsAny(revoking) {
 		m.assigned, m.revoking = kept, revoking
-		g.await(m, OwesNothing) // a longer list is a new debt, with a new deadline
+		g.await(m, owesNothing) // a longer list is a new debt, with a new deadline
 	} else {
 		g.release(m, lost)
 	}

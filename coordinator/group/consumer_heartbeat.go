@@ -66,7 +66,7 @@ func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.C
 		return c.joinConsumer(g, h)
 	case g == nil:
 		return nil, noSuchGroup(req.Group)
-	case g.kind != Consumer:
+	case g.kind != typeConsumer:
 		return nil, wire.Errorf(kerr.GroupIDNotFound, "group %q is a classic group", g.id)
 	case req.MemberEpoch < 0:
 		return g.leaveConsumer(h)
@@ -158,10 +158,10 @@ func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHe
 	if id == "" {
 		id = c.consumerMemberID()
 	}
-	migrating := g.kind == Classic && g.phase != Empty
+	migrating := g.kind == typeClassic && g.phase != stateEmpty
 	if migrating {
 		g.upgrade()
-	} else if g.kind == Classic {
+	} else if g.kind == typeClassic {
 		g.becomeConsumer(1)
 	}
 	h.migrating = migrating
@@ -175,7 +175,7 @@ func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 		}
 		return c.roomForGroup()
 	}
-	if g.kind == Classic && g.phase != Empty {
+	if g.kind == typeClassic && g.phase != stateEmpty {
 		if err := g.checkUpgrade(); err != nil {
 			return err
 		}
@@ -349,7 +349,7 @@ func (g *group) leaveConsumer(h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse
 // reserve keeps a stopped static member's partitions for its successor, until its session ends.
 func (g *group) reserve(m *member) {
 	g.release(m, m.revoking)
-	g.await(m, OwesNothing)
+	g.await(m, owesNothing)
 	m.epoch, m.conn = awayEpoch, 0
 	for _, p := range m.assigned {
 		g.grants[p] = grant{m, 0}

@@ -31,7 +31,7 @@ func passes(filter []string, matches func(string) bool) bool {
 }
 
 func (g *group) listedProtocolType() string {
-	if g.kind == Consumer {
+	if g.kind == typeConsumer {
 		return consumerProtocolType
 	}
 	return g.protocolType
@@ -55,7 +55,7 @@ func javaHost(host string) string { return "/" + host }
 func (c *Coordinator) Describe(id string, version int16) kmsg.DescribeGroupsResponseGroup {
 	d := kmsg.NewDescribeGroupsResponseGroup()
 	d.Group = id
-	g, err := c.groupOfType(id, Classic)
+	g, err := c.groupOfType(id, typeClassic)
 	if err != nil {
 		if d.State = string(dead); version >= 6 {
 			d.ErrorCode, d.ErrorMessage = err.Code(), err.Message()
@@ -63,7 +63,7 @@ func (c *Coordinator) Describe(id string, version int16) kmsg.DescribeGroupsResp
 		return d
 	}
 	d.State, d.ProtocolType = string(g.phase), g.protocolType
-	if g.phase == Stable {
+	if g.phase == stateStable {
 		d.Protocol = g.protocol
 	}
 	for _, m := range g.members {
@@ -71,7 +71,7 @@ func (c *Coordinator) Describe(id string, version int16) kmsg.DescribeGroupsResp
 			MemberID: m.id, InstanceID: m.instanceID, MemberAssignment: m.classic.assignment,
 			ClientID: m.classic.listed.ClientID, ClientHost: javaHost(m.classic.listed.Host),
 		}
-		if g.phase == Stable {
+		if g.phase == stateStable {
 			described.ProtocolMetadata, _ = m.metadata(g.protocol)
 		}
 		d.Members = append(d.Members, described)
@@ -83,7 +83,7 @@ func (c *Coordinator) Describe(id string, version int16) kmsg.DescribeGroupsResp
 func (c *Coordinator) DescribeConsumer(id string) kmsg.ConsumerGroupDescribeResponseGroup {
 	d := kmsg.NewConsumerGroupDescribeResponseGroup()
 	d.Group = id
-	g, err := c.groupOfType(id, Consumer)
+	g, err := c.groupOfType(id, typeConsumer)
 	if err != nil {
 		d.ErrorCode, d.ErrorMessage = err.Code(), err.Message()
 		return d

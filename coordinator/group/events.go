@@ -29,10 +29,10 @@ type Debt string
 
 // The debts.
 const (
-	OwesNothing    Debt = ""
-	OwesRejoin     Debt = "rejoin"
-	OwesSync       Debt = "sync"
-	OwesRevocation Debt = "revocation"
+	owesNothing    Debt = ""
+	owesRejoin     Debt = "rejoin"
+	owesSync       Debt = "sync"
+	owesRevocation Debt = "revocation"
 )
 
 // EventKind says what an Event reports, and which of its fields are set.
@@ -164,12 +164,12 @@ func (g *group) await(m *member, debt Debt) {
 	if m.owes == debt {
 		return
 	}
-	if m.owes != OwesNothing {
+	if m.owes != owesNothing {
 		g.emit(Event{Kind: WaitEnded, Member: m.identity(), Debt: m.owes, Took: g.c.now.Sub(m.owesSince)})
 	}
 	g.c.timers.stop(&m.overdue)
 	m.owes, m.owesSince = debt, g.c.now.Time
-	if debt != OwesNothing {
+	if debt != owesNothing {
 		g.emit(Event{Kind: WaitStarted, Member: m.identity(), Debt: debt, Partitions: m.revoking.named()})
 	}
 }

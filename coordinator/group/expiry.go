@@ -41,7 +41,7 @@ func (g *group) expire() {
 	if len(expired) > 0 {
 		g.emit(Event{Kind: OffsetsExpired, Partitions: expired})
 	}
-	if !remaining && g.state() == Empty {
+	if !remaining && g.state() == stateEmpty {
 		records = append(records, groupTombstone(g.id))
 	}
 	if !next.IsZero() {
@@ -56,10 +56,10 @@ func (g *group) expiryOf(tp TopicPartition, c *committed) (time.Time, bool) {
 	switch {
 	case g.subscribesTo(tp.Topic):
 		return time.Time{}, false
-	case g.kind == Consumer || g.protocolType == "":
-	case g.phase == Empty:
+	case g.kind == typeConsumer || g.protocolType == "":
+	case g.phase == stateEmpty:
 		from = g.emptySince
-	case g.phase != Stable || !g.readable:
+	case g.phase != stateStable || !g.readable:
 		return time.Time{}, false
 	}
 	if c.lifetime != nil {
@@ -70,7 +70,7 @@ func (g *group) expiryOf(tp TopicPartition, c *committed) (time.Time, bool) {
 
 // subscribesTo takes consumers whose subscriptions cannot be read to subscribe to everything.
 func (g *group) subscribesTo(topic string) bool {
-	if g.kind == Classic && !g.readable {
+	if g.kind == typeClassic && !g.readable {
 		return g.protocolType == consumerProtocolType
 	}
 	return hasName(g.subscribed, topic)
@@ -96,7 +96,7 @@ func (c *Coordinator) DeleteOffsets(groupID string, partitions []TopicPartition)
 	switch {
 	case g == nil:
 		return nil, nil, noSuchGroup(groupID)
-	case g.kind == Classic && g.phase != Empty && g.protocolType != consumerProtocolType:
+	case g.kind == typeClassic && g.phase != stateEmpty && g.protocolType != consumerProtocolType:
 		return nil, nil, wire.Err(kerr.NonEmptyGroup)
 	}
 	l, subscribed := g.shard.offsets[groupID], map[string]bool{}
@@ -113,7 +113,7 @@ func (c *Coordinator) DeleteGroup(id string) ([]Record, *wire.Error) {
 	switch {
 	case g == nil:
 		return nil, noSuchGroup(id)
-	case g.state() != Empty:
+	case g.state() != stateEmpty:
 		return nil, wire.Errorf(kerr.NonEmptyGroup, "group %q still has members", id)
 	}
 	all := g.shard.offsets[id].partitions(func(TopicPartition, *committed) bool { return true })

@@ -15,7 +15,7 @@ import (
 // topics ask for all. It reads up to the high watermark, unless stable is set:
 // then it reads everything, and the answer must wait until that is replicated.
 func (c *Coordinator) FetchOffsets(req kmsg.OffsetFetchRequestGroup, stable bool, highWatermark int64) ([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error) {
-	if g := c.groups[req.Group]; g != nil && g.kind == Consumer {
+	if g := c.groups[req.Group]; g != nil && g.kind == typeConsumer {
 		if err := g.checkFetcher(req); err != nil {
 			return nil, err
 		}

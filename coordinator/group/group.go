@@ -19,8 +19,8 @@ type Type string
 
 // The types, by Kafka's names.
 const (
-	Classic  Type = "classic"
-	Consumer Type = "consumer"
+	typeClassic  Type = "classic"
+	typeConsumer Type = "consumer"
 )
 
 // State is a group's state.
@@ -28,13 +28,13 @@ type State string
 
 // The states, by Kafka's names.
 const (
-	Empty               State = "Empty"
-	PreparingRebalance  State = "PreparingRebalance"
-	CompletingRebalance State = "CompletingRebalance"
-	Assigning           State = "Assigning"
-	Reconciling         State = "Reconciling"
-	Stable              State = "Stable"
-	dead                State = "Dead"
+	stateEmpty               State = "Empty"
+	statePreparingRebalance  State = "PreparingRebalance"
+	stateCompletingRebalance State = "CompletingRebalance"
+	stateAssigning           State = "Assigning"
+	stateReconciling         State = "Reconciling"
+	stateStable              State = "Stable"
+	dead                     State = "Dead"
 )
 
 // group is a group of either type. Both types share members and ownership, so
@@ -103,7 +103,7 @@ func (c *Coordinator) createGroup(id string) *group {
 		c: c, shard: c.shard(c.cluster.OffsetsPartition(id)), id: id,
 		byID: map[string]*member{}, statics: map[string]*member{}, grants: map[partition]grant{},
 	}
-	g.become(Classic)
+	g.become(typeClassic)
 	c.groups[id], g.shard.groups[id] = g, g
 	g.sweepSoon()
 	return g
@@ -115,7 +115,7 @@ func (g *group) become(kind Type) {
 		g.dropPending(m)
 	}
 	g.c.timers.stop(&g.barrier)
-	g.kind, g.classicGroup, g.consumerGroup = kind, classicGroup{phase: Empty, emptySince: g.c.now.Time}, consumerGroup{}
+	g.kind, g.classicGroup, g.consumerGroup = kind, classicGroup{phase: stateEmpty, emptySince: g.c.now.Time}, consumerGroup{}
 }
 
 func (g *group) delete() {
@@ -128,16 +128,16 @@ func (g *group) delete() {
 
 func (g *group) state() State {
 	switch {
-	case g.kind == Classic:
+	case g.kind == typeClassic:
 		return g.phase
 	case len(g.members) == 0:
-		return Empty
+		return stateEmpty
 	case g.epoch > g.targetEpoch:
-		return Assigning
+		return stateAssigning
 	case slices.ContainsFunc(g.members, g.unreconciled):
-		return Reconciling
+		return stateReconciling
 	}
-	return Stable
+	return stateStable
 }
 
 // everyone returns the members and the holders of pending ids.
@@ -166,7 +166,7 @@ func (g *group) add(m *member, reason string) {
 func (g *group) remove(m *member, cause Cause, reason string) trigger {
 	m.answerJoin(joinError("", kerr.UnknownMemberID))
 	m.answerSync(syncError(kerr.UnknownMemberID))
-	g.await(m, OwesNothing)
+	g.await(m, owesNothing)
 	g.c.timers.stop(&m.session)
 	if cause != CauseMemberLeft {
 		m.lastCommit = time.Time{}
@@ -190,7 +190,7 @@ func (g *group) remove(m *member, cause Cause, reason string) trigger {
 func (g *group) expel(m *member, cause Cause) { g.afterDeparture(g.remove(m, cause, "")) }
 
 func (g *group) afterDeparture(why trigger) {
-	if g.kind == Consumer {
+	if g.kind == typeConsumer {
 		g.afterConsumerDeparture(why)
 	} else {
 		g.rebalanceClassic(why)
@@ -200,7 +200,7 @@ func (g *group) afterDeparture(why trigger) {
 // replace hands a static member's place and partitions to its next incarnation.
 func (g *group) replace(m *member, id string, client Client) {
 	old := m.identity()
-	g.await(m, OwesNothing)
+	g.await(m, owesNothing)
 	delete(g.byID, m.id)
 	m.id, g.byID[id] = id, m
 	m.speaksAs(client)

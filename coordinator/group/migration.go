@@ -59,7 +59,7 @@ func (g *group) upgrade() {
 	for _, m := range g.members {
 		m.answerJoin(joinError(m.id, kerr.RebalanceInProgress))
 		m.answerSync(syncError(kerr.RebalanceInProgress))
-		g.await(m, OwesNothing)
+		g.await(m, owesNothing)
 		metadata, _ := m.metadata(protocol)
 		subscription, _ := parseSubscription(metadata)
 		assignment, _ := parseAssignment(m.classic.assignment)
@@ -93,10 +93,10 @@ func (g *group) mayDowngrade() bool {
 
 // downgrade leaves a stable classic group whose generation is the group epoch.
 func (g *group) downgrade() {
-	g.become(Classic)
-	g.phase, g.protocolType, g.protocol, g.leader = Stable, consumerProtocolType, g.selectProtocol(), g.members[0]
+	g.become(typeClassic)
+	g.phase, g.protocolType, g.protocol, g.leader = stateStable, consumerProtocolType, g.selectProtocol(), g.members[0]
 	for _, m := range g.members {
-		g.await(m, OwesNothing)
+		g.await(m, owesNothing)
 		m.consumerMember = consumerMember{}
 		m.assigned, m.revoking = m.owned(), nil
 		m.classic.assignment, m.classic.listed = encodeAssignment(m, m.target), m.identity()
@@ -150,7 +150,7 @@ func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
 	m.classic = &classicMember{}
 	m.takeJoin(j)
 	m.takeRack(subscription)
-	g.await(m, OwesNothing)
+	g.await(m, owesNothing)
 
 	why := trigger{m.changeCause(), m.identity(), statedReason(j.Reason)}
 	changed, _ := g.resubscribe(m, subscription.Topics, nil)
@@ -162,7 +162,7 @@ func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
 	g.updateTarget()
 	g.reconcile(m, changed, owned)
 	g.renewSession(m)
-	g.demand(m, OwesSync)
+	g.demand(m, owesSync)
 	g.completeIfSettled()
 	return guestGeneration(m)
 }
@@ -198,11 +198,11 @@ func (g *group) syncAsGuest(m *member, req *kmsg.SyncGroupRequest) *kmsg.SyncGro
 	}
 	// A guest with partitions to revoke needs this answer to learn which.
 	if m.epoch < g.targetEpoch && len(m.revoking) == 0 {
-		g.demand(m, OwesRejoin)
+		g.demand(m, owesRejoin)
 		return syncError(kerr.RebalanceInProgress)
 	}
-	if owesSync(m) {
-		g.await(m, OwesNothing)
+	if isUnsynced(m) {
+		g.await(m, owesNothing)
 	}
 	g.renewSession(m)
 	return &kmsg.SyncGroupResponse{ProtocolType: req.ProtocolType, Protocol: req.Protocol, MemberAssignment: encodeAssignment(m, m.assigned)}

@@ -139,7 +139,7 @@ func TestLimits(t *testing.T) {
 		late.step()
 		same(t, late.ID, late.lastErr, "GROUP_MAX_SIZE_REACHED")
 	}
-	same(t, "type after a refused upgrade", r.view().Type, Classic)
+	same(t, "type after a refused upgrade", r.view().Type, typeClassic)
 	_, err := r.Commit(r.clock, Client{}, &Commit{Group: "other", Epoch: -1})
 	same(t, "second group", err.Code(), kerr.PolicyViolation.Code)
 

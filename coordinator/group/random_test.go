@@ -61,8 +61,8 @@ func (s *churn) act() {
 // rebalance, and a downgrade by a static member's restart in the middle of a KIP-848 one.
 func (s *churn) step(c *client) {
 	v := s.view()
-	upgrades := !c.classic && v.Type == Classic && (len(v.Waiting) > 0 || slices.ContainsFunc(s.live, rejoining))
-	downgrades := c.classic && c.instanceID != nil && c.memberID == "" && v.Type == Consumer &&
+	upgrades := !c.classic && v.Type == typeClassic && (len(v.Waiting) > 0 || slices.ContainsFunc(s.live, rejoining))
+	downgrades := c.classic && c.instanceID != nil && c.memberID == "" && v.Type == typeConsumer &&
 		slices.ContainsFunc(v.Members, func(m MemberView) bool { return m.InstanceID != *c.instanceID && m.Epoch != v.Epoch })
 	if !upgrades && !downgrades {
 		c.step()
@@ -108,7 +108,7 @@ func (s *churn) check() {
 	// A group at rest has an owner for every partition that its assignor saw. After an upgrade
 	// with no new epoch, that assignor was a classic leader, which may have seen fewer.
 	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 &&
-		(g.kind == Classic || !g.targetAt.IsZero()) && owned < int(g.shapes[0].partitions) {
+		(g.kind == typeClassic || !g.targetAt.IsZero()) && owned < int(g.shapes[0].partitions) {
 		s.t.Fatalf("the group is at rest with partitions that nobody owns: %+v", v)
 	}
 	holders := map[TopicPartition]string{}

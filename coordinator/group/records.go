@@ -88,7 +88,7 @@ func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWate
 	for _, record := range batch.Records {
 		var key kmsg.GroupMetadataKey
 		if recordType(record) == groupRecord && record.Value == nil && key.ReadFrom(record.Key) == nil {
-			if g := c.groups[key.Group]; g != nil && g.state() == Empty {
+			if g := c.groups[key.Group]; g != nil && g.state() == stateEmpty {
 				g.delete()
 			}
 		}

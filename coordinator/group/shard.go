@@ -80,18 +80,18 @@ func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Batch], h
 func (g *group) resume() {
 	for _, m := range g.members {
 		g.renewSession(m)
-		if g.kind == Consumer && m.owes != OwesNothing {
+		if g.kind == typeConsumer && m.owes != owesNothing {
 			g.demand(m, m.owes)
-		} else if g.phase == PreparingRebalance {
-			g.await(m, OwesRejoin)
-		} else if g.phase == CompletingRebalance {
-			g.await(m, OwesSync)
+		} else if g.phase == statePreparingRebalance {
+			g.await(m, owesRejoin)
+		} else if g.phase == stateCompletingRebalance {
+			g.await(m, owesSync)
 		}
 	}
-	if g.phase == PreparingRebalance {
+	if g.phase == statePreparingRebalance {
 		g.setJoinDeadline(g.longestRebalanceTimeout())
 		g.completeJoinIfAllJoined()
-	} else if g.kind == Classic && slices.ContainsFunc(g.members, owesSync) {
+	} else if g.kind == typeClassic && slices.ContainsFunc(g.members, isUnsynced) {
 		g.setSyncDeadline()
 	}
 	g.dropOffsetsOfDeletedTopics()

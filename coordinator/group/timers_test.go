@@ -9,11 +9,11 @@ const week = 7 * 24 * time.Hour
 
 // eachProtocol runs a test on a stable group of two.
 func eachProtocol(t *testing.T, test func(t *testing.T, r *rig, a, b *client)) {
-	for _, protocol := range []Type{Classic, Consumer} {
+	for _, protocol := range []Type{typeClassic, typeConsumer} {
 		t.Run(string(protocol), func(t *testing.T) {
 			r := newRig(t, Options{})
 			a, b := r.consumer("a"), r.consumer("b")
-			a.classic, b.classic = protocol == Classic, protocol == Classic
+			a.classic, b.classic = protocol == typeClassic, protocol == typeClassic
 			r.stabilize(a, b)
 			r.forget()
 			test(t, r, a, b)

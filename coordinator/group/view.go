@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 )
 
 // View is a group of either type at one instant. Its slices may be shared and must not be changed.
@@ -47,7 +46,6 @@ type OffsetView struct {
 	TopicPartition
 	Offset   int64
 	Metadata string
-	At       time.Time // wall clock
 }
 
 // IDs returns the groups' ids in order.
@@ -73,7 +71,7 @@ func (c *Coordinator) View(id string, highWatermark int64) (View, bool) {
 		ID: id, Type: g.kind, State: g.state(), ProtocolType: g.listedProtocolType(), Assignor: g.protocol,
 		Epoch: g.epoch, Partition: g.shard.partition, Topics: g.subscribed, Waiting: g.waiting(),
 	}
-	if g.kind == Consumer {
+	if g.kind == typeConsumer {
 		v.Assignor = g.assignorName()
 	}
 	for _, m := range g.members {
@@ -82,18 +80,18 @@ func (c *Coordinator) View(id string, highWatermark int64) (View, bool) {
 	table := g.shard.replicated(id, highWatermark)
 	for _, tp := range slices.SortedFunc(maps.Keys(table), compareNamed) {
 		o := table[tp]
-		v.Offsets = append(v.Offsets, OffsetView{tp, o.offset, o.metadata, time.UnixMilli(o.timestamp)})
+		v.Offsets = append(v.Offsets, OffsetView{tp, o.offset, o.metadata})
 	}
 	return v, true
 }
 
 func (g *group) viewMember(m *member) MemberView {
 	v := MemberView{
-		Identity: m.identity(), Protocol: Consumer, Epoch: g.generationOf(m), Leader: m == g.leader, Away: m.epoch == awayEpoch,
+		Identity: m.identity(), Protocol: typeConsumer, Epoch: g.generationOf(m), Leader: m == g.leader, Away: m.epoch == awayEpoch,
 		Owned: m.owned().named(), Revoking: m.revoking.named(), Target: m.target.named(), Owes: m.owes,
 	}
 	if m.classic != nil {
-		v.Protocol = Classic
+		v.Protocol = typeClassic
 	}
 	if m.subscription != nil {
 		v.Topics, v.Regex = m.subscription.names, m.subscription.regex
@@ -111,7 +109,7 @@ func (g *group) waiting() []string {
 	if g.gathering {
 		waits = append(waits, "the end of group.initial.rebalance.delay.ms")
 	}
-	if g.kind == Consumer && len(g.members) > 0 && g.targetOutdated() {
+	if g.kind == typeConsumer && len(g.members) > 0 && g.targetOutdated() {
 		waits = append(waits, "a heartbeat at which to compute the new assignment")
 	}
 	for _, m := range g.everyone() {
@@ -135,11 +133,11 @@ func (g *group) taskOf(m *member) string {
 		return "restart, or reach the end of its session"
 	case len(m.revoking) > 0:
 		return fmt.Sprintf("revoke %d of its partitions", len(m.revoking))
-	case m.owes != OwesNothing:
+	case m.owes != owesNothing:
 		return string(m.owes)
 	case m.classic != nil && m.classic.yielding:
 		return "revoke partitions and rejoin"
-	case g.kind == Consumer && g.unreconciled(m):
+	case g.kind == typeConsumer && g.unreconciled(m):
 		return "heartbeat and take its new assignment"
 	}
 	return ""

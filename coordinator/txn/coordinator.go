@@ -89,7 +89,7 @@ func (c *Coordinator) Advance(now wire.Now) {
 		switch {
 		case c.cluster.Writable(t.id) != nil:
 			c.stall(t)
-		case t.state == Ongoing:
+		case t.state == ongoing:
 			c.fence(now, t, TimedOut)
 		default:
 			delete(c.byID, t.id)

@@ -71,7 +71,7 @@ func (r *rig) end(p Producer, outcome bool, style Style, result string) Producer
 // begin opens a transaction on partitions a and b.
 func (r *rig) begin() Producer {
 	r.t.Helper()
-	p := r.init(NoProducer, "NONE")
+	p := r.init(NoProducer(), "NONE")
 	r.want(r.Add(r.now, "tx", p, []Partition{b, a}), "NONE")
 	return p
 }
@@ -107,7 +107,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 func TestTimeoutRunsFromFirstPartition(t *testing.T) {
 	for style, lateAbort := range map[Style]string{Explicit: "PRODUCER_FENCED", Implicit: "NONE"} {
 		r := newRig(t)
-		p := r.init(NoProducer, "NONE")
+		p := r.init(NoProducer(), "NONE")
 		r.pass(time.Hour)
 		r.want(r.Add(r.now, "tx", p, []Partition{a}), "NONE")
 		r.pass(59 * time.Second)
@@ -116,9 +116,9 @@ func TestTimeoutRunsFromFirstPartition(t *testing.T) {
 		equal(t, r.NextDeadline(), r.now.Add(time.Second))
 		r.pass(time.Second)
 		event := r.Events()[0]
-		equal(t, fmt.Sprint(event.Kind, event.Age, event.Partitions), fmt.Sprint(TimedOut, time.Minute, []Partition{a, b}))
+		equal(t, fmt.Sprint(event.Kind, event.age, event.Partitions), fmt.Sprint(TimedOut, time.Minute, []Partition{a, b}))
 		equal(t, len(r.writeMarkers()), 2)
-		r.is(CompleteAbort, 1)
+		r.is(completeAbort, 1)
 		r.end(p, commit, style, "PRODUCER_FENCED")
 		r.end(p, abort, style, lateAbort)
 	}
@@ -129,10 +129,10 @@ func TestIdleIDExpires(t *testing.T) {
 	p := r.begin()
 	r.end(p, commit, Explicit, "NONE")
 	r.pass(2 * week)
-	r.is(PrepareCommit, 0)
+	r.is(prepareCommit, 0)
 	r.writeMarkers()
 	r.pass(week - time.Millisecond)
-	r.is(CompleteCommit, 0)
+	r.is(completeCommit, 0)
 	r.pass(time.Millisecond)
 	r.want(r.Add(r.now, "tx", p, []Partition{a}), "INVALID_PRODUCER_ID_MAPPING")
 	if !r.NextDeadline().IsZero() || r.idBytes != 0 {
@@ -148,19 +148,19 @@ func TestNothingChangesWhileStateIsUnwritable(t *testing.T) {
 	r.want(r.Add(r.now, "tx", p, []Partition{a}), "NONE")
 	r.want(r.Add(r.now, "tx", p, []Partition{{"c", 0}}), "COORDINATOR_NOT_AVAILABLE")
 	r.end(p, commit, Implicit, "COORDINATOR_NOT_AVAILABLE")
-	r.init(NoProducer, "COORDINATOR_NOT_AVAILABLE")
+	r.init(NoProducer(), "COORDINATOR_NOT_AVAILABLE")
 	r.pass(time.Hour)
 	r.Resume(r.now)
-	r.is(Ongoing, 0)
+	r.is(ongoing, 0)
 
 	r.down = false
 	r.Resume(r.now)
 	r.down = true
 	r.writeMarkers()
-	r.is(PrepareAbort, 1)
+	r.is(prepareAbort, 1)
 	r.down = false
 	r.Resume(r.now)
-	r.is(CompleteAbort, 1)
+	r.is(completeAbort, 1)
 }
 
 func TestOnlyFailedMarkersAreSentAgain(t *testing.T) {
@@ -173,9 +173,9 @@ func TestOnlyFailedMarkersAreSentAgain(t *testing.T) {
 	if again := r.writeMarkers(); !slices.Equal(again, markers[1:]) {
 		t.Fatalf("sent %v again, want only %v", again, markers[1])
 	}
-	r.is(PrepareCommit, 0)
+	r.is(prepareCommit, 0)
 	r.MarkerWritten(r.now, markers[0])
-	r.is(CompleteCommit, 0)
+	r.is(completeCommit, 0)
 }
 
 func TestLimits(t *testing.T) {
@@ -183,14 +183,14 @@ func TestLimits(t *testing.T) {
 		r := newRig(t)
 		name := func(i int) string { return fmt.Sprintf("%08d", i) + strings.Repeat("x", size-8) }
 		for i := range fit {
-			if _, err := r.Init(r.now, name(i), 1, NoProducer); err != nil {
+			if _, err := r.Init(r.now, name(i), 1, NoProducer()); err != nil {
 				t.Fatal(err)
 			}
 			r.Events()
 		}
-		_, err := r.Init(r.now, name(fit), 1, NoProducer)
+		_, err := r.Init(r.now, name(fit), 1, NoProducer())
 		r.want(err, "POLICY_VIOLATION")
-		_, err = r.Init(r.now, name(0), 1, NoProducer)
+		_, err = r.Init(r.now, name(0), 1, NoProducer())
 		r.want(err, "NONE")
 	}
 }
@@ -198,7 +198,7 @@ func TestLimits(t *testing.T) {
 func TestList(t *testing.T) {
 	r := newRig(t)
 	p := r.begin()
-	_, err := r.Init(r.now, "tx-idle", 1, NoProducer)
+	_, err := r.Init(r.now, "tx-idle", 1, NoProducer())
 	r.want(err, "NONE")
 	r.pass(time.Second)
 	for _, c := range []struct {

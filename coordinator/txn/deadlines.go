@@ -16,7 +16,7 @@ func (c *Coordinator) schedule(t *transaction) {
 	switch {
 	case t.state.preparing():
 		return
-	case t.state == Ongoing:
+	case t.state == ongoing:
 		t.deadline = t.started.Add(t.timeout)
 	default:
 		t.deadline = t.updated.Add(time.Duration(c.cluster.Settings().TransactionalIDExpirationMs) * time.Millisecond)

@@ -21,7 +21,7 @@ type Description struct {
 	// StartedMs is when the latest transaction began, in wall-clock Unix
 	// milliseconds, or -1. Age is the time since then on the cluster's clock.
 	StartedMs int64
-	Age       time.Duration
+	age       time.Duration
 	// Partitions are those of an open transaction that have no marker yet.
 	Partitions []Partition
 }
@@ -32,7 +32,7 @@ func (t *transaction) describe(now wire.Now) Description {
 		StartedMs: -1, Partitions: t.sortedPartitions(),
 	}
 	if !t.started.IsZero() {
-		d.StartedMs, d.Age = t.started.Wall(), now.Sub(t.started.Time)
+		d.StartedMs, d.age = t.started.Wall(), now.Sub(t.started.Time)
 	}
 	return d
 }
@@ -64,7 +64,7 @@ func (f Filter) UnknownStates() []string {
 	var unknown []string
 	for _, name := range f.States {
 		switch State(name) {
-		case Empty, Ongoing, PrepareCommit, PrepareAbort, CompleteCommit, CompleteAbort, "PrepareEpochFence", "Dead":
+		case empty, ongoing, prepareCommit, prepareAbort, completeCommit, completeAbort, "PrepareEpochFence", "Dead":
 		default:
 			unknown = append(unknown, name)
 		}
@@ -97,7 +97,7 @@ func (f Filter) passes(d Description) bool {
 		return false
 	}
 	// Kafka reads "never began" as a start in 1969, which is older than any filter.
-	return f.OlderThanMs == nil || d.StartedMs == -1 || d.Age.Milliseconds() > *f.OlderThanMs
+	return f.OlderThanMs == nil || d.StartedMs == -1 || d.age.Milliseconds() > *f.OlderThanMs
 }
 
 // admits reports whether a sorted list is empty or holds v.

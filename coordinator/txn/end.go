@@ -13,7 +13,7 @@ import (
 func (c *Coordinator) End(now wire.Now, id string, p Producer, commit bool, style Style) (Producer, *wire.Error) {
 	t, err := c.lookup(id)
 	if err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	check := t.checkExplicitEnd
 	if style == Implicit {
@@ -21,18 +21,18 @@ func (c *Coordinator) End(now wire.Now, id string, p Producer, commit bool, styl
 	}
 	done, err := check(p, commit)
 	if err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	if done {
 		return t.producer, nil
 	}
 	if err := c.cluster.Writable(id); err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	if commit {
-		c.prepare(now, t, PrepareCommit, style, Committed)
+		c.prepare(now, t, prepareCommit, style, Committed)
 	} else {
-		c.prepare(now, t, PrepareAbort, style, Aborted)
+		c.prepare(now, t, prepareAbort, style, Aborted)
 	}
 	if t.nextID != noID {
 		return Producer{ID: t.nextID}, nil
@@ -48,7 +48,7 @@ func (t *transaction) checkExplicitEnd(p Producer, commit bool) (done bool, err 
 		return false, err
 	case t.state.preparing():
 		return false, t.errEnding()
-	case t.state == Ongoing:
+	case t.state == ongoing:
 		return false, nil
 	}
 	return t.checkRepeatedEnd(commit)
@@ -63,13 +63,13 @@ func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err 
 	switch {
 	case t.state.preparing():
 		return false, t.errEnding()
-	case repeat && commit && t.state == CompleteAbort:
+	case repeat && commit && t.state == completeAbort:
 		return false, t.errFenced(p) // the abort may have been a timeout
 	case repeat:
 		return t.checkRepeatedEnd(commit)
 	case p != t.producer:
 		return false, t.checkProducer(p)
-	case commit && t.state != Ongoing:
+	case commit && t.state != ongoing:
 		return false, t.errOutcome(commit)
 	}
 	// An abort needs no open transaction: the producer cannot know whether its
@@ -78,7 +78,7 @@ func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err 
 }
 
 func (t *transaction) checkRepeatedEnd(commit bool) (done bool, err *wire.Error) {
-	if t.state == Empty || t.state.commits() != commit {
+	if t.state == empty || t.state.commits() != commit {
 		return false, t.errOutcome(commit)
 	}
 	return true, nil
@@ -99,12 +99,12 @@ func (c *Coordinator) fence(now wire.Now, t *transaction, why EventKind) {
 		t.bumpEpoch()
 		t.lastEpoch = noEpoch
 	}
-	c.prepare(now, t, PrepareAbort, style, why)
+	c.prepare(now, t, prepareAbort, style, why)
 }
 
 // prepare fixes the outcome and sends the markers.
 func (c *Coordinator) prepare(now wire.Now, t *transaction, state State, style Style, why EventKind) {
-	if t.state != Ongoing {
+	if t.state != ongoing {
 		t.started = now
 	}
 	t.style = style

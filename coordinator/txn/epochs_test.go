@@ -12,7 +12,7 @@ func TestInitChecksItsArguments(t *testing.T) {
 
 func TestInitRecognisesARetryUntilTheCoordinatorMoves(t *testing.T) {
 	r := newRig(t)
-	first := r.init(NoProducer, "NONE")
+	first := r.init(NoProducer(), "NONE")
 	second := r.init(first, "NONE")
 	equal(t, second, Producer{first.ID, 1})
 	equal(t, r.init(first, "NONE"), second)
@@ -26,13 +26,13 @@ func TestInitAbortsAnOpenTransaction(t *testing.T) {
 		r := newRig(t)
 		r.style = style
 		zombie := r.begin()
-		r.init(NoProducer, "CONCURRENT_TRANSACTIONS")
-		r.init(NoProducer, "CONCURRENT_TRANSACTIONS")
+		r.init(NoProducer(), "CONCURRENT_TRANSACTIONS")
+		r.init(NoProducer(), "CONCURRENT_TRANSACTIONS")
 		marker := r.writeMarkers()[0]
 		equal(t, marker.Producer, Producer{zombie.ID, 1})
 		equal(t, marker.Commit, false)
 		r.init(zombie, recovery)
-		equal(t, r.init(NoProducer, "NONE"), Producer{zombie.ID, 2})
+		equal(t, r.init(NoProducer(), "NONE"), Producer{zombie.ID, 2})
 		r.init(zombie, "PRODUCER_FENCED")
 		r.end(zombie, commit, style, "PRODUCER_FENCED")
 		r.want(r.Verify("tx", zombie, a), "PRODUCER_FENCED")
@@ -41,7 +41,7 @@ func TestInitAbortsAnOpenTransaction(t *testing.T) {
 
 func TestExplicitEndKeepsTheEpoch(t *testing.T) {
 	r := newRig(t)
-	r.end(r.init(NoProducer, "NONE"), abort, Explicit, "INVALID_TXN_STATE")
+	r.end(r.init(NoProducer(), "NONE"), abort, Explicit, "INVALID_TXN_STATE")
 	p := r.begin()
 	r.want(r.Verify("tx", p, a), "NONE")
 	r.want(r.Verify("tx", p, Partition{"a", 1}), "TRANSACTION_ABORTABLE")
@@ -68,13 +68,13 @@ func TestImplicitEndBumpsTheEpoch(t *testing.T) {
 	r.end(p, abort, Implicit, "INVALID_TXN_STATE")
 	r.end(next, commit, Implicit, "INVALID_TXN_STATE")
 	equal(t, r.end(next, abort, Implicit, "NONE"), Producer{p.ID, 2})
-	r.is(CompleteAbort, 2)
+	r.is(completeAbort, 2)
 	r.end(p, commit, Implicit, "PRODUCER_FENCED")
 }
 
 // exhaust returns a producer at its last usable epoch.
 func (r *rig) exhaust() Producer {
-	p := r.init(NoProducer, "NONE")
+	p := r.init(NoProducer(), "NONE")
 	for p.Epoch < 32_766 {
 		p, _ = r.Init(r.now, "tx", 60_000, p)
 		r.Events()

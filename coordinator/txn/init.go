@@ -27,25 +27,25 @@ func (c *Coordinator) CheckInit(id string, timeoutMs int32) *wire.Error {
 // NoProducer. An open transaction is aborted, and the caller told to try again.
 func (c *Coordinator) Init(now wire.Now, id string, timeoutMs int32, held Producer) (Producer, *wire.Error) {
 	if err := c.CheckInit(id, timeoutMs); err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	t, err := c.findOrCreate(id)
 	if err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	if err := t.checkSuccessor(held); err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
 	if err := c.cluster.Writable(id); err != nil {
-		return NoProducer, err
+		return NoProducer(), err
 	}
-	if t.state == Ongoing {
+	if t.state == ongoing {
 		c.fence(now, t, Fenced)
-		return NoProducer, t.errEnding()
+		return NoProducer(), t.errEnding()
 	}
 	t.timeout = time.Duration(timeoutMs) * time.Millisecond
 	t.started = wire.Now{}
-	c.enter(now, t, Empty)
+	c.enter(now, t, empty)
 	c.nextEpoch(t, held)
 	c.emit(now, t, Initialized)
 	return t.producer, nil
@@ -67,7 +67,7 @@ func (c *Coordinator) findOrCreate(id string) (*transaction, *wire.Error) {
 		producer:   Producer{ID: c.ids.Next().ID, Epoch: noEpoch},
 		lastEpoch:  noEpoch,
 		nextID:     noID,
-		state:      Empty,
+		state:      empty,
 		partitions: map[Partition]bool{},
 		heapIndex:  notInHeap,
 	}
@@ -78,14 +78,14 @@ func (c *Coordinator) findOrCreate(id string) (*transaction, *wire.Error) {
 
 // checkSuccessor says whether a producer that holds held may take over t.
 func (t *transaction) checkSuccessor(held Producer) *wire.Error {
-	anyone := held == NoProducer || t.producer.Epoch == noEpoch
+	anyone := held == NoProducer() || t.producer.Epoch == noEpoch
 	rotated := held.ID == t.previousID && held.Epoch >= lastUsableEpoch
 	switch {
 	case t.state.preparing():
 		return t.errEnding()
 	case !anyone && held.ID != t.producer.ID && !rotated:
 		return t.errFenced(held)
-	case anyone, t.state == Ongoing, held.Epoch == t.producer.Epoch:
+	case anyone, t.state == ongoing, held.Epoch == t.producer.Epoch:
 		return nil
 	case t.exhausted():
 		return wire.Errorf(kerr.UnknownServerError, "producer %d has no epoch left", t.producer.ID)
@@ -98,7 +98,7 @@ func (t *transaction) checkSuccessor(held Producer) *wire.Error {
 // nextEpoch moves t to the epoch that an accepted Init answers with.
 func (c *Coordinator) nextEpoch(t *transaction, held Producer) {
 	switch {
-	case held == NoProducer || t.producer.Epoch == noEpoch:
+	case held == NoProducer() || t.producer.Epoch == noEpoch:
 		t.lastEpoch = noEpoch
 	case held.Epoch == t.producer.Epoch:
 		t.lastEpoch = held.Epoch

@@ -60,9 +60,9 @@ func (c *Coordinator) complete(now wire.Now, t *transaction) {
 		return
 	}
 	if t.state.commits() {
-		c.enter(now, t, CompleteCommit)
+		c.enter(now, t, completeCommit)
 	} else {
-		c.enter(now, t, CompleteAbort)
+		c.enter(now, t, completeAbort)
 	}
 	if t.nextID != noID {
 		t.producer, t.nextID = Producer{ID: t.nextID}, noID

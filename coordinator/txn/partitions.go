@@ -21,7 +21,7 @@ func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Part
 	case p != t.producer:
 		return t.checkProducer(p)
 	}
-	begins := t.state != Ongoing
+	begins := t.state != ongoing
 	if !begins && !slices.ContainsFunc(partitions, t.lacks) {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Part
 	}
 	if begins {
 		t.started = now
-		c.enter(now, t, Ongoing)
+		c.enter(now, t, ongoing)
 		c.emit(now, t, Began)
 	}
 	return nil

@@ -26,7 +26,7 @@ type Producer struct {
 }
 
 // NoProducer stands in requests and replies that name no producer.
-var NoProducer = Producer{ID: noID, Epoch: noEpoch}
+func NoProducer() Producer { return Producer{ID: noID, Epoch: noEpoch} }
 
 // Partition names a partition of a topic.
 type Partition struct {
@@ -50,17 +50,17 @@ type State string
 
 // The states that a client can see.
 const (
-	Empty          State = "Empty"
-	Ongoing        State = "Ongoing"
-	PrepareCommit  State = "PrepareCommit"
-	PrepareAbort   State = "PrepareAbort"
-	CompleteCommit State = "CompleteCommit"
-	CompleteAbort  State = "CompleteAbort"
+	empty          State = "Empty"
+	ongoing        State = "Ongoing"
+	prepareCommit  State = "PrepareCommit"
+	prepareAbort   State = "PrepareAbort"
+	completeCommit State = "CompleteCommit"
+	completeAbort  State = "CompleteAbort"
 )
 
-func (s State) preparing() bool { return s == PrepareCommit || s == PrepareAbort }
-func (s State) completed() bool { return s == CompleteCommit || s == CompleteAbort }
-func (s State) commits() bool   { return s == PrepareCommit || s == CompleteCommit }
+func (s State) preparing() bool { return s == prepareCommit || s == prepareAbort }
+func (s State) completed() bool { return s == completeCommit || s == completeAbort }
+func (s State) commits() bool   { return s == prepareCommit || s == completeCommit }
 
 // transaction is a transactional id with its current or latest transaction.
 type transaction struct {

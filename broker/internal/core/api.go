@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/config"
@@ -12,26 +10,64 @@ import (
 // servedAPIs is the table of handlers. ApiVersions advertises exactly these.
 func servedAPIs(release config.Release) map[kmsg.Key]api {
 	apis := map[kmsg.Key]api{}
-	for _, a := range slices.Concat(
-		[]api{
-			handle((*Core).apiVersions),
-			handle((*Core).metadata),
-			handle((*Core).findCoordinator),
-			handle((*Core).produce).after((*Runner).validateProduce),
-			handle((*Core).fetch),
-			handle((*Core).listOffsets),
-			handle((*Core).deleteRecords),
-			handle((*Core).describeLogDirs),
-			handle((*Core).offsetForLeaderEpoch),
-			handle((*Core).electLeaders),
-			handle((*Core).alterReassignments),
-			handle((*Core).listReassignments),
-		},
-		adminAPIs(),
-		groupAPIs(),
-		transactionAPIs(),
-		securityAPIs(),
-	) {
+	for _, a := range []api{
+		handle((*Core).apiVersions),
+		handle((*Core).metadata),
+		handle((*Core).findCoordinator),
+		handle((*Core).produce).after((*Runner).validateProduce),
+		handle((*Core).fetch),
+		handle((*Core).listOffsets),
+		handle((*Core).deleteRecords),
+		handle((*Core).describeLogDirs),
+		handle((*Core).offsetForLeaderEpoch),
+		handle((*Core).electLeaders),
+		handle((*Core).alterReassignments),
+		handle((*Core).listReassignments),
+
+		handle((*Core).createTopics),
+		handle((*Core).deleteTopics),
+		handle((*Core).createPartitions),
+		handle((*Core).describeConfigs),
+		handle((*Core).alterConfigs),
+		handle((*Core).incrementalAlterConfigs),
+		handle((*Core).listConfigResources),
+		handle((*Core).describeCluster),
+		handle((*Core).describeTopicPartitions),
+		handle((*Core).updateFeatures),
+		handle((*Core).describeClientQuotas),
+		handle((*Core).alterClientQuotas),
+
+		handle((*Core).joinGroup),
+		handle((*Core).syncGroup),
+		handle((*Core).heartbeat),
+		handle((*Core).leaveGroup),
+		handle((*Core).consumerGroupHeartbeat),
+		handle((*Core).consumerGroupDescribe),
+		handle((*Core).describeGroups),
+		handle((*Core).listGroups),
+		handle((*Core).deleteGroups),
+		handle((*Core).offsetCommit),
+		handle((*Core).txnOffsetCommit),
+		handle((*Core).offsetFetch),
+		handle((*Core).offsetDelete),
+
+		handle((*Core).initProducerID),
+		handle((*Core).addPartitionsToTxn),
+		handle((*Core).addOffsetsToTxn),
+		handle((*Core).endTxn),
+		handle((*Core).writeTxnMarkers),
+		handle((*Core).describeProducers),
+		handle((*Core).describeTransactions),
+		handle((*Core).listTransactions),
+
+		handle((*Core).saslHandshake),
+		handle((*Core).saslAuthenticate),
+		handle((*Core).describeUserCredentials),
+		handle((*Core).alterUserCredentials),
+		handle((*Core).describeACLs),
+		handle((*Core).createACLs),
+		handle((*Core).deleteACLs),
+	} {
 		var known bool
 		if a.versions, known = versionsIn(release, a.key); known {
 			apis[a.key] = a

@@ -223,7 +223,7 @@ func editedList(list string, e configEdit) string {
 func (c *Core) checkMinISRChange(a alteration, overrides map[string]string) *wire.Error {
 	_, kept := overrides[config.MinInsyncReplicas]
 	edited := slices.ContainsFunc(a.edits, func(e configEdit) bool { return e.Name == config.MinInsyncReplicas })
-	if c.cluster.EligibleLeaders && ((a.name == "" && !kept) || (a.name != "" && edited)) {
+	if c.cluster.EligibleLeaders() && ((a.name == "" && !kept) || (a.name != "" && edited)) {
 		return wire.Errorf(kerr.InvalidConfig, "with eligible leader replicas, %s must stay set for all brokers at once", config.MinInsyncReplicas)
 	}
 	return nil

@@ -112,7 +112,7 @@ func (c *Core) addPage(call *Call, resp *kmsg.DescribeTopicPartitionsResponse, n
 
 // lastKnownELR is, despite its name, the last leader of a partition that has none.
 func (c *Core) lastKnownELR(p *replication.Partition) []int32 {
-	if p.LastLeader == replication.NoLeader || !c.cluster.EligibleLeaders {
+	if p.LastLeader == replication.NoLeader || !c.cluster.EligibleLeaders() {
 		return []int32{}
 	}
 	return []int32{p.LastLeader}

@@ -85,5 +85,5 @@ func (c *Core) deleteGroup(call *Call, id string, done func(*wire.Error)) {
 		done(err)
 		return
 	}
-	c.writeOffsets(p, records, log.NoProducer, done)
+	c.writeOffsets(p, records, log.NoProducer(), done)
 }

@@ -110,7 +110,7 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 	} else if p, err := c.coordinatingGroup(call, req.Group); err != nil {
 		answer(err)
 	} else {
-		c.commitOffsets(call, p, commit, log.NoProducer, answer)
+		c.commitOffsets(call, p, commit, log.NoProducer(), answer)
 	}
 }
 

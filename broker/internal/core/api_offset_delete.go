@@ -45,7 +45,7 @@ func (c *Core) offsetDelete(call *Call, req *kmsg.OffsetDeleteRequest) {
 		}
 		results.add(offsetTopicKey{name: tp.Topic}, tp.Partition, refused)
 	}
-	c.writeOffsets(p, records, log.NoProducer, answer)
+	c.writeOffsets(p, records, log.NoProducer(), answer)
 }
 
 func (r *offsetResults) deleteResponse() *kmsg.OffsetDeleteResponse {

@@ -172,7 +172,7 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 		}
 		return w.rejection.Err
 	}
-	if err := c.MakeRoom(w.batch); err != nil {
+	if err := c.makeRoom(w.batch); err != nil {
 		if req.Version < 4 { // these clients do not know the storage error
 			return wire.Errorf(kerr.NotLeaderForPartition, "%s", *err.Message())
 		}

@@ -13,18 +13,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-func securityAPIs() []api {
-	return []api{
-		handle((*Core).saslHandshake),
-		handle((*Core).saslAuthenticate),
-		handle((*Core).describeUserCredentials),
-		handle((*Core).alterUserCredentials),
-		handle((*Core).describeACLs),
-		handle((*Core).createACLs),
-		handle((*Core).deleteACLs),
-	}
-}
-
 func (c *Core) describeUserCredentials(call *Call, req *kmsg.DescribeUserSCRAMCredentialsRequest) {
 	err := c.authorizeCluster(call, kmsg.ACLOperationDescribe)
 	resp := &kmsg.DescribeUserSCRAMCredentialsResponse{ErrorCode: err.Code(), ErrorMessage: reasonOrEmpty(err)}

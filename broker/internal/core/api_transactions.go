@@ -12,19 +12,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-func transactionAPIs() []api {
-	return []api{
-		handle((*Core).initProducerID),
-		handle((*Core).addPartitionsToTxn),
-		handle((*Core).addOffsetsToTxn),
-		handle((*Core).endTxn),
-		handle((*Core).writeTxnMarkers),
-		handle((*Core).describeProducers),
-		handle((*Core).describeTransactions),
-		handle((*Core).listTransactions),
-	}
-}
-
 func (c *Core) initProducerID(call *Call, req *kmsg.InitProducerIDRequest) {
 	p, err := c.initProducer(call, req)
 	c.flushTransactions()
@@ -36,18 +23,18 @@ func (c *Core) initProducerID(call *Call, req *kmsg.InitProducerIDRequest) {
 
 func (c *Core) initProducer(call *Call, req *kmsg.InitProducerIDRequest) (txn.Producer, *wire.Error) {
 	if err := c.authorizeProducer(call, req.TransactionalID); err != nil {
-		return txn.NoProducer, err
+		return txn.NoProducer(), err
 	}
 	held := txn.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch}
-	if (held.ID == txn.NoProducer.ID) != (held.Epoch == txn.NoProducer.Epoch) {
-		return txn.NoProducer, wire.Err(kerr.InvalidRequest)
+	if (held.ID == txn.NoProducer().ID) != (held.Epoch == txn.NoProducer().Epoch) {
+		return txn.NoProducer(), wire.Err(kerr.InvalidRequest)
 	}
 	if req.TransactionalID == nil {
 		return c.runner.producerIDs.Next(), nil
 	}
 	id := *req.TransactionalID
 	if err := cmp.Or(c.txns.CheckInit(id, req.TransactionTimeoutMillis), c.coordinatingTransaction(call, id)); err != nil {
-		return txn.NoProducer, err
+		return txn.NoProducer(), err
 	}
 	return c.txns.Init(c.now, id, req.TransactionTimeoutMillis, held)
 }
@@ -98,7 +85,7 @@ func (c *Core) addToTransaction(call *Call, id string, p txn.Producer, partition
 }
 
 func (c *Core) endTxn(call *Call, req *kmsg.EndTxnRequest) {
-	id, next := req.TransactionalID, txn.NoProducer
+	id, next := req.TransactionalID, txn.NoProducer()
 	err := c.authorizeTransaction(call, id)
 	if err == nil {
 		err = c.coordinatingTransaction(call, id)

@@ -216,7 +216,6 @@ func (c *Core) hangUp(conn *Conn) {
 		c.cancel(call.waiter)
 		call.send(Outcome{Close: true})
 	}
-	c.connClosed(conn)
 }
 
 func (c *Core) release(f *Frame) {

@@ -129,7 +129,7 @@ func fillRequest(v reflect.Value) {
 		fillRequest(v.Elem())
 	case reflect.Slice:
 		if v.Type().Elem().Kind() == reflect.Uint8 {
-			v.SetBytes(log.Build([]log.Record{{Key: []byte("k")}}, log.NoProducer, wire.Now{Time: fuzzTime}).Bytes())
+			v.SetBytes(log.Build([]log.Record{{Key: []byte("k")}}, log.NoProducer(), wire.Now{Time: fuzzTime}).Bytes())
 			return
 		}
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))

@@ -48,7 +48,7 @@ func (c *Core) replicationEvent(event replication.Event) {
 	case replication.ISRChanged:
 		c.emitPartition(e.Partition, journal.Event{Kind: "isr-changed", Cause: string(e.Cause), Message: fmt.Sprintf("the ISR goes from %v to %v", e.From, e.To)})
 	case replication.ReplicasChanged:
-		c.emitPartition(e.Partition, journal.Event{Kind: "replicas-changed", Cause: string(replication.Reassignment), Message: fmt.Sprintf("the replicas go from %v to %v", e.From, e.To)})
+		c.emitPartition(e.Partition, journal.Event{Kind: "replicas-changed", Cause: string(e.Cause), Message: fmt.Sprintf("the replicas go from %v to %v", e.From, e.To)})
 	case replication.Truncated:
 		c.emitPartition(e.Partition, journal.Event{
 			Level: zapcore.WarnLevel, Kind: "log-truncated", Cause: "diverged", Broker: e.Broker,

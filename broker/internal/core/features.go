@@ -45,7 +45,7 @@ func (c *Core) startFeatures() {
 	if c.settings.Release() == config.Kafka39 {
 		c.features.all = []feature{kraft, {metadataFeature, 1, 21, 21, 17, 21}}
 	}
-	c.cluster.EligibleLeaders = c.featureLevel(elrFeature) > 0
+	c.cluster.SetEligibleLeaders(c.featureLevel(elrFeature) > 0)
 }
 
 // feature returns a feature by name. One that this release lacks is stuck at level 0.
@@ -138,7 +138,7 @@ func (c *Core) setFeatureLevel(name string, level int16) {
 	if name != elrFeature {
 		return
 	}
-	if c.cluster.EligibleLeaders = level > 0; c.cluster.EligibleLeaders {
+	if c.cluster.SetEligibleLeaders(level > 0); level > 0 {
 		c.settings.PinMinInsyncReplicas()
 		for _, t := range c.cluster.Topics() {
 			t.Reconfigure(c.now)

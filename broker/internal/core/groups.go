@@ -22,24 +22,6 @@ type groupState struct {
 	changed chan struct{}
 }
 
-func groupAPIs() []api {
-	return []api{
-		handle((*Core).joinGroup),
-		handle((*Core).syncGroup),
-		handle((*Core).heartbeat),
-		handle((*Core).leaveGroup),
-		handle((*Core).consumerGroupHeartbeat),
-		handle((*Core).consumerGroupDescribe),
-		handle((*Core).describeGroups),
-		handle((*Core).listGroups),
-		handle((*Core).deleteGroups),
-		handle((*Core).offsetCommit),
-		handle((*Core).txnOffsetCommit),
-		handle((*Core).offsetFetch),
-		handle((*Core).offsetDelete),
-	}
-}
-
 func (c *Core) startGroups() {
 	c.groups.Coordinator = group.New(c.now, groupCluster{c}, group.Options{Seed: c.rand.Uint64(), SlowRegex: !c.settings.Broker().Quick})
 	c.groups.cursors = map[int32]*offsetsCursor{}

@@ -95,7 +95,7 @@ func (c *Core) appendOwnOffsets(w group.Write) {
 	if p == nil {
 		return
 	}
-	if err := c.appendOffsets(p, c.offsetsBatch(w.Records, log.NoProducer)); err != nil {
+	if err := c.appendOffsets(p, c.offsetsBatch(w.Records, log.NoProducer())); err != nil {
 		c.emitPartition(p, journal.Event{
 			Level: zapcore.WarnLevel, Kind: "offsets-kept", Cause: "write-failed",
 			Message: fmt.Sprintf("offsets that should go cannot be deleted: %v", err),

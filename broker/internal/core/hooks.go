@@ -28,7 +28,3 @@ func (c *Core) partitionChanged(p *replication.Partition) {
 	c.scheduleCleanup(p)
 	c.resumeTransactions()
 }
-
-// connClosed runs when a client's connection has gone.
-func (c *Core) connClosed(conn *Conn) {
-}

@@ -46,9 +46,9 @@ func (c *Core) Memory() Memory {
 
 func (c *Core) hasRoom(size int64) bool { return c.arena.Pinned()+size <= c.runner.opts.MemoryLimit }
 
-// MakeRoom is the memory limit's check before a client's batch is appended. Offset
+// makeRoom is the memory limit's check before a client's batch is appended. Offset
 // commits and transaction markers skip it: they let consumers, and so deletion, go on.
-func (c *Core) MakeRoom(batch *log.Batch) *wire.Error {
+func (c *Core) makeRoom(batch *log.Batch) *wire.Error {
 	return c.makeRoomFor(int64(len(batch.Bytes())))
 }
 

@@ -82,11 +82,11 @@ func (w *write) inTransaction() bool {
 
 // transactionalProducer returns the one producer of a request's transactional batches, or NoProducer.
 func transactionalProducer(writes []write) (txn.Producer, *wire.Error) {
-	found := txn.NoProducer
+	found := txn.NoProducer()
 	for i := range writes {
 		if w := &writes[i]; w.inTransaction() {
 			p := txn.Producer{ID: w.header.ProducerID, Epoch: w.header.ProducerEpoch}
-			if found != txn.NoProducer && found != p {
+			if found != txn.NoProducer() && found != p {
 				return found, wire.Errorf(kerr.InvalidProducerIDMapping, "a request's transactional batches must share one producer id and epoch")
 			}
 			found = p
@@ -98,7 +98,7 @@ func transactionalProducer(writes []write) (txn.Producer, *wire.Error) {
 // produceInTransaction checks what concerns a transactional request as a whole.
 // Under KIP-890 it gives the previous transaction a moment to write its markers.
 func (c *Core) produceInTransaction(call *Call, req *kmsg.ProduceRequest) {
-	v, producer := call.produce, txn.NoProducer
+	v, producer := call.produce, txn.NoProducer()
 	if req.TransactionID == nil {
 		v.refused = wire.Err(kerr.TransactionalIDAuthorizationFailed)
 	} else if v.refused = c.authorizeTransaction(call, *req.TransactionID); v.refused == nil {

@@ -8,24 +8,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// adminAPIs is the part of the table about topics, settings, quotas and features.
-func adminAPIs() []api {
-	return []api{
-		handle((*Core).createTopics),
-		handle((*Core).deleteTopics),
-		handle((*Core).createPartitions),
-		handle((*Core).describeConfigs),
-		handle((*Core).alterConfigs),
-		handle((*Core).incrementalAlterConfigs),
-		handle((*Core).listConfigResources),
-		handle((*Core).describeCluster),
-		handle((*Core).describeTopicPartitions),
-		handle((*Core).updateFeatures),
-		handle((*Core).describeClientQuotas),
-		handle((*Core).alterClientQuotas),
-	}
-}
-
 // firstOfEach yields the first item with each key, and whether the key comes again.
 func firstOfEach[T any, K comparable](items []T, key func(T) K) iter.Seq2[T, bool] {
 	return func(yield func(T, bool) bool) {
