@@ -226,3 +226,14 @@ func TestAClockJumpExpiresTheMembersWhoseHeartbeatsAFaultHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestASpentFaultThatMakesRoomClosesTheConnectionsItHung(t *testing.T) {
+	c := twoTopics(t, config.Fault{Action: "hang", API: "Produce", Times: 1})
+	conn := dialBroker(t, c, 1)
+	conn.send(produceOne("a", -1, -1, "x"))
+	awaitHits(t, c, 1)
+	for range 1000 {
+		addFault(t, c, config.Fault{Action: "hang", Topic: "b"})
+	}
+	conn.expectHangUp()
+}

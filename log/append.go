@@ -10,7 +10,7 @@ import (
 // Appended says where a batch lies. For a Duplicate that is where its original lies.
 type Appended struct {
 	BaseOffset, LastOffset int64
-	// logAppendTime is the time for a Produce reply, or -1.
+	// LogAppendTime is the time for a Produce reply, or -1.
 	LogAppendTime int64
 	Duplicate     bool
 }

@@ -29,6 +29,9 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	if f.Broker != 0 && c.cluster.Broker(f.Broker) == nil {
 		return nil, fmt.Errorf("there is no broker %d: ids go from 1 to %d", f.Broker, len(c.brokers))
 	}
+	if old := c.faults.Surplus(); old != nil {
+		c.endFault(c.faults.Remove(old.ID), "removed")
+	}
 	if err := c.faults.Add(f); err != nil {
 		return nil, err
 	}

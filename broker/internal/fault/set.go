@@ -33,14 +33,18 @@ type Hits struct {
 	Fate, Delay, Throttle *Fault
 }
 
-// Add gives a fault its id. A full set makes room by forgetting the oldest fault that has ended.
+// Surplus returns the fault that must go to make room in a full set: the oldest that has ended.
+func (s *Set) Surplus() *Fault {
+	if i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.Ended }); i >= 0 && len(s.faults) == MaxFaults {
+		return s.faults[i]
+	}
+	return nil
+}
+
+// Add gives a fault its id.
 func (s *Set) Add(f *Fault) error {
 	if len(s.faults) == MaxFaults {
-		i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.Ended })
-		if i < 0 {
-			return fmt.Errorf("%d faults are in force, which is the limit: remove some", MaxFaults)
-		}
-		s.faults = slices.Delete(s.faults, i, i+1)
+		return fmt.Errorf("%d faults are in force, which is the limit: remove some", MaxFaults)
 	}
 	s.lastID++
 	f.ID = s.lastID
