@@ -151,9 +151,14 @@ func saramaAdmin(j *Job, admin sarama.ClusterAdmin) error {
 		change := map[string]sarama.IncrementalAlterConfigsEntry{"retention.ms": {Value: &j.Retention}}
 		return admin.IncrementalAlterConfig(sarama.TopicResource, j.Topic, change, false)
 	case job.TopicConfig:
-		entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: j.Topic})
-		for _, entry := range entries {
-			j.found(entry.Name, entry.Value)
+		results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: sarama.TopicResource, Name: j.Topic}}, sarama.DescribeConfigsOptions{})
+		for _, result := range results {
+			if result.ErrorCode != sarama.ErrNoError {
+				return result.ErrorCode
+			}
+			for _, entry := range result.Configs {
+				j.found(entry.Name, entry.Value)
+			}
 		}
 		return err
 	case job.ListGroups:
