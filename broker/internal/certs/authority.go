@@ -2,27 +2,16 @@ package certs
 
 import (
 	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
-)
-
-const (
-	day = 24 * time.Hour
-	// Apple's verifier refuses server certificates that last longer than 825 days.
-	serverLifetime    = 800 * day
-	authorityLifetime = 3650 * day
 )
 
 // openAuthority loads the CA in dir, or makes one there with a client
@@ -31,7 +20,7 @@ func openAuthority(dir string) (tls.Certificate, error) {
 	certFile, keyFile := filepath.Join(dir, "ca.pem"), filepath.Join(dir, "ca-key.pem")
 	if _, err := os.Stat(certFile); errors.Is(err, fs.ErrNotExist) {
 		if err := createAuthority(dir); err != nil {
-			return tls.Certificate{}, err
+			return tls.Certificate{}, fmt.Errorf("cannot make a CA in %s: %w", dir, err)
 		}
 	}
 	ca, err := loadPair(certFile, keyFile)
@@ -41,93 +30,82 @@ func openAuthority(dir string) (tls.Certificate, error) {
 	return ca, err
 }
 
+// createAuthority builds each file on those that are in dir, whoever wrote them.
+// So clusters that start at the same moment agree, with no lock that a crash could leave.
 func createAuthority(dir string) error {
-	ca, err := issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "kafsim CA"}, NotAfter: time.Now().Add(authorityLifetime),
-		IsCA: true, KeyUsage: x509.KeyUsageCertSign,
-	}, nil)
-	if err != nil {
-		return err
-	}
-	client, err := issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "client"}, NotAfter: ca.Leaf.NotAfter,
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, &ca)
-	if err != nil {
-		return err
-	}
-	caCert, caKey := encode(ca)
-	clientCert, clientKey := encode(client)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	// ca.pem comes last: whoever sees it can rely on the rest.
-	for _, file := range []struct {
-		name string
-		text []byte
-		mode fs.FileMode
-	}{
-		{"ca-key.pem", caKey, 0o600},
-		{"client.pem", clientCert, 0o644},
-		{"client-key.pem", clientKey, 0o600},
-		{"client-keystore.pem", slices.Concat(clientKey, clientCert), 0o600}, // Java reads both from one file
-		{"ca.pem", caCert, 0o644},
-	} {
-		if err := writeNew(filepath.Join(dir, file.name), file.text, file.mode); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func serverTemplate(hosts []string) *x509.Certificate {
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "kafsim"}, NotAfter: time.Now().Add(serverLifetime),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}
-	hosts = slices.Concat(hosts, []string{"localhost", "127.0.0.1", "::1"})
-	slices.Sort(hosts)
-	for _, host := range slices.Compact(hosts) {
-		if ip := net.ParseIP(host); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else if host != "" {
-			template.DNSNames = append(template.DNSNames, host)
-		}
-	}
-	return template
-}
-
-// issue makes a key and its certificate, signed by ca or, if that is nil, by itself.
-func issue(template *x509.Certificate, ca *tls.Certificate) (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	template.NotBefore = time.Now().Add(-day) // a container's clock may lag
-	template.BasicConstraintsValid = true
-	if ca == nil {
-		ca = &tls.Certificate{Leaf: template, PrivateKey: key}
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, ca.Leaf, key.Public(), ca.PrivateKey)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	leaf, err := x509.ParseCertificate(der)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
-}
-
-// encode writes the key as PKCS #8, the only form that the Java client reads.
-func encode(pair tls.Certificate) (cert, key []byte) {
-	der, _ := x509.MarshalPKCS8PrivateKey(pair.PrivateKey) // cannot fail for a P-256 key
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Leaf.Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
-}
-
-func writeNew(path string, text []byte, mode fs.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	caKey, err := settleKey(filepath.Join(dir, "ca-key.pem"))
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	ca, err := issue(authorityTemplate(), caKey, nil)
+	if err != nil {
+		return err
+	}
+	if err := createClient(dir, ca); err != nil {
+		return err
+	}
+	// ca.pem comes last: whoever sees it can rely on the rest.
+	return writeIfAbsent(filepath.Join(dir, "ca.pem"), encodeCertificate(ca), 0o644)
+}
+
+func createClient(dir string, ca tls.Certificate) error {
+	certFile, keyFile := filepath.Join(dir, "client.pem"), filepath.Join(dir, "client-key.pem")
+	key, err := settleKey(keyFile)
+	if err != nil {
+		return err
+	}
+	client, err := issue(clientTemplate(), key, &ca)
+	if err != nil {
+		return err
+	}
+	if err := writeIfAbsent(certFile, encodeCertificate(client), 0o644); err != nil {
+		return err
+	}
+	if client, err = loadPair(certFile, keyFile); err != nil || client.Leaf.CheckSignatureFrom(ca.Leaf) != nil {
+		return errForeign(certFile)
+	}
+	// Java reads both from one file.
+	return writeIfAbsent(filepath.Join(dir, "client-keystore.pem"), slices.Concat(encodeKey(key), encodeCertificate(client)), 0o600)
+}
+
+// settleKey returns the key at path, which it makes if there is none.
+func settleKey(path string) (*ecdsa.PrivateKey, error) {
+	if err := writeIfAbsent(path, encodeKey(newKey()), 0o600); err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if block, _ := pem.Decode(text); block != nil {
+		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+		if key, ok := parsed.(*ecdsa.PrivateKey); ok {
+			return key, nil
+		}
+	}
+	return nil, errForeign(path)
+}
+
+func errForeign(path string) error {
+	return fmt.Errorf("%s exists, and is not this CA's; use an empty directory", path)
+}
+
+// writeIfAbsent writes by a link, so that a reader finds all of the first writer's text or no file.
+func writeIfAbsent(path string, text []byte, mode fs.FileMode) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(text)
+	if err := errors.Join(err, draft.Chmod(mode), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }

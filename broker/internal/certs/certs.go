@@ -51,7 +51,7 @@ func useGenerated(c *tls.Config, dir string, hosts []string) error {
 	if err != nil {
 		return err
 	}
-	server, err := issue(serverTemplate(hosts), &ca)
+	server, err := issue(serverTemplate(hosts), newKey(), &ca)
 	c.Certificates = []tls.Certificate{server}
 	c.ClientCAs = x509.NewCertPool()
 	c.ClientCAs.AddCert(ca.Leaf)

@@ -2,12 +2,14 @@ package certs
 
 import (
 	"bytes"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/kafsim/kafsim/config"
@@ -32,11 +34,38 @@ func TestGeneratedCAOutlivesARestart(t *testing.T) {
 	}
 }
 
+func TestClustersThatStartAtOnceShareOneCA(t *testing.T) {
+	options := config.TLS{Dir: filepath.Join(t.TempDir(), "new")}
+	servers, errs := make([]*tls.Config, 16), make([]error, 16)
+	var starts sync.WaitGroup
+	for i := range servers {
+		starts.Go(func() { servers[i], errs[i] = ServerConfig(options, nil, "required") })
+	}
+	starts.Wait()
+	in := func(name string) string { return filepath.Join(options.Dir, name) }
+	roots := must(loadPool(in("ca.pem")))
+	client := must(loadPair(in("client.pem"), in("client-key.pem")))
+	for i, server := range servers {
+		if errs[i] != nil {
+			t.Fatal(errs[i])
+		}
+		must(server.Certificates[0].Leaf.Verify(x509.VerifyOptions{Roots: roots}))
+		must(client.Leaf.Verify(x509.VerifyOptions{Roots: server.ClientCAs, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}))
+	}
+	if !must(loadPair(in("client-keystore.pem"), in("client-keystore.pem"))).Leaf.Equal(client.Leaf) {
+		t.Error("the keystore holds another certificate")
+	}
+	if files := must(os.ReadDir(options.Dir)); len(files) != 5 {
+		t.Errorf("the directory holds %v", files)
+	}
+}
+
 func TestOwnFilesAsSavedOnWindows(t *testing.T) {
-	cert, key := encode(must(issue(serverTemplate(nil), nil)))
+	private := newKey()
+	cert, key := encodeCertificate(must(issue(serverTemplate(nil), private, nil))), encodeKey(private)
 	save := func(text []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		must(0, writeNew(path, append([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))...), 0o600))
+		must(0, os.WriteFile(path, append([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))...), 0o600))
 		return path
 	}
 	c := must(ServerConfig(config.TLS{CertFile: save(cert), KeyFile: save(key), ClientCAFile: save(cert)}, nil, "required"))
@@ -48,7 +77,7 @@ func TestOwnFilesAsSavedOnWindows(t *testing.T) {
 func TestBadFiles(t *testing.T) {
 	dir := t.TempDir()
 	mine := filepath.Join(dir, "ca-key.pem")
-	must(0, writeNew(mine, []byte("mine"), 0o600))
+	must(0, os.WriteFile(mine, []byte("mine"), 0o600))
 	for want, options := range map[string]config.TLS{
 		"PEM data":   {CertFile: mine, KeyFile: mine},
 		"absent.pem": {CertFile: "absent.pem", KeyFile: mine},
@@ -68,7 +97,7 @@ func TestPrincipalKeepsTheSubjectsOrder(t *testing.T) {
 		{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: "app"}},
 		{{Type: asn1.ObjectIdentifier{2, 5, 4, 10}, Value: "Shop, Inc"}},
 	}
-	leaf := must(issue(&x509.Certificate{RawSubject: must(asn1.Marshal(subject))}, nil)).Leaf
+	leaf := must(issue(&x509.Certificate{RawSubject: must(asn1.Marshal(subject))}, newKey(), nil)).Leaf
 	if got, want := Principal(leaf), `O=Shop\, Inc,CN=app`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
