@@ -42,6 +42,8 @@ func TestEachControlDoesWhatItSays(t *testing.T) {
 		{"clock advance 46s", "46s ahead"},
 		{"advertise 1=localhost:1", "localhost:1"},
 		{"metrics", `kafsim_broker_up{broker="2"} 0`},
+		{"topic create u --replication-factor 1 --json", `"name": "u"`},
+		{"topic list", "\nu 1 1 0 0B"},
 		{"topic delete t", "deleted"},
 		{"reset --json", `"clockAhead": "0s"`},
 		{"version", "kafsim "},

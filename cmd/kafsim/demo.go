@@ -24,9 +24,9 @@ func demoCommand() *cobra.Command {
 		names = append(names, story.Name)
 	}
 	cmd := &cobra.Command{
-		Use: "demo [NAME]", Short: "Run a narrated story with real clients, or list the stories",
-		Long: `Run a story with real clients on a cluster of its own, and print what happens.
-Open the dashboard to follow along. With no NAME, list the stories.`,
+		Use: "demo [NAME]", Short: "Run a narrated demo with real clients, or list the demos",
+		Long: `Run a demo with real clients on a cluster of its own, and print what happens.
+Open the dashboard to follow along. With no NAME, list the demos.`,
 		Example: examples("kafsim demo", "kafsim demo lost-ack", "kafsim demo rebalance --step"),
 		Args:    cobra.MaximumNArgs(1), ValidArgs: names,
 	}
@@ -36,14 +36,15 @@ Open the dashboard to follow along. With no NAME, list the stories.`,
 		cmd.Flags().AddFlag(flags.set.Lookup(name))
 	}
 	step := cmd.Flags().Bool("step", false, "wait for Enter between steps")
-	pace := cmd.Flags().Duration("pace", time.Second, "time between steps")
+	pace := config.Duration(time.Second)
+	cmd.Flags().Var(duration{&pace}, "pace", "time between steps")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return listStories(cmd.OutOrStdout())
 		}
 		i := slices.Index(names, args[0])
 		if i < 0 {
-			return fmt.Errorf("there is no story %q; the stories are %s", args[0], strings.Join(names, ", "))
+			return fmt.Errorf("there is no demo %q; the demos are %s", args[0], strings.Join(names, ", "))
 		}
 		if err := flags.resolve(cmd); err != nil {
 			return err
@@ -52,14 +53,14 @@ Open the dashboard to follow along. With no NAME, list the stories.`,
 			flags.httpPort = 9080 // the port that the image exposes
 		}
 		flags.opts = config.Options{Brokers: demo.Brokers, Host: flags.opts.Host, Logger: flags.opts.Logger}
-		return tell(cmd, flags, demo.Stories()[i], *step, *pace)
+		return tell(cmd, flags, demo.Stories()[i], *step, time.Duration(pace))
 	}
 	return cmd
 }
 
 func listStories(w io.Writer) error {
 	p := newPage(w)
-	p.row("STORY", "SHOWS")
+	p.row("DEMO", "SHOWS")
 	for _, story := range demo.Stories() {
 		p.row(story.Name, story.Summary)
 	}

@@ -81,21 +81,6 @@ func (n optionalNumber[T]) Set(text string) error {
 	return number(*n.value).Set(text)
 }
 
-// parseTopic reads NAME[:PARTITIONS[:REPLICAS]].
-func parseTopic(text string) (config.TopicSpec, error) {
-	parts := strings.Split(text, ":")
-	spec := config.TopicSpec{Name: parts[0]}
-	counts := []*int{&spec.Partitions, &spec.Replicas}
-	for i, part := range parts[1:] {
-		n, err := strconv.Atoi(part)
-		if err != nil || n < 1 || i >= len(counts) {
-			return spec, fmt.Errorf("topic %q is not NAME[:PARTITIONS[:REPLICAS]] with counts above zero", text)
-		}
-		*counts[i] = n
-	}
-	return spec, nil
-}
-
 // parsePairs reads the KEY=VALUE arguments of a flag. A later key wins.
 func parsePairs(flag string, pairs []string) (map[string]string, error) {
 	values := map[string]string{}

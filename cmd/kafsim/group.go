@@ -51,7 +51,7 @@ func groupCommand() *cobra.Command {
 func groupWaitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "wait ID", Short: "Wait until a group is stable; on timeout, say what it waits for",
-		Example:           examples("kafsim group wait billing --members 3", "kafsim group wait billing --lag 0 --timeout 2m"),
+		Example:           examples("kafsim group wait billing --members 2", "kafsim group wait billing --lag 0 --timeout 2m"),
 		ValidArgsFunction: completeGroup,
 	}
 	body := httpapi.GroupWait{Timeout: httpapi.DefaultWaitTimeout}

@@ -65,6 +65,10 @@ func (f *startFlags) start() (*instance, error) {
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
 	}
 	logSecurity(f.opts)
+	// A server.properties can ask for every interface without its user having thought of this port.
+	if guards.AnyHost && guards.Token == "" && !f.opts.Container {
+		f.opts.Logger.Warn(fmt.Sprintf("anyone who reaches port %d controls the cluster; give --host 127.0.0.1 or --http-token to prevent that", addr.Port))
+	}
 	status := cluster.Status()
 	f.opts.Logger.Info(fmt.Sprintf("ready: %s as Kafka %s, seed %d", plural(len(status.Brokers), "broker"), status.KafkaVersion, status.Seed))
 	return i, nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kafsim/kafsim/config"
 )
@@ -69,12 +70,23 @@ func rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Args = noSubcommand
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(commands()...)
 	allowEarlyJSON(root)
 	return root
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden {
+				names = append(names, flag.Name)
+			}
+		})
+		err = fmt.Errorf("%w; the nearest is --%s", err, config.Nearest(unknown.GetSpecifiedName(), names))
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }
 
 // allowEarlyJSON lets --json stand before a command's name. Cobra takes the word after a

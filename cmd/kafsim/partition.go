@@ -29,7 +29,7 @@ func moveLeaderCommand() *cobra.Command {
 func electLeaderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "elect-leader TOPIC PARTITION", Short: "Elect the preferred replica, or hold an unclean election",
-		Example:           examples("kafsim partition elect-leader orders 0", "kafsim partition elect-leader orders 0 --unclean"),
+		Example:           examples("kafsim partition elect-leader orders 0", "kafsim partition elect-leader orders 1 --unclean"),
 		ValidArgsFunction: completeTopic,
 	}
 	var opts broker.ElectOptions

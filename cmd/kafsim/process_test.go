@@ -14,16 +14,25 @@ import (
 	"testing"
 )
 
-// spawn starts kafsim as a process, which is killed if the test ends first. Its commands find it as $KAFSIM.
-func spawn(t *testing.T, args ...string) (cmd *exec.Cmd, nextLine func() string) {
+// process is kafsim as a process, which is killed if the test ends first. Its commands find it as $KAFSIM.
+func process(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	must(t, err)
-	cmd = exec.CommandContext(t.Context(), self, args...)
+	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), actAsKafsim+"=1", "KAFSIM="+self, "GORACE=atexit_sleep_ms=0"), t.Output()
+	return cmd
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) (nextLine func() string) {
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	return cmd, lineReader(t, stdout)
+	return lineReader(t, stdout)
+}
+
+func spawn(t *testing.T, args ...string) (cmd *exec.Cmd, nextLine func() string) {
+	cmd = process(t, args...)
+	return cmd, launch(t, cmd)
 }
 
 func expectStatus(t *testing.T, cmd *exec.Cmd, want int) {

@@ -22,7 +22,9 @@ input and output, and the signals that kafsim receives. Many can run at once.
 
 It takes the flags of kafsim itself, but logs only warnings by default, and does not
 take ports or an advertised address from a file or from KAFKA_* variables. The status
-is 127 if the command is not found, and 128 plus the signal if one ends it.`,
+is 127 if the command is not found, and 128 plus the signal if one ends it. In the
+foreground of a terminal, SIGINT and SIGQUIT are not passed on: the keys that send
+them reach the command too.`,
 		Example: examples(
 			"kafsim run -- pytest",
 			"kafsim run --audit -- go test ./...",

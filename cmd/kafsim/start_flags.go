@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,7 +131,7 @@ func (f *startFlags) setFlag(name, value string) error {
 
 func (f *startFlags) parseLists() (err error) {
 	for _, text := range f.topics {
-		spec, err := parseTopic(text)
+		spec, err := load.ParseTopic(text)
 		if err != nil {
 			return err
 		}
@@ -140,6 +141,9 @@ func (f *startFlags) parseLists() (err error) {
 	return err
 }
 
+// pathFlags are relative to the settings file that gives them, as its seed files are.
+var pathFlags = []string{"ready-file", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
+
 // load merges the KAFKA_* variables and the settings file beneath the flags.
 func (f *startFlags) load() (notices []string, err error) {
 	var passedOver []string
@@ -147,6 +151,9 @@ func (f *startFlags) load() (notices []string, err error) {
 		if slices.Contains(f.pinned, name) {
 			passedOver = append(passedOver, fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s or %[3]s", name, value, variableOf(name)))
 			return nil
+		}
+		if slices.Contains(pathFlags, name) && value != "" && !filepath.IsAbs(value) {
+			value = filepath.Join(filepath.Dir(f.configFile), value)
 		}
 		return f.setFlag(name, value)
 	}}

@@ -21,7 +21,7 @@ func TestABadStartGetsOneLine(t *testing.T) {
 		"--port " + port:               "broker 1 cannot open its port: listen tcp 127.0.0.1:" + port,
 		"--http-port " + port:          "the control API cannot open its port",
 		"--http-port 70000":            "invalid port",
-		"--brokres 3":                  "unknown flag: --brokres",
+		"--brokres 3":                  "unknown flag: --brokres; the nearest is --brokers",
 		"--brokers three":              `"three" is not a whole number`,
 		"--brokers 0":                  "at least one broker",
 		"--topic a:0":                  "NAME[:PARTITIONS[:REPLICAS]]",

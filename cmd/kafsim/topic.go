@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/load"
 )
 
 var completeTopic = completeFirst("/v1/topics", func(list httpapi.TopicList) (names []string) {
@@ -47,14 +49,20 @@ func topicCommand() *cobra.Command {
 func topicCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create NAME[:PARTITIONS[:REPLICAS]]", Short: "Create a topic",
-		Example: examples("kafsim topic create orders --partitions 6 --replicas 3", "kafsim topic create prices:3 --config cleanup.policy=compact"),
+		Example: examples("kafsim topic create payments --partitions 6 --replicas 3", "kafsim topic create prices:3 --config cleanup.policy=compact"),
 	}
 	var partitions, replicas int
 	cmd.Flags().Var(number(&partitions), "partitions", "number of partitions (default: num.partitions)")
-	cmd.Flags().Var(number(&replicas), "replicas", "replication factor (default: default.replication.factor)")
+	cmd.Flags().Var(number(&replicas), "replicas", "replication factor, also as --replication-factor (default: default.replication.factor)")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "replication-factor" { // as kafka-topics.sh calls it
+			name = "replicas"
+		}
+		return pflag.NormalizedName(name)
+	})
 	configs := cmd.Flags().StringArray("config", nil, "Kafka topic setting, as `KEY=VALUE`; repeatable")
 	return remote(cmd, func(s *session, args []string) error {
-		spec, err := parseTopic(args[0])
+		spec, err := load.ParseTopic(args[0])
 		if err != nil {
 			return err
 		}

@@ -85,7 +85,7 @@ topics:
     configs:
       <<: *short
       min.cleanable.dirty.ratio: 0.10
-  - plain
+  - short:6:2
 users:
   - {name: zoë, password: 007}
 faults:
@@ -100,7 +100,7 @@ func TestYAML(t *testing.T) {
 			Topics: []config.TopicSpec{
 				{Name: "orders", Partitions: 4, Configs: values{"retention.ms": "1000"}, Seed: filepath.Join("dev", "orders.jsonl")},
 				{Name: "2024", Configs: values{"retention.ms": "1000", "min.cleanable.dirty.ratio": "0.10"}},
-				{Name: "plain", Configs: values{}},
+				{Name: "short", Partitions: 6, Replicas: 2, Configs: values{}},
 			},
 			Users: []config.User{{Name: "zoë", Password: "007"}},
 			Faults: []config.Fault{{
@@ -216,6 +216,7 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		{"topics:\n- name: a\n  partitions: 1.5\n", "k.yaml:3: expected a whole number"},
 		{"topics:\n- name: a\n  configs:\n    retention: 1\n", "k.yaml:4: unknown topic setting \"retention\"; the nearest is retention.ms"},
 		{"topics:\n- a\n- a\n", "k.yaml:3: topic a is given twice"},
+		{"topics:\n- a:many\n", `k.yaml:2: topic "a:many" is not NAME[:PARTITIONS[:REPLICAS]]`},
 		{"users:\n- name: a\n", "k.yaml:2: a user needs"},
 		{"topics:\n- name: a\n  partitions: 0\n", "k.yaml:2: topic a needs a positive number"},
 		{"faults:\n- action: hang\n  probability: 0\n", "k.yaml:2: probability cannot be zero"},

@@ -214,7 +214,11 @@ const (
 func (y *yamlFile) topic(n *yaml.Node) error {
 	t := config.TopicSpec{Configs: map[string]string{}}
 	if n.Kind == yaml.ScalarNode {
-		t.Name = n.Value
+		short, err := ParseTopic(n.Value)
+		if err != nil {
+			return y.errorf(n, "%w", err)
+		}
+		t.Name, t.Partitions, t.Replicas = short.Name, short.Partitions, short.Replicas
 	} else if err := y.mapping(n, readers{
 		"name":       scalar(y, &t.Name, someText),
 		"partitions": scalar(y, &t.Partitions, wholeNumber),
