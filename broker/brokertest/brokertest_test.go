@@ -1,9 +1,12 @@
 package brokertest_test
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -61,6 +64,15 @@ func TestBadOptionsFailTheTest(t *testing.T) {
 	}()
 	if <-ended; !strings.Contains(fake.fatal, "num.partitions") {
 		t.Errorf("the test failed with %q", fake.fatal)
+	}
+}
+
+func TestTheManualShowsTheRecipeAsItIs(t *testing.T) {
+	recipe, recipeErr := os.ReadFile("recipe_test.go")
+	page, pageErr := os.ReadFile("../../docs/testing.md")
+	_, shown, _ := bytes.Cut(recipe, []byte("\n\n"))
+	if err := errors.Join(recipeErr, pageErr); err != nil || !bytes.Contains(page, shown) {
+		t.Errorf("docs/testing.md does not show recipe_test.go: %v", err)
 	}
 }
 
