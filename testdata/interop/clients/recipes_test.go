@@ -16,12 +16,9 @@ import (
 )
 
 var (
-	repository = driver.Path("../../..")
-	// A block that opens with "```sh recipe" is run, and must print what its "# =>" comments say.
-	shellRecipe    = regexp.MustCompile("(?s)```sh (stage|recipe)\n(.*?)```")
-	expectedOutput = regexp.MustCompile(`# => (.*)`)
-	excerpt        = regexp.MustCompile("(?s)```(go|python|java)\n(.*?)```")
-	recipeFiles    = map[string]string{
+	repository  = driver.Path("../../..")
+	excerpt     = regexp.MustCompile("(?s)```(go|python|java)\n(.*?)```")
+	recipeFiles = map[string]string{
 		"go":     filepath.Join(repository, "broker/recipes_test.go"),
 		"python": driver.Path("python/recipes.py"),
 		"java":   driver.Path("java/recipes/Recipes.java"),
@@ -31,22 +28,18 @@ var (
 // recipeRunner runs commands as docs/failures.md tells its readers to.
 type recipeRunner struct{ bin string }
 
-func (r recipeRunner) run(t *testing.T, command ...string) string {
+func (r recipeRunner) run(t *testing.T, command ...string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(r.bin, "kafsim"), append([]string{"run", "--brokers", "3", "--"}, command...)...)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
-	cmd.Env = append(os.Environ(), "PATH="+r.bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s\n%s", err, out, stderr.String())
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
 	}
-	return string(out)
 }
 
+// Package manual runs the recipes in shell.
 func TestFailureRecipes(t *testing.T) {
 	t.Parallel()
 	r := recipeRunner{bin: t.TempDir()}
@@ -58,7 +51,6 @@ func TestFailureRecipes(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(repository, "docs/failures.md"))
 	must(t, err)
 
-	t.Run("shell", func(t *testing.T) { r.shell(t, string(page)) })
 	t.Run("python", func(t *testing.T) {
 		t.Parallel()
 		must(t, driver.Install("python"))
@@ -79,24 +71,6 @@ func TestFailureRecipes(t *testing.T) {
 			contains(t, words(string(source)), words(block[2]))
 		}
 	})
-}
-
-func (r recipeRunner) shell(t *testing.T, page string) {
-	must(t, driver.Install("kcat"))
-	blocks := shellRecipe.FindAllStringSubmatch(page, -1)
-	if len(blocks) < 2 || blocks[0][1] != "stage" {
-		t.Fatal("the page has no stage with recipes after it")
-	}
-	// What the controls print goes to the log, so that only what the recipe reads is compared.
-	const quiet = `kafsim() { case "$*" in consume*|"topic describe"*) command kafsim "$@" ;; *) command kafsim "$@" >&2 ;; esac; }`
-	for _, block := range blocks[1:] {
-		var want []string
-		for _, comment := range expectedOutput.FindAllStringSubmatch(block[2], -1) {
-			want = append(want, comment[1])
-		}
-		got := r.run(t, "bash", "-euc", quiet+"\n"+blocks[0][2]+block[2])
-		equal(t, "the output of\n"+block[2], words(got), words(strings.Join(want, " ")))
-	}
 }
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }

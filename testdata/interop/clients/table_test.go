@@ -41,7 +41,7 @@ func clientTable() string {
 | MirrorMaker 2 | %[5]s | from kafsim to Apache Kafka; not in CI |
 | Kafka's tools | %[5]s | %s |
 `, driver.Spring.Name, driver.Spring.Version, driver.Streams.Name, driver.Streams.Version, maven.KafkaVersion,
-		strings.Join(slices.Sorted(maps.Keys(toolClasses)), ", "))
+		strings.Join(slices.Sorted(maps.Keys(driver.ToolClasses)), ", "))
 	return table.String()
 }
 

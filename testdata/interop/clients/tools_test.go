@@ -16,24 +16,6 @@ import (
 	"github.com/kafsim/kafsim/testdata/interop/clients/job"
 )
 
-const toolsPackage = "org.apache.kafka.tools."
-
-// toolClasses maps each script of Kafka's bin directory to the class that it runs.
-var toolClasses = map[string]string{
-	"kafka-acls":                toolsPackage + "AclCommand",
-	"kafka-configs":             "kafka.admin.ConfigCommand",
-	"kafka-console-consumer":    toolsPackage + "consumer.ConsoleConsumer",
-	"kafka-console-producer":    toolsPackage + "ConsoleProducer",
-	"kafka-consumer-groups":     toolsPackage + "consumer.group.ConsumerGroupCommand",
-	"kafka-get-offsets":         toolsPackage + "GetOffsetShell",
-	"kafka-leader-election":     toolsPackage + "LeaderElectionCommand",
-	"kafka-log-dirs":            toolsPackage + "LogDirsCommand",
-	"kafka-producer-perf-test":  toolsPackage + "ProducerPerformance",
-	"kafka-reassign-partitions": toolsPackage + "reassign.ReassignPartitionsCommand",
-	"kafka-topics":              toolsPackage + "TopicCommand",
-	"kafka-transactions":        toolsPackage + "TransactionsCommand",
-}
-
 // tool is a command line for one of Kafka's tools.
 type tool struct {
 	t     *testing.T
@@ -57,7 +39,7 @@ func (c tool) with(args ...string) tool {
 
 func (c tool) try(patterns ...string) error {
 	c.t.Helper()
-	out, err := c.jvm.Run(c.input, toolClasses[c.name], c.args...)
+	out, err := c.jvm.Run(c.input, driver.ToolClasses[c.name], c.args...)
 	for _, pattern := range patterns {
 		if !regexp.MustCompile("(?m)" + pattern).MatchString(out) {
 			err = errors.Join(err, fmt.Errorf("no match for %s", pattern))
