@@ -1,6 +1,9 @@
 package group
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // assignUniform balances the members' totals across topics, starting from their
 // present targets and leaving in place whatever it can.
@@ -98,15 +101,30 @@ func balanceEqual(members []*member) {
 // share is what one subscriber has of one topic.
 type share struct {
 	load    *int // the member's total
+	opening int  // its total when the work on this topic began
 	member  *member
 	indexes []int32
 }
 
+// compareShares orders by load. In a tie, as in Kafka, the member that began lighter still counts as lighter.
+func compareShares(a, b *share) int {
+	if *a.load != *b.load {
+		return *a.load - *b.load
+	}
+	return a.opening - b.opening
+}
+
 // balanceMixed serves members whose subscriptions differ. It ends when no
 // partition could go to a subscriber that has at least two fewer than its owner.
+// A chain of moves could sometimes do better, but Kafka makes none, and a test must not come to rely on one.
 func balanceMixed(members []*member) {
 	topics, subscribers := subscribersByTopic(members)
-	free := untargeted(members, topics)
+	order := slices.SortedStableFunc(slices.Values(topics), func(a, b *topic) int {
+		// Most partitions for each subscriber first, then fewest subscribers.
+		forA, forB := len(subscribers[a]), len(subscribers[b])
+		return cmp.Or(cmp.Compare(int64(b.partitions)*int64(forA), int64(a.partitions)*int64(forB)), forA-forB)
+	})
+	free := untargeted(members, order)
 	loads := make([]int, len(members))
 	shares := make(map[*topic][]share, len(topics))
 	for _, t := range topics {
@@ -122,12 +140,13 @@ func balanceMixed(members []*member) {
 		}
 		m.target = nil
 	}
-	// Topics with few subscribers have little choice, so they choose first.
-	slices.SortStableFunc(free, func(a, b partition) int { return len(shares[a.topic]) - len(shares[b.topic]) })
-	for _, p := range free {
-		lightest(shares[p.topic]).take(p.index)
+	for t, indexes := range partitionSet(free).byTopic() {
+		noteOpening(shares[t])
+		for _, index := range indexes {
+			lightest(shares[t]).take(index)
+		}
 	}
-	for level(topics, shares) {
+	for level(order, shares) {
 	}
 	for _, t := range topics {
 		for _, s := range shares[t] {
@@ -139,6 +158,12 @@ func balanceMixed(members []*member) {
 	}
 }
 
+func noteOpening(shares []share) {
+	for i := range shares {
+		shares[i].opening = *shares[i].load
+	}
+}
+
 func (s *share) take(index int32) {
 	s.indexes = append(s.indexes, index)
 	*s.load++
@@ -147,7 +172,7 @@ func (s *share) take(index int32) {
 func lightest(shares []share) *share {
 	best := &shares[0]
 	for i := range shares {
-		if *shares[i].load < *best.load {
+		if compareShares(&shares[i], best) < 0 {
 			best = &shares[i]
 		}
 	}
@@ -158,6 +183,7 @@ func lightest(shares []share) *share {
 // Each move lowers the sum of the squared loads, so passes come to an end.
 func level(topics []*topic, shares map[*topic][]share) (moved bool) {
 	for _, t := range topics {
+		noteOpening(shares[t])
 		for moveOne(shares[t]) {
 			moved = true
 		}
@@ -168,7 +194,7 @@ func level(topics []*topic, shares map[*topic][]share) (moved bool) {
 func moveOne(shares []share) bool {
 	var from *share
 	for i := range shares {
-		if len(shares[i].indexes) > 0 && (from == nil || *shares[i].load > *from.load) {
+		if len(shares[i].indexes) > 0 && (from == nil || compareShares(&shares[i], from) >= 0) {
 			from = &shares[i]
 		}
 	}
