@@ -105,10 +105,7 @@ func (s *churn) check() {
 	if owned != len(s.owners) {
 		s.t.Fatalf("members own %d partitions, and by the events' account %d", owned, len(s.owners))
 	}
-	// A group at rest has an owner for every partition that its assignor saw. After an upgrade
-	// with no new epoch, that assignor was a classic leader, which may have seen fewer.
-	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 &&
-		(g.kind == typeClassic || !g.targetAt.IsZero()) && owned < int(g.shapes[0].partitions) {
+	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 && owned < int(g.shapes[0].partitions) {
 		s.t.Fatalf("the group is at rest with partitions that nobody owns: %+v", v)
 	}
 	holders := map[TopicPartition]string{}

@@ -117,7 +117,24 @@ func (g *group) waiting() []string {
 			waits = append(waits, fmt.Sprintf("member %q (client %q) to %s", m.id, m.clientID, task))
 		}
 	}
+	if len(waits) == 0 && g.kind == typeConsumer {
+		// An upgrade by a static member's restart raises no epoch, so no assignor mends what it inherits.
+		if count := g.countUnowned(); count > 0 {
+			waits = append(waits, fmt.Sprintf("a rebalance, since its upgrade from the classic protocol left %d partitions with no owner", count))
+		}
+	}
 	return waits
+}
+
+func (g *group) countUnowned() (count int) {
+	for _, s := range g.shapes {
+		for index := range s.partitions {
+			if g.unowned(partition{s.topic, index}) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func (g *group) targetOutdated() bool {
