@@ -174,6 +174,44 @@ func TestTwoConsumersSplitFourPartitions(t *testing.T) {
 	}
 }
 
+func TestRollingChangeFromEagerToCooperative(t *testing.T) {
+	r := newGroupRig(t, 4, nil)
+	members := []*kgo.Client{r.member("a", "eager"), r.member("b", "eager")}
+	r.settled(2, 2)
+	for i, want := range []string{"range", "cooperative-sticky"} {
+		members[i].Close()
+		r.settled(4)
+		r.member(fmt.Sprint("new", i), "cooperative", kgo.Balancers(kgo.CooperativeStickyBalancer(), kgo.RangeBalancer()))
+		if got := r.settled(2, 2).Assignor; got != want {
+			t.Fatalf("after %d restarts the group uses %s, want %s", i+1, got, want)
+		}
+	}
+}
+
+func TestStaticRestartKeepsItsPartitionsWithNoRebalance(t *testing.T) {
+	for _, protocol := range []string{"eager", "consumer"} {
+		t.Run(protocol, func(t *testing.T) {
+			t.Parallel()
+			r := newGroupRig(t, 4, nil)
+			r.member("other", protocol)
+			r.settled(4)
+			first := r.member("first", protocol, kgo.InstanceID("i"))
+			before := r.settled(2, 2)
+			first.Close()
+			r.member("second", protocol, kgo.InstanceID("i"))
+			kept := before.Members[1].Assignment["orders"]
+			eventually(t, "the successor to hold the same partitions", func() bool {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				return r.owners[kept[0]] == "second" && r.owners[kept[1]] == "second"
+			})
+			if after := r.settled(2, 2); after.Epoch != before.Epoch {
+				t.Fatalf("the epoch went from %d to %d", before.Epoch, after.Epoch)
+			}
+		})
+	}
+}
+
 // BenchmarkConsumerGroupSplit times a second KIP-848 member, on default settings,
 // from its start until each of the two owns half of the partitions.
 func BenchmarkConsumerGroupSplit(b *testing.B) {
