@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -138,6 +139,32 @@ func TestCommitWaitsForAPausedFollower(t *testing.T) {
 	must(t, r.AdvanceClock(time.Minute)) // the follower leaves the ISR
 	if committed := r.group().Partitions[0].Committed; committed != 2 {
 		t.Fatalf("readers see offset %d once the commit is replicated", committed)
+	}
+}
+
+func TestUnreplicatedCommitsAreLimited(t *testing.T) {
+	const perRequest, most = 10_000, 100_000
+	r := newGroupRig(t, 1, map[string]string{"offsets.topic.num.partitions": "1", "offsets.commit.timeout.ms": "1", "replica.lag.time.max.ms": "600000"})
+	r.commit(1)
+	coordinator := r.group().Coordinator
+	follower := coordinator%3 + 1
+	must(t, r.PauseReplication(follower))
+	req := &kmsg.OffsetCommitRequest{Version: 9, Group: "g", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{
+		{Topic: "orders", Partitions: slices.Repeat([]kmsg.OffsetCommitRequestTopicPartition{{Offset: 2}}, perRequest)},
+	}}
+	conn := dialBroker(t, r.Cluster, coordinator)
+	for range most/perRequest + 1 {
+		if code := conn.ask(req).(*kmsg.OffsetCommitResponse).Topics[0].Partitions[0].ErrorCode; code != kerr.CoordinatorNotAvailable.Code {
+			t.Fatalf("a commit that is not replicated gets error %d", code)
+		}
+	}
+	if end := partitionOf(t, r.Cluster, "__consumer_offsets", 0).LogEndOffset; end != 1+most {
+		t.Fatalf("the log ends at %d, want %d", end, 1+most)
+	}
+	must(t, r.ResumeReplication(follower))
+	r.commit(3)
+	if committed := r.group().Partitions[0].Committed; committed != 3 {
+		t.Fatalf("readers see offset %d once the follower has caught up", committed)
 	}
 }
 

@@ -121,7 +121,7 @@ func (g *group) joinUnknown(j join) {
 		g.addClassic(j, g.c.classicMemberID(*j.InstanceID))
 	case !j.needsMemberID():
 		g.addClassic(j, g.c.classicMemberID(j.client.ID))
-	case g.roomForMember() != nil || len(g.pending) >= g.c.limits.groupPending:
+	case g.c.roomForMember(len(g.members)) != nil || len(g.pending) >= g.c.limits.groupPending:
 		j.reply(joinError("", kerr.GroupMaxSizeReached))
 	default:
 		m := &member{id: g.c.classicMemberID(j.client.ID), sessionTimeout: millis(j.SessionTimeoutMillis)}
@@ -137,7 +137,7 @@ func (g *group) joinUnknown(j join) {
 }
 
 func (g *group) addClassic(j join, id string) {
-	if err := g.roomForMember(); err != nil {
+	if err := g.c.roomForMember(len(g.members)); err != nil {
 		j.reply(joinRefusal("", err))
 		return
 	}

@@ -52,6 +52,9 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 	} else {
 		err = g.checkClassicCommit(client, commit)
 	}
+	if err == nil {
+		err = g.roomForOffsets(commit)
+	}
 	if err != nil {
 		return nil, err
 	}

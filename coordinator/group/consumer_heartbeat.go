@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -170,10 +171,7 @@ func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHe
 
 func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	if g == nil {
-		if c.members >= c.limits.members {
-			return wire.Errorf(kerr.GroupMaxSizeReached, "kafsim holds at most %d members in all", c.limits.members)
-		}
-		return c.roomForGroup()
+		return cmp.Or(c.roomForMember(0), c.roomForGroup())
 	}
 	if g.kind == typeClassic && g.phase != stateEmpty {
 		if err := g.checkUpgrade(); err != nil {
@@ -187,7 +185,7 @@ func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	switch {
 	case h.InstanceID == nil || holder == nil:
 		if known == nil {
-			return g.roomForMember()
+			return g.c.roomForMember(len(g.members))
 		}
 	case holder.classic == nil && holder.epoch != awayEpoch:
 		g.reportClash(h.client, h.MemberID, holder)

@@ -20,8 +20,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -55,13 +53,6 @@ type Client struct {
 	MayDescribe func(topic string) bool
 }
 
-type limits struct {
-	groups       int // in the cluster
-	members      int // in the cluster, pending ids included
-	groupMembers int
-	groupPending int
-}
-
 // Coordinator holds every group of a cluster.
 type Coordinator struct {
 	cluster Cluster
@@ -88,7 +79,7 @@ func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
 	return &Coordinator{
 		cluster: cluster,
 		options: options,
-		limits:  limits{groups: 100_000, members: 100_000, groupMembers: 10_000, groupPending: 10_000},
+		limits:  defaultLimits,
 		random:  rand.New(rand.NewPCG(options.Seed, 0)), //nolint:gosec // ids must replay from a seed
 		now:     now,
 		started: now.Time,
@@ -104,13 +95,6 @@ func (c *Coordinator) Drain() ([]Event, []Write) {
 	events, writes := c.events, c.writes
 	c.events, c.writes = nil, nil
 	return events, writes
-}
-
-func (c *Coordinator) roomForGroup() *wire.Error {
-	if len(c.groups) >= c.limits.groups {
-		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d groups", c.limits.groups)
-	}
-	return nil
 }
 
 // sortedGroups returns the groups in an order that does not depend on the map's.

@@ -143,14 +143,6 @@ func (g *group) state() State {
 // everyone returns the members and the holders of pending ids.
 func (g *group) everyone() []*member { return slices.Concat(g.members, g.pendingMembers()) }
 
-func (g *group) roomForMember() *wire.Error {
-	if limits := g.c.limits; len(g.members) >= limits.groupMembers || g.c.members >= limits.members {
-		return wire.Errorf(kerr.GroupMaxSizeReached, "kafsim holds at most %d members in a group and %d in all",
-			limits.groupMembers, limits.members)
-	}
-	return nil
-}
-
 func (g *group) add(m *member, reason string) {
 	g.members = append(g.members, m)
 	g.byID[m.id] = m

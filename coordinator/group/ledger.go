@@ -84,19 +84,31 @@ func (s *shard) dropIfEmpty(group string) {
 	}
 }
 
+// put is the only way into a table, so that the shard's footprint stays true. A nil value deletes.
+func (s *shard) put(table offsetTable, group string, tp TopicPartition, value *committed) {
+	if old := table[tp]; old != nil {
+		s.footprint.add(footprintOf(group, tp, old.metadata), -1)
+	}
+	if value == nil {
+		delete(table, tp)
+		return
+	}
+	table[tp] = value
+	s.footprint.add(footprintOf(group, tp, value.metadata), 1)
+}
+
 // set stores an offset. A nil value deletes it, and any that a transaction has pending.
 func (s *shard) set(group string, tp TopicPartition, value *committed, batch, highWatermark int64) {
 	l := s.ledger(group)
 	if batch >= highWatermark {
 		s.unreplicated = append(s.unreplicated, change{batch, group, tp, l.committed[tp]})
 	}
+	s.put(l.committed, group, tp, value)
 	if value != nil {
-		l.committed[tp] = value
 		return
 	}
-	delete(l.committed, tp)
 	for producer, table := range l.pending {
-		if delete(table, tp); len(table) == 0 {
+		if s.put(table, group, tp, nil); len(table) == 0 {
 			delete(l.pending, producer)
 		}
 	}
@@ -108,7 +120,7 @@ func (s *shard) setPending(producer int64, group string, tp TopicPartition, valu
 	if l.pending[producer] == nil {
 		l.pending[producer] = offsetTable{}
 	}
-	l.pending[producer][tp] = value
+	s.put(l.pending[producer], group, tp, value)
 	if !slices.Contains(s.transactions[producer], group) {
 		s.transactions[producer] = append(s.transactions[producer], group)
 	}
@@ -120,7 +132,9 @@ func (s *shard) endTransaction(marker Batch, highWatermark int64) (groups []stri
 	delete(s.transactions, marker.ProducerID)
 	for _, group := range groups {
 		l := s.ledger(group)
-		for tp, value := range l.pending[marker.ProducerID] {
+		pending := l.pending[marker.ProducerID]
+		for tp, value := range pending {
+			s.put(pending, group, tp, nil)
 			if current := l.committed[tp]; marker.Marker == CommitMarker && (current == nil || current.logOffset < value.logOffset) {
 				s.set(group, tp, value, marker.Offset, highWatermark)
 			}

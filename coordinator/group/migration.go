@@ -120,7 +120,7 @@ func (g *group) checkGuest(j join, id string) *wire.Error {
 		return err
 	}
 	if g.byID[id] == nil && (j.InstanceID == nil || g.statics[*j.InstanceID] == nil) {
-		return g.roomForMember()
+		return g.c.roomForMember(len(g.members))
 	}
 	return nil
 }

@@ -126,30 +126,6 @@ func TestPendingOffsetHoldsBackExpiry(t *testing.T) {
 	same(t, "groups", len(r.IDs()), 0)
 }
 
-func TestLimits(t *testing.T) {
-	r := newRig(t, Options{})
-	r.limits = limits{groups: 1, members: 4, groupMembers: 2, groupPending: 2}
-	a, b, c := r.eager("a"), r.eager("b"), r.eager("c")
-	for _, each := range []*client{a, b, c} {
-		each.step()
-	}
-	same(t, "pending ids", []string{b.lastErr, c.lastErr}, []string{"MEMBER_ID_REQUIRED", "GROUP_MAX_SIZE_REACHED"})
-	r.stabilize(a, b)
-	for _, late := range []*client{c, r.eager("static").static("i"), r.consumer("new")} {
-		late.step()
-		same(t, late.ID, late.lastErr, "GROUP_MAX_SIZE_REACHED")
-	}
-	same(t, "type after a refused upgrade", r.view().Type, typeClassic)
-	_, err := r.Commit(r.clock, Client{}, &Commit{Group: "other", Epoch: -1})
-	same(t, "second group", err.Code(), kerr.PolicyViolation.Code)
-
-	r.limits = limits{groups: 9, members: 2, groupMembers: 9, groupPending: 9}
-	_, err = r.ConsumerHeartbeat(r.clock, Client{}, &kmsg.ConsumerGroupHeartbeatRequest{Group: "other", MemberID: "x"})
-	same(t, "member of another group", err.Code(), kerr.GroupMaxSizeReached.Code)
-	r.pass(time.Hour)
-	same(t, "members counted once all have gone", r.members, 0)
-}
-
 func TestEvictNamesOneMember(t *testing.T) {
 	r := newRig(t, Options{})
 	a, b := r.eager("a").static("i"), r.eager("b")

@@ -15,7 +15,8 @@ type shard struct {
 	unloaded  bool
 	groups    map[string]*group
 
-	offsets map[string]*ledger // by group
+	offsets   map[string]*ledger // by group
+	footprint footprint
 	// transactions lists, for each producer, the groups in which it has pending offsets.
 	transactions map[int64][]string
 	// unreplicated holds what the records above the high watermark replaced, oldest first.
@@ -66,7 +67,7 @@ func (g *group) suspend() {
 func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Batch], highWatermark int64) {
 	c.now = now
 	s := c.shard(partition)
-	s.offsets, s.transactions, s.unreplicated = map[string]*ledger{}, map[int64][]string{}, nil
+	s.offsets, s.transactions, s.unreplicated, s.footprint = map[string]*ledger{}, map[int64][]string{}, nil, footprint{}
 	for batch := range log {
 		s.replay(batch, highWatermark)
 	}

@@ -117,7 +117,14 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 // errOffsetsInZooKeeper answers version 0, which Kafka 3.9 advertises but cannot serve without ZooKeeper.
 func errOffsetsInZooKeeper() *wire.Error { return wire.Err(kerr.UnsupportedVersion) }
 
+// maxUnreplicatedOffsets bounds the records that wait above a stuck high watermark, where compaction cannot reach them.
+const maxUnreplicatedOffsets = 100_000
+
 func (c *Core) commitOffsets(call *Call, p *replication.Partition, commit *group.Commit, producer log.Producer, done func(*wire.Error)) {
+	if l := p.LeaderLog(); l.EndOffset()-l.HighWatermark() >= maxUnreplicatedOffsets {
+		done(wire.Err(kerr.CoordinatorNotAvailable))
+		return
+	}
 	records, err := c.groups.Commit(c.now, groupClient(call), commit)
 	if err != nil {
 		c.flushGroups()
