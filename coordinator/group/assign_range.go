@@ -3,42 +3,7 @@ package group
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
-
-const (
-	uniformAssignor = "uniform"
-	rangeAssignor   = "range"
-)
-
-// assignorNames lists the enabled assignors, the default first. The setting may also give Kafka's class names.
-func (c *Coordinator) assignorNames() []string {
-	var names []string
-	for _, name := range c.cluster.Settings().GroupConsumerAssignors {
-		if name == rangeAssignor || strings.HasSuffix(name, ".RangeAssignor") {
-			names = append(names, rangeAssignor)
-		} else {
-			names = append(names, uniformAssignor)
-		}
-	}
-	return names
-}
-
-// subscribersByTopic returns the subscribed topics in order, and for each its subscribers' places in members.
-func subscribersByTopic(members []*member) ([]*topic, map[*topic][]int) {
-	var topics []*topic
-	subscribers := map[*topic][]int{}
-	for i, m := range members {
-		for _, t := range m.subscription.topics {
-			if subscribers[t] == nil {
-				topics = append(topics, t)
-			}
-			subscribers[t] = append(subscribers[t], i)
-		}
-	}
-	slices.SortFunc(topics, compareTopics)
-	return topics, subscribers
-}
 
 // assignRange gives each subscriber one contiguous slice of each topic, the
 // larger slices first. Topics with equal counts and subscribers thus split alike.

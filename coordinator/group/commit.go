@@ -153,10 +153,6 @@ func (m *member) wrongEpoch(transactional bool) *wire.Error {
 	return wire.Err(kerr.StaleMemberEpoch)
 }
 
-func (g *group) grantOf(tp TopicPartition) grant {
-	return g.grants[partition{g.c.topics.byName[tp.Topic], tp.Partition}]
-}
-
 func (g *group) reportRewind(client Client, commit *Commit, o CommitOffset) {
 	current := g.shard.offsets[g.id].get(o.TopicPartition)
 	if current == nil || o.Offset >= current.offset {

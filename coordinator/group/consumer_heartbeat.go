@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -135,88 +134,6 @@ func (h heartbeat) claim() claim {
 	}}
 }
 
-func (g *group) checkConsumerSize(memberID string, instanceID *string) *wire.Error {
-	known := g.byID[memberID] != nil || instanceID != nil && g.statics[*instanceID] != nil
-	if size := g.c.cluster.Settings().GroupConsumerMaxSize; len(g.members) >= int(size) && !known {
-		return wire.Errorf(kerr.GroupMaxSizeReached, "group %q has the %d members that group.consumer.max.size allows", g.id, size)
-	}
-	return nil
-}
-
-// joinConsumer makes every check before it creates or converts the group. g may be nil.
-func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
-	if err := c.checkConsumerJoin(g, h); err != nil {
-		return nil, err
-	}
-	p, err := compilePattern(g, text(h.SubscribedTopicRegex))
-	if err != nil {
-		return nil, err
-	}
-	if g == nil {
-		g = c.createGroup(h.Group)
-	}
-	id := h.MemberID
-	if id == "" {
-		id = c.consumerMemberID()
-	}
-	migrating := g.kind == typeClassic && g.phase != stateEmpty
-	if migrating {
-		g.upgrade()
-	} else if g.kind == typeClassic {
-		g.becomeConsumer(1)
-	}
-	h.migrating = migrating
-	return g.serveHeartbeat(h, g.enter(h.client, id, h.InstanceID, ""), p), nil
-}
-
-func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
-	if g == nil {
-		return cmp.Or(c.roomForMember(0), c.roomForGroup())
-	}
-	if g.kind == typeClassic && g.phase != stateEmpty {
-		if err := g.checkUpgrade(); err != nil {
-			return err
-		}
-	}
-	if err := g.checkConsumerSize(h.MemberID, h.InstanceID); err != nil {
-		return err
-	}
-	known, holder := g.byID[h.MemberID], g.statics[text(h.InstanceID)]
-	switch {
-	case h.InstanceID == nil || holder == nil:
-		if known == nil {
-			return g.c.roomForMember(len(g.members))
-		}
-	case holder.classic == nil && holder.epoch != awayEpoch:
-		g.reportClash(h.client, h.MemberID, holder)
-		return wire.Errorf(kerr.UnreleasedInstanceID, "member %s still holds instance id %q", holder.id, *h.InstanceID)
-	case known != nil && known != holder:
-		return wire.Errorf(kerr.FencedInstanceID, "member id %s and instance id %q belong to different members", known.id, *h.InstanceID)
-	}
-	return nil
-}
-
-// enter returns the member that a join speaks for: the heir of a static member, one that is known, or a new one.
-func (g *group) enter(client Client, id string, instanceID *string, reason string) *member {
-	if m := g.statics[text(instanceID)]; m != nil && instanceID != nil {
-		g.replace(m, id, client)
-		m.epoch, m.previousEpoch = joinEpoch, joinEpoch
-		return m
-	}
-	m := g.byID[id]
-	if m == nil {
-		m = &member{id: id, instanceID: instanceID, consumerMember: consumerMember{previousEpoch: -1}}
-		m.speaksAs(client)
-		g.add(m, reason)
-	} else if instanceID != nil {
-		if m.instanceID != nil {
-			delete(g.statics, *m.instanceID)
-		}
-		m.instanceID, g.statics[*instanceID] = instanceID, m
-	}
-	return m
-}
-
 // serveHeartbeat applies a heartbeat that can no longer fail. p is its regular expression, if it states one.
 func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.ConsumerGroupHeartbeatResponse {
 	settings := g.c.cluster.GroupSettings(g.id)
@@ -232,7 +149,8 @@ func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.Consume
 	bump = g.voteAssignor(m, h.ServerAssignor) || bump
 	if !g.c.options.SlowRegex {
 		if _, matched := g.resolvePatterns(h.client); matched && !bump {
-			if bump = true; !resubscribed {
+			bump = true
+			if !resubscribed {
 				why = trigger{cause: CausePartitionsChanged}
 			}
 		}
@@ -246,16 +164,21 @@ func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.Consume
 		MemberID: new(m.id), MemberEpoch: m.epoch, HeartbeatIntervalMillis: settings.ConsumerHeartbeatIntervalMs,
 	}
 	if h.MemberEpoch == joinEpoch || h.full() || !slices.Equal(before, m.assigned) {
-		resp.Assignment = &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
-		for t, indexes := range m.assigned.byTopic() {
-			resp.Assignment.Topics = append(resp.Assignment.Topics, kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic{TopicID: t.id, Partitions: indexes})
-		}
+		resp.Assignment = heartbeatAssignment(m.assigned)
 	}
 	if g.c.options.SlowRegex {
 		g.resolveLate(h.client, resubscribed, why)
 	}
 	g.completeIfSettled()
 	return resp
+}
+
+func heartbeatAssignment(partitions partitionSet) *kmsg.ConsumerGroupHeartbeatResponseAssignment {
+	a := &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
+	for t, indexes := range partitions.byTopic() {
+		a.Topics = append(a.Topics, kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic{TopicID: t.id, Partitions: indexes})
+	}
+	return a
 }
 
 // resolveLate resolves patterns after the answer is made, as Kafka's background task does.
@@ -291,16 +214,6 @@ func (h heartbeat) updateMember(m *member) {
 	}
 }
 
-// voteAssignor reports whether a member's vote changes the group's assignor.
-func (g *group) voteAssignor(m *member, assignor *string) bool {
-	if assignor == nil || *assignor == m.assignor {
-		return false
-	}
-	before := g.assignorName()
-	m.assignor = *assignor
-	return g.assignorName() != before
-}
-
 func (g *group) updateSubscription(h heartbeat, m *member, p *pattern) (changed, bump bool) {
 	if m.subscription != nil && h.SubscribedTopicNames == nil && h.SubscribedTopicRegex == nil {
 		return false, false
@@ -315,42 +228,4 @@ func (g *group) updateSubscription(h heartbeat, m *member, p *pattern) (changed,
 		names = sortedSet(h.SubscribedTopicNames)
 	}
 	return g.resubscribe(m, names, p)
-}
-
-// resubscribe reports whether the subscription changed, and whether that raises
-// the group epoch now: a new pattern raises it only once it has matches.
-func (g *group) resubscribe(m *member, names []string, p *pattern) (changed, bump bool) {
-	old := subscription{}
-	if m.subscription != nil {
-		old = *m.subscription
-	}
-	newNames, newPattern := !slices.Equal(old.names, names), g.patterns[old.regex] != p
-	if newNames || newPattern || m.subscription == nil {
-		g.subscribe(m, names, p)
-	}
-	return newNames || newPattern, newNames || newPattern && (p == nil || p.resolved)
-}
-
-func (g *group) leaveConsumer(h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
-	m, err := g.identify(h.client, h.MemberID, h.InstanceID)
-	if err != nil {
-		return nil, err
-	}
-	if h.MemberEpoch == leaveEpoch {
-		g.expel(m, CauseMemberLeft)
-	} else {
-		g.reserve(m)
-	}
-	return &kmsg.ConsumerGroupHeartbeatResponse{MemberID: new(h.MemberID), MemberEpoch: h.MemberEpoch}, nil
-}
-
-// reserve keeps a stopped static member's partitions for its successor, until its session ends.
-func (g *group) reserve(m *member) {
-	g.release(m, m.revoking)
-	g.await(m, owesNothing)
-	m.epoch, m.conn = awayEpoch, 0
-	for _, p := range m.assigned {
-		g.grants[p] = grant{m, 0}
-	}
-	g.emit(Event{Kind: MemberAway, Member: m.identity()})
 }

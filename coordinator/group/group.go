@@ -1,13 +1,8 @@
 package group
 
 import (
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -261,40 +256,4 @@ func (c *Coordinator) Evict(now wire.Now, groupID, who string) *wire.Error {
 
 func noSuchGroup(id string) *wire.Error {
 	return wire.Errorf(kerr.GroupIDNotFound, "there is no group %q", id)
-}
-
-func (c *Coordinator) randomBytes() []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, c.random.Uint64()), c.random.Uint64())
-}
-
-// classicMemberID is the prefix and a version 4 UUID.
-func (c *Coordinator) classicMemberID(prefix string) string {
-	b := c.randomBytes()
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%s-%x-%x-%x-%x-%x", prefix, b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
-
-// consumerMemberID is a UUID in Kafka's own notation, which never starts with a dash.
-func (c *Coordinator) consumerMemberID() string {
-	b := c.randomBytes()
-	b[0] &= 0x7f
-	return base64.RawURLEncoding.EncodeToString(b)
-}
-
-// mostVoted returns the name with the most votes. Kafka's tie goes to the name
-// that a small Java hash map lists first, and clients depend on the outcome.
-func mostVoted(votes map[string]int) string {
-	bucket := func(name string) uint32 {
-		var hash uint32
-		for _, unit := range utf16.Encode([]rune(name)) {
-			hash = 31*hash + uint32(unit)
-		}
-		return (hash ^ hash>>16) % 16
-	}
-	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int {
-		if votes[a] != votes[b] {
-			return votes[a] - votes[b]
-		}
-		return int(bucket(b)) - int(bucket(a))
-	})
 }

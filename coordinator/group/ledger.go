@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // committed is one committed offset. It is never changed once it is in use.
@@ -13,7 +15,6 @@ type committed struct {
 	metadata    string
 	topicID     [16]byte // zero when the record does not say
 	logOffset   int64
-	timestamp   int64          // wall clock, as in the record
 	at          time.Time      // cluster clock
 	lifetime    *time.Duration // set by old clients that choose their own retention
 }
@@ -174,4 +175,26 @@ func (s *shard) replicated(group string, highWatermark int64) offsetTable {
 		}
 	}
 	return table
+}
+
+// replay applies a batch to the offsets and returns the groups that it touched.
+func (s *shard) replay(batch Batch, highWatermark int64) (groups []string) {
+	if batch.Marker != NoMarker {
+		return s.endTransaction(batch, highWatermark)
+	}
+	for i, record := range batch.Records {
+		var key kmsg.OffsetCommitKey
+		if recordType(record) != offsetRecord || key.ReadFrom(record.Key) != nil {
+			continue
+		}
+		tp := TopicPartition{key.Topic, key.Partition}
+		value := decodeOffset(record.Value, batch.Offset+int64(i), batch.Skew)
+		if batch.Transactional && value != nil {
+			s.setPending(batch.ProducerID, key.Group, tp, value)
+		} else {
+			s.set(key.Group, tp, value, batch.Offset, highWatermark)
+		}
+		groups = append(groups, key.Group)
+	}
+	return slices.Compact(groups)
 }

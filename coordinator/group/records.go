@@ -2,13 +2,9 @@ package group
 
 import (
 	"encoding/binary"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/kafsim/kafsim/wire"
 )
 
 // Record is one record of __consumer_offsets, in Kafka's format. A nil Value is a tombstone.
@@ -72,65 +68,11 @@ func groupTombstone(group string) Record {
 	return Record{Key: key.AppendTo(nil)}
 }
 
-// Apply takes in a batch that has just been appended, whoever made it.
-func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWatermark int64) {
-	c.now = now
-	s := c.shard(partition)
-	s.forgetBelow(highWatermark)
-	for _, id := range s.replay(batch, highWatermark) {
-		if g := c.groups[id]; g != nil {
-			g.sweepSoon()
-		} else if s.offsets[id] != nil {
-			c.createGroup(id)
-		}
-	}
-	// Only a live tombstone removes a group: in a reload it may be older than the members.
-	for _, record := range batch.Records {
-		var key kmsg.GroupMetadataKey
-		if recordType(record) == groupRecord && record.Value == nil && key.ReadFrom(record.Key) == nil {
-			if g := c.groups[key.Group]; g != nil && g.state() == stateEmpty {
-				g.delete()
-			}
-		}
-	}
-}
-
-// adoptGroups makes a group for offsets that have none.
-func (c *Coordinator) adoptGroups(s *shard) {
-	for _, id := range slices.Sorted(maps.Keys(s.offsets)) {
-		if c.groups[id] == nil {
-			c.createGroup(id)
-		}
-	}
-}
-
 func recordType(record Record) int {
 	if len(record.Key) < 2 {
 		return -1
 	}
 	return int(binary.BigEndian.Uint16(record.Key))
-}
-
-// replay applies a batch to the offsets and returns the groups that it touched.
-func (s *shard) replay(batch Batch, highWatermark int64) (groups []string) {
-	if batch.Marker != NoMarker {
-		return s.endTransaction(batch, highWatermark)
-	}
-	for i, record := range batch.Records {
-		var key kmsg.OffsetCommitKey
-		if recordType(record) != offsetRecord || key.ReadFrom(record.Key) != nil {
-			continue
-		}
-		tp := TopicPartition{key.Topic, key.Partition}
-		value := decodeOffset(record.Value, batch.Offset+int64(i), batch.Skew)
-		if batch.Transactional && value != nil {
-			s.setPending(batch.ProducerID, key.Group, tp, value)
-		} else {
-			s.set(key.Group, tp, value, batch.Offset, highWatermark)
-		}
-		groups = append(groups, key.Group)
-	}
-	return slices.Compact(groups)
 }
 
 // decodeOffset returns nil for a tombstone.
@@ -141,8 +83,7 @@ func decodeOffset(encoded []byte, logOffset int64, skew time.Duration) *committe
 	}
 	c := &committed{
 		offset: value.Offset, leaderEpoch: value.LeaderEpoch, metadata: value.Metadata, topicID: value.TopicID,
-		logOffset: logOffset, timestamp: value.CommitTimestamp,
-		at: time.UnixMilli(value.CommitTimestamp).Add(skew),
+		logOffset: logOffset, at: time.UnixMilli(value.CommitTimestamp).Add(skew),
 	}
 	if value.Version == valueVersionWithExpiry {
 		c.leaderEpoch = -1

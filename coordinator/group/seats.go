@@ -1,7 +1,5 @@
 package group
 
-import "slices"
-
 // Seat is a consumer's place in its group: far cheaper than a View, which names every partition.
 type Seat struct {
 	Identity
@@ -22,14 +20,12 @@ func (c *Coordinator) Seats(id string) []Seat {
 		switch s := m.subscription; {
 		case s == nil:
 			seats[i].Topics, _ = subscribedTopics(m.classic.protocols[0].Metadata)
-			slices.Sort(seats[i].Topics)
 		case s.regex == "":
 			seats[i].Topics = s.names
 		default:
 			for _, t := range s.topics {
 				seats[i].Topics = append(seats[i].Topics, t.name)
 			}
-			slices.Sort(seats[i].Topics)
 		}
 	}
 	return seats

@@ -2,9 +2,11 @@ package group
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/wire"
 )
@@ -97,4 +99,36 @@ func (g *group) resume() {
 	}
 	g.dropOffsetsOfDeletedTopics()
 	g.sweepSoon()
+}
+
+// Apply takes in a batch that has just been appended, whoever made it.
+func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWatermark int64) {
+	c.now = now
+	s := c.shard(partition)
+	s.forgetBelow(highWatermark)
+	for _, id := range s.replay(batch, highWatermark) {
+		if g := c.groups[id]; g != nil {
+			g.sweepSoon()
+		} else if s.offsets[id] != nil {
+			c.createGroup(id)
+		}
+	}
+	// Only a live tombstone removes a group: in a reload it may be older than the members.
+	for _, record := range batch.Records {
+		var key kmsg.GroupMetadataKey
+		if recordType(record) == groupRecord && record.Value == nil && key.ReadFrom(record.Key) == nil {
+			if g := c.groups[key.Group]; g != nil && g.state() == stateEmpty {
+				g.delete()
+			}
+		}
+	}
+}
+
+// adoptGroups makes a group for offsets that have none.
+func (c *Coordinator) adoptGroups(s *shard) {
+	for _, id := range slices.Sorted(maps.Keys(s.offsets)) {
+		if c.groups[id] == nil {
+			c.createGroup(id)
+		}
+	}
 }

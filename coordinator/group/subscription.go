@@ -1,15 +1,8 @@
 package group
 
 import (
-	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kerr"
-
-	"github.com/kafsim/kafsim/wire"
 )
 
 // subscription is shared by the members of a KIP-848 group that ask for the
@@ -25,38 +18,6 @@ type subscription struct {
 func (s *subscription) has(t *topic) bool {
 	_, found := slices.BinarySearchFunc(s.topics, t, compareTopics)
 	return found
-}
-
-// pattern is a regular expression that members subscribe with.
-type pattern struct {
-	compiled *regexp.Regexp
-	members  int
-	resolved bool
-	matches  []string // sorted
-}
-
-// minRegexInterval is the least time between two resolutions in Kafka.
-const minRegexInterval = 10 * time.Second
-
-// compilePattern returns nil for no regular expression. g may be nil.
-func compilePattern(g *group, regex string) (*pattern, *wire.Error) {
-	if regex == "" {
-		return nil, nil
-	}
-	if g != nil && g.patterns[regex] != nil {
-		return g.patterns[regex], nil
-	}
-	compiled, err := regexp.Compile(regex)
-	if err != nil {
-		return nil, wire.Errorf(kerr.InvalidRegularExpression, "%v", err)
-	}
-	compiled.Longest()
-	return &pattern{compiled: compiled}, nil
-}
-
-func (p *pattern) matchesWhole(name string) bool {
-	at := p.compiled.FindStringIndex(name)
-	return at != nil && at[0] == 0 && at[1] == len(name)
 }
 
 // subscribe sets a member's sorted topic names and its pattern, which may be nil.
@@ -124,63 +85,16 @@ func (g *group) refreshTopics() bool {
 	return !slices.Equal(before, g.shapes)
 }
 
-// patternsOutdated reports whether resolving again could give another result.
-func (g *group) patternsOutdated() bool {
-	for _, p := range g.patterns {
-		if !p.resolved {
-			return true
-		}
+// resubscribe reports whether the subscription changed, and whether that raises
+// the group epoch now: a new pattern raises it only once it has matches.
+func (g *group) resubscribe(m *member, names []string, p *pattern) (changed, bump bool) {
+	old := subscription{}
+	if m.subscription != nil {
+		old = *m.subscription
 	}
-	if g.c.options.SlowRegex {
-		return len(g.patterns) > 0 && g.resolvedFor.created != g.c.topics.created
+	newNames, newPattern := !slices.Equal(old.names, names), g.patterns[old.regex] != p
+	if newNames || newPattern || m.subscription == nil {
+		g.subscribe(m, names, p)
 	}
-	return len(g.patterns) > 0 && g.resolvedFor.version != g.c.topics.version
-}
-
-func (g *group) patternsDue() bool {
-	if len(g.patterns) == 0 {
-		return false
-	}
-	age := g.c.now.Sub(g.resolvedFor.at)
-	if g.c.options.SlowRegex && age <= minRegexInterval {
-		for _, p := range g.patterns {
-			if p.resolved {
-				return false
-			}
-		}
-	}
-	// The periodic refresh is what notices a change of ACLs.
-	return g.patternsOutdated() || age > millis(g.c.cluster.Settings().GroupConsumerRegexRefreshIntervalMs)
-}
-
-// resolution is the moment, and the state of the catalog, at which patterns were last resolved.
-type resolution struct {
-	at               time.Time
-	version, created uint64
-}
-
-// resolvePatterns matches the patterns if that is due, and returns the cause of any change.
-func (g *group) resolvePatterns(client Client) (cause Cause, changed bool) {
-	if !g.patternsDue() {
-		return "", false
-	}
-	g.resolvedFor = resolution{g.c.now.Time, g.c.topics.version, g.c.topics.created}
-	names := slices.Sorted(maps.Keys(g.c.topics.byName))
-	cause = CausePartitionsChanged
-	for _, p := range g.patterns {
-		var matches []string
-		for _, name := range names {
-			if p.matchesWhole(name) && (client.MayDescribe == nil || client.MayDescribe(name)) {
-				matches = append(matches, name)
-			}
-		}
-		if !slices.Equal(matches, p.matches) {
-			changed, g.stale = true, true
-			if !p.resolved {
-				cause = CauseSubscriptionChanged
-			}
-		}
-		p.matches, p.resolved = matches, true
-	}
-	return cause, changed
+	return newNames || newPattern, newNames || newPattern && (p == nil || p.resolved)
 }

@@ -4,20 +4,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
-
-// namedGroup makes the checks that precede a request which needs a group id and the group's coordinator.
-func (c *Core) namedGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
-	if err := c.authorizeGroup(call, op, id); err != nil {
-		return nil, err
-	}
-	if id == "" {
-		return nil, wire.Err(kerr.InvalidGroupID)
-	}
-	return c.coordinatingGroup(call, id)
-}
 
 func (c *Core) joinGroup(call *Call, req *kmsg.JoinGroupRequest) {
 	refuse := func(memberID string, err *wire.Error) {

@@ -7,17 +7,8 @@ import (
 
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
-	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
-
-// anyGroup is namedGroup for the requests in which Kafka still accepts an empty group id.
-func (c *Core) anyGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
-	if err := c.authorizeGroup(call, op, id); err != nil {
-		return nil, err
-	}
-	return c.coordinatingGroup(call, id)
-}
 
 func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 	resp := kmsg.NewPtrDescribeGroupsResponse()

@@ -3,6 +3,7 @@ package core
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/timers"
@@ -130,4 +131,23 @@ func (c *Core) coordinatingGroup(call *Call, id string) (*replication.Partition,
 
 func groupClient(call *Call) group.Client {
 	return group.Client{ID: call.header.ClientID, Host: call.conn.client.Host, Conn: call.conn.id}
+}
+
+// anyGroup makes the checks that precede a request to the coordinator of a group, whose id may be empty.
+func (c *Core) anyGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
+	if err := c.authorizeGroup(call, op, id); err != nil {
+		return nil, err
+	}
+	return c.coordinatingGroup(call, id)
+}
+
+// namedGroup is anyGroup for the requests in which Kafka refuses an empty id.
+func (c *Core) namedGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
+	if err := c.authorizeGroup(call, op, id); err != nil {
+		return nil, err
+	}
+	if id == "" {
+		return nil, wire.Err(kerr.InvalidGroupID)
+	}
+	return c.coordinatingGroup(call, id)
 }

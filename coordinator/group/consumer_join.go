@@ -1,0 +1,114 @@
+package group
+
+import (
+	"cmp"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/wire"
+)
+
+// joinConsumer makes every check before it creates or converts the group. g may be nil.
+func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
+	if err := c.checkConsumerJoin(g, h); err != nil {
+		return nil, err
+	}
+	p, err := compilePattern(g, text(h.SubscribedTopicRegex))
+	if err != nil {
+		return nil, err
+	}
+	if g == nil {
+		g = c.createGroup(h.Group)
+	}
+	id := h.MemberID
+	if id == "" {
+		id = c.consumerMemberID()
+	}
+	if h.migrating = g.kind == typeClassic && g.phase != stateEmpty; h.migrating {
+		g.upgrade()
+	} else if g.kind == typeClassic {
+		g.becomeConsumer(1)
+	}
+	return g.serveHeartbeat(h, g.enter(h.client, id, h.InstanceID, ""), p), nil
+}
+
+func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
+	if g == nil {
+		return cmp.Or(c.roomForMember(0), c.roomForGroup())
+	}
+	if g.kind == typeClassic && g.phase != stateEmpty {
+		if err := g.checkUpgrade(); err != nil {
+			return err
+		}
+	}
+	if err := g.checkConsumerSize(h.MemberID, h.InstanceID); err != nil {
+		return err
+	}
+	known, holder := g.byID[h.MemberID], g.statics[text(h.InstanceID)]
+	switch {
+	case h.InstanceID == nil || holder == nil:
+		if known == nil {
+			return g.c.roomForMember(len(g.members))
+		}
+	case holder.classic == nil && holder.epoch != awayEpoch:
+		g.reportClash(h.client, h.MemberID, holder)
+		return wire.Errorf(kerr.UnreleasedInstanceID, "member %s still holds instance id %q", holder.id, *h.InstanceID)
+	case known != nil && known != holder:
+		return wire.Errorf(kerr.FencedInstanceID, "member id %s and instance id %q belong to different members", known.id, *h.InstanceID)
+	}
+	return nil
+}
+
+func (g *group) checkConsumerSize(memberID string, instanceID *string) *wire.Error {
+	known := g.byID[memberID] != nil || instanceID != nil && g.statics[*instanceID] != nil
+	if size := g.c.cluster.Settings().GroupConsumerMaxSize; len(g.members) >= int(size) && !known {
+		return wire.Errorf(kerr.GroupMaxSizeReached, "group %q has the %d members that group.consumer.max.size allows", g.id, size)
+	}
+	return nil
+}
+
+// enter returns the member that a join speaks for: the heir of a static member, one that is known, or a new one.
+func (g *group) enter(client Client, id string, instanceID *string, reason string) *member {
+	if m := g.statics[text(instanceID)]; m != nil && instanceID != nil {
+		g.replace(m, id, client)
+		m.epoch, m.previousEpoch = joinEpoch, joinEpoch
+		return m
+	}
+	m := g.byID[id]
+	if m == nil {
+		m = &member{id: id, instanceID: instanceID, consumerMember: consumerMember{previousEpoch: -1}}
+		m.speaksAs(client)
+		g.add(m, reason)
+	} else if instanceID != nil {
+		if m.instanceID != nil {
+			delete(g.statics, *m.instanceID)
+		}
+		m.instanceID, g.statics[*instanceID] = instanceID, m
+	}
+	return m
+}
+
+func (g *group) leaveConsumer(h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
+	m, err := g.identify(h.client, h.MemberID, h.InstanceID)
+	if err != nil {
+		return nil, err
+	}
+	if h.MemberEpoch == leaveEpoch {
+		g.expel(m, CauseMemberLeft)
+	} else {
+		g.reserve(m)
+	}
+	return &kmsg.ConsumerGroupHeartbeatResponse{MemberID: new(h.MemberID), MemberEpoch: h.MemberEpoch}, nil
+}
+
+// reserve keeps a stopped static member's partitions for its successor, until its session ends.
+func (g *group) reserve(m *member) {
+	g.release(m, m.revoking)
+	g.await(m, owesNothing)
+	m.epoch, m.conn = awayEpoch, 0
+	for _, p := range m.assigned {
+		g.grants[p] = grant{m, 0}
+	}
+	g.emit(Event{Kind: MemberAway, Member: m.identity()})
+}

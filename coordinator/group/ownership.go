@@ -1,0 +1,60 @@
+package group
+
+// grant says who owns a partition, and since which member epoch.
+type grant struct {
+	owner *member
+	epoch int32
+}
+
+// assign makes m the owner of partitions that have none.
+func (g *group) assign(m *member, partitions partitionSet, epoch int32) {
+	if len(partitions) == 0 {
+		return
+	}
+	for _, p := range partitions {
+		g.grants[p] = grant{m, epoch}
+	}
+	m.assigned = m.assigned.with(partitions)
+	g.emit(Event{Kind: PartitionsAssigned, Member: m.identity(), Partitions: partitions.named()})
+}
+
+// release leaves partitions of m with no owner.
+func (g *group) release(m *member, partitions partitionSet) {
+	if len(partitions) == 0 {
+		return
+	}
+	for _, p := range partitions {
+		delete(g.grants, p)
+	}
+	m.assigned, m.revoking = m.assigned.without(partitions), m.revoking.without(partitions)
+	g.emit(Event{Kind: PartitionsReleased, Member: m.identity(), Partitions: partitions.named(), LastCommit: m.lastCommit})
+}
+
+func (g *group) unowned(p partition) bool { return g.grants[p].owner == nil }
+
+// adoptTargets gives every member its target at once, as a classic group does.
+// Where a leader gave one partition to two members, the first counts as its owner.
+func (g *group) adoptTargets() {
+	for _, m := range g.members {
+		g.release(m, m.owned().without(m.target))
+	}
+	for _, m := range g.members {
+		free, _ := m.target.split(g.unowned)
+		g.assign(m, free, g.epoch)
+	}
+}
+
+func (g *group) grantOf(tp TopicPartition) grant {
+	return g.grants[partition{g.c.topics.byName[tp.Topic], tp.Partition}]
+}
+
+func (g *group) countUnowned() (count int) {
+	for _, s := range g.shapes {
+		for index := range s.partitions {
+			if g.unowned(partition{s.topic, index}) {
+				count++
+			}
+		}
+	}
+	return count
+}

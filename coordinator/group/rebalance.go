@@ -1,0 +1,69 @@
+package group
+
+import (
+	"strings"
+	"time"
+)
+
+// trigger is the account that a rebalance must give of itself.
+type trigger struct {
+	cause  Cause
+	member Identity
+	reason string
+}
+
+// rebalance is a group's latest rebalance.
+type rebalance struct {
+	trigger
+	number  int
+	started time.Time
+	running bool
+}
+
+func (g *group) startRebalance(why trigger) {
+	g.rebalance = rebalance{trigger: why, number: g.rebalance.number + 1, started: g.c.now.Time, running: true}
+	g.emit(Event{Kind: RebalanceStarted, Cause: why.cause, Member: why.member, Reason: why.reason})
+	g.sweepSoon()
+}
+
+func (g *group) completeRebalance() {
+	if g.rebalance.running {
+		g.rebalance.running = false
+		g.emit(Event{Kind: RebalanceCompleted, Cause: g.rebalance.cause, Took: g.c.now.Sub(g.rebalance.started)})
+		g.sweepSoon()
+	}
+}
+
+// await records what the group now waits for from m, and lifts the deadline of its last debt.
+func (g *group) await(m *member, debt Debt) {
+	if m.owes == debt {
+		return
+	}
+	if m.owes != owesNothing {
+		g.emit(Event{Kind: WaitEnded, Member: m.identity(), Debt: m.owes, Took: g.c.now.Sub(m.owesSince)})
+	}
+	g.c.timers.stop(&m.overdue)
+	m.owes, m.owesSince = debt, g.c.now.Time
+	if debt != owesNothing {
+		g.emit(Event{Kind: WaitStarted, Member: m.identity(), Debt: debt, Partitions: m.revoking.named()})
+	}
+}
+
+// maxReasonBytes bounds what history keeps of a client's reason. The Java client sends 255 characters at most.
+const maxReasonBytes = 1024
+
+func statedReason(reason *string) string {
+	s := text(reason)
+	if len(s) > maxReasonBytes {
+		return strings.Clone(strings.ToValidUTF8(s[:maxReasonBytes], ""))
+	}
+	return s
+}
+
+// leaveCause is poll-timeout only when the client itself says so.
+func leaveCause(reason string) Cause {
+	if strings.Contains(reason, "poll timeout") || strings.Contains(reason, "max.poll.interval") {
+		return CausePollTimeout
+	}
+	return CauseMemberLeft
+}

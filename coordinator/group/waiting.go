@@ -1,0 +1,54 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+)
+
+func (g *group) waiting() []string {
+	var waits []string
+	if g.shard.unloaded {
+		waits = append(waits, fmt.Sprintf("a leader for partition %d of __consumer_offsets", g.shard.partition))
+	}
+	if g.gathering {
+		waits = append(waits, "the end of group.initial.rebalance.delay.ms")
+	}
+	if g.kind == typeConsumer && len(g.members) > 0 && g.targetOutdated() {
+		waits = append(waits, "a heartbeat at which to compute the new assignment")
+	}
+	for _, m := range g.everyone() {
+		if task := g.taskOf(m); task != "" {
+			waits = append(waits, fmt.Sprintf("member %q (client %q) to %s", m.id, m.clientID, task))
+		}
+	}
+	if len(waits) == 0 && g.kind == typeConsumer {
+		// An upgrade by a static member's restart raises no epoch, so no assignor mends what it inherits.
+		if count := g.countUnowned(); count > 0 {
+			waits = append(waits, fmt.Sprintf("a rebalance, since its upgrade from the classic protocol left %d partitions with no owner", count))
+		}
+	}
+	return waits
+}
+
+func (g *group) targetOutdated() bool {
+	return g.epoch > g.targetEpoch || g.patternsOutdated() || !slices.Equal(g.shapes, g.c.topics.shapes(g.subscribed))
+}
+
+// taskOf says what a member has yet to do, if anything.
+func (g *group) taskOf(m *member) string {
+	switch {
+	case g.pending[m.id] == m:
+		return "join with the id it was given"
+	case m.epoch == awayEpoch:
+		return "restart, or reach the end of its session"
+	case len(m.revoking) > 0:
+		return fmt.Sprintf("revoke %d of its partitions", len(m.revoking))
+	case m.owes != owesNothing:
+		return string(m.owes)
+	case m.classic != nil && m.classic.yielding:
+		return "revoke partitions and rejoin"
+	case g.kind == typeConsumer && g.unreconciled(m):
+		return "heartbeat and take its new assignment"
+	}
+	return ""
+}
