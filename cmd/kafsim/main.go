@@ -1,3 +1,6 @@
+// Listeners open sooner as plain TCP, and no Kafka client speaks Multipath TCP.
+//go:debug multipathtcp=0
+
 // Command kafsim runs a Kafka cluster in memory, and controls one that is running.
 package main
 
@@ -7,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +20,7 @@ import (
 )
 
 func main() {
+	runtime.MemProfileRate = 0 // nothing reads the profile, and each sample walks a stack
 	afterCollection(paceCollector)
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"regexp"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -18,7 +19,7 @@ const (
 )
 
 // shareKeyForm is a group, a topic id and a partition.
-var shareKeyForm = regexp.MustCompile(`^.+:[\w-]{22}:\d+$`)
+var shareKeyForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.+:[\w-]{22}:\d+$`) })
 
 func (c *Core) findCoordinator(call *Call, req *kmsg.FindCoordinatorRequest) {
 	resp := kmsg.NewPtrFindCoordinatorResponse()
@@ -42,7 +43,7 @@ func (c *Core) locateCoordinator(call *Call, req *kmsg.FindCoordinatorRequest, k
 	case req.CoordinatorType == groupKey:
 	case req.CoordinatorType == transactionKey:
 		topic, resource = transactionsTopic, kmsg.ACLResourceTypeTransactionalId
-	case req.CoordinatorType == shareKey && req.Version >= 6 && shareKeyForm.MatchString(key):
+	case req.CoordinatorType == shareKey && req.Version >= 6 && shareKeyForm().MatchString(key):
 		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
 	default:
 		return noNode, wire.Err(kerr.InvalidRequest)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -13,7 +14,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-var softwareName = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
+var softwareName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`) })
 
 func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 	resp := kmsg.NewPtrApiVersionsResponse()
@@ -21,7 +22,7 @@ func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 	case call.header.Version != req.Version:
 		resp.ErrorCode = kerr.UnsupportedVersion.Code
 		resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(kmsg.ApiVersions))
-	case req.Version >= 3 && (!softwareName.MatchString(req.ClientSoftwareName) || !softwareName.MatchString(req.ClientSoftwareVersion)):
+	case req.Version >= 3 && (!softwareName().MatchString(req.ClientSoftwareName) || !softwareName().MatchString(req.ClientSoftwareVersion)):
 		resp.ErrorCode = kerr.InvalidRequest.Code
 	default:
 		call.conn.login.sentVersions = true

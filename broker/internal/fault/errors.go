@@ -93,7 +93,7 @@ func failsWholeRequest(code int16) bool {
 }
 
 // errorCodes are all that kerr has a name for.
-var errorCodes = func() (codes []int16) {
+func errorCodes() (codes []int16) {
 	const beyondLast = 256
 	for code := int16(-1); code < beyondLast; code++ {
 		if e := kerr.TypedErrorForCode(code); e != nil && e.Code == code {
@@ -101,11 +101,11 @@ var errorCodes = func() (codes []int16) {
 		}
 	}
 	return codes
-}()
+}
 
 // errorByName returns an error's code and its present name.
 func errorByName(name string) (code int16, canonical string, known bool) {
-	for _, code := range errorCodes {
+	for _, code := range errorCodes() {
 		if strings.EqualFold(name, wire.ErrorName(code)) || strings.EqualFold(name, kerr.TypedErrorForCode(code).Message) {
 			return code, wire.ErrorName(code), true
 		}
@@ -114,7 +114,7 @@ func errorByName(name string) (code int16, canonical string, known bool) {
 }
 
 func errorNames(keep func(code int16) bool) (names []string) {
-	for _, code := range errorCodes {
+	for _, code := range errorCodes() {
 		if keep(code) {
 			names = append(names, wire.ErrorName(code))
 		}
