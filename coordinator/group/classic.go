@@ -21,6 +21,8 @@ type classicGroup struct {
 	emptySince   time.Time
 	// readable is whether subscribed could be parsed from the members' metadata.
 	readable bool
+	// stranded is set when a static member's restart may have left partitions of this generation with no owner.
+	stranded bool
 
 	barrier timer
 	// gathering is set during an empty group's initial delay, and newcomer when a member arrives in it.
@@ -193,7 +195,7 @@ func (g *group) completeJoinIfAllJoined() {
 // completeJoin starts the next generation without the dynamic members that have not rejoined.
 func (g *group) completeJoin() {
 	g.c.timers.stop(&g.barrier)
-	g.gathering = false
+	g.gathering, g.stranded = false, false
 	for _, m := range slices.Clone(g.members) {
 		if !m.joining() && m.instanceID == nil {
 			g.remove(m, CauseRebalanceTimeout, "")

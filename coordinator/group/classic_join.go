@@ -165,7 +165,7 @@ func (g *group) rejoin(j join) {
 		return a.Name == b.Name && bytes.Equal(a.Metadata, b.Metadata)
 	})
 	if unchanged && (g.phase == stateCompletingRebalance || g.phase == stateStable && m != g.leader) {
-		m.classic.yielding = false
+		m.classic.yielding = m.classic.yielding && isUnsynced(m) // it has yet to learn what to give up
 		j.reply(g.generationFor(m))
 		return
 	}
@@ -225,6 +225,7 @@ func (g *group) restartStatic(j join, m *member) {
 	if listening {
 		g.emit(Event{Kind: InstanceClash, Member: old, Other: m.identity(), BothLive: true})
 	}
+	g.stranded = g.stranded || m.classic.yielding // the successor knows of no second round
 	m.classic.fresh, m.classic.yielding = false, false
 	m.takeJoin(j)
 	g.renewSession(m)

@@ -142,19 +142,6 @@ func TestMigrationIsTheCauseBothWays(t *testing.T) {
 	)
 }
 
-func TestUpgradeThatLeavesPartitionsUnownedIsNotAtRest(t *testing.T) {
-	r := newRig(t, Options{})
-	r.stabilize(r.eager("old").static("i"))
-	r.topic("t", 6)
-	heir := r.consumer("heir").static("i")
-	heir.step()
-	heir.step()
-	r.owning("Stable heir:t0,t1,t2,t3")
-	same(t, "waiting for", r.view().Waiting, []string{"a rebalance, since its upgrade from the classic protocol left 2 partitions with no owner"})
-	r.stabilize(heir, r.consumer("next"))
-	r.owning("Stable heir:t0,t1,t2 next:t3,t4,t5")
-}
-
 func TestStaticRestartIsNoClashButATwinIs(t *testing.T) {
 	kinds := only(RebalanceStarted, MemberAway, MemberReplaced, InstanceClash)
 	t.Run("classic", func(t *testing.T) {

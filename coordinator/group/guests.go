@@ -84,6 +84,7 @@ func (g *group) downgradeOnJoin(m *member, changed bool, owned claim, why trigge
 		why.cause = CauseProtocolMigrated
 		g.rebalanceClassic(why)
 	} else {
+		g.stranded = true
 		g.adoptTargets()
 		g.completeRebalance()
 	}

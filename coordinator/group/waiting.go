@@ -21,10 +21,10 @@ func (g *group) waiting() []string {
 			waits = append(waits, fmt.Sprintf("member %q (client %q) to %s", m.id, m.clientID, task))
 		}
 	}
-	if len(waits) == 0 && g.kind == typeConsumer {
-		// An upgrade by a static member's restart raises no epoch, so no assignor mends what it inherits.
+	if len(waits) == 0 && (g.kind == typeConsumer || g.stranded) {
+		// A static member's restart starts no rebalance, even when it migrates the group, so no assignor mends this.
 		if count := g.countUnowned(); count > 0 {
-			waits = append(waits, fmt.Sprintf("a rebalance, since its upgrade from the classic protocol left %d partitions with no owner", count))
+			waits = append(waits, fmt.Sprintf("a rebalance, since a static member's restart left %d partitions with no owner", count))
 		}
 	}
 	return waits
