@@ -16,18 +16,25 @@ type StartOptions struct {
 }
 
 // KillBroker closes a broker's sockets with no warning, and its port refuses connections.
-func (c *Cluster) KillBroker(id int32) error { return c.takeDown(id, (*core.Core).KillBroker) }
+func (c *Cluster) KillBroker(id int32) error {
+	return c.takeDown(id, (*core.Core).CheckBroker, (*core.Core).KillBroker)
+}
 
-// StopBroker shuts a broker down cleanly: its leaders move before its port closes.
-func (c *Cluster) StopBroker(id int32) error { return c.takeDown(id, (*core.Core).StopBroker) }
+// StopBroker shuts a broker down cleanly: its leaders move before its connections close.
+func (c *Cluster) StopBroker(id int32) error {
+	return c.takeDown(id, (*core.Core).CheckStop, (*core.Core).StopBroker)
+}
 
-func (c *Cluster) takeDown(id int32, down func(*core.Core, int32) error) error {
+// takeDown shuts the port first, so that a client which is hung up on and dials again is refused.
+func (c *Cluster) takeDown(id int32, check, down func(*core.Core, int32) error) error {
 	return c.changePorts(func(srv *server.Server) error {
-		err := c.step(func(state *core.Core) error { return down(state, id) })
-		if err == nil {
+		return c.step(func(state *core.Core) error {
+			if err := check(state, id); err != nil {
+				return err
+			}
 			srv.Shut(id)
-		}
-		return err
+			return down(state, id)
+		})
 	})
 }
 

@@ -192,3 +192,22 @@ func TestControlsRefuseWhatCannotBeDone(t *testing.T) {
 		t.Errorf("after Close: %v", err)
 	}
 }
+
+// franz-go takes a connection that is accepted and then closed for a TLS mistake, and gives up.
+func TestThePortRefusesBeforeTheConnectionsClose(t *testing.T) {
+	c := startCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t", Partitions: 1000}}})
+	for _, down := range []func(int32) error{c.KillBroker, c.StopBroker} {
+		for range 10 {
+			conn, done := dialBroker(t, c, 1), make(chan error)
+			conn.ask(kmsg.NewPtrApiVersionsRequest())
+			go func() { done <- down(1) }()
+			conn.expectHangUp()
+			if again, err := net.Dial("tcp", c.Addrs()[0]); err == nil {
+				_ = again.Close()
+				t.Error("a client that was hung up on could connect again")
+			}
+			must(t, <-done)
+			must(t, c.StartBroker(1, broker.StartOptions{}))
+		}
+	}
+}

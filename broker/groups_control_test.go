@@ -70,7 +70,7 @@ func TestGroupSurvivesEachOfItsCoordinators(t *testing.T) {
 			t.Parallel()
 			r := newGroupRig(t, 4, nil)
 			// franz-go rejoins when it gives up on a connection, and a leader's rejoin is a rebalance.
-			patient := []kgo.Opt{kgo.Dialer(dialUntilAccepted), kgo.AlwaysRetryEOF()}
+			patient := []kgo.Opt{kgo.Dialer(dialUntilAccepted)}
 			members := []*kgo.Client{r.member("a", protocol, patient...), r.member("b", protocol, patient...)}
 			before := r.settled(2, 2)
 			for offset := range int64(3) {

@@ -36,7 +36,7 @@ func newGroupRig(tb testing.TB, partitions int, settings map[string]string) *gro
 func (r *groupRig) client(opts ...kgo.Opt) *kgo.Client {
 	r.tb.Helper()
 	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(r.Addrs()...), kgo.DefaultProduceTopic("orders"), kgo.MetadataMinAge(10 * time.Millisecond),
+		kgo.SeedBrokers(r.Addrs()...), kgo.DefaultProduceTopic("orders"), kgo.MetadataMinAge(10 * time.Millisecond), kgo.AlwaysRetryEOF(),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }),
 	}, opts...)...)
 	must(r.tb, err)

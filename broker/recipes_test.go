@@ -46,7 +46,7 @@ func newStage(t *testing.T, minISR string) stage {
 func (s stage) client(opts ...kgo.Opt) *kgo.Client {
 	s.t.Helper()
 	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(s.Addrs()...), kgo.DefaultProduceTopic("t"), kgo.ProducerLinger(0), kgo.WithHooks(s.written),
+		kgo.SeedBrokers(s.Addrs()...), kgo.DefaultProduceTopic("t"), kgo.ProducerLinger(0), kgo.WithHooks(s.written), kgo.AlwaysRetryEOF(),
 		kgo.MetadataMinAge(10 * time.Millisecond), kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }),
 	}, opts...)...)
 	must(s.t, err)

@@ -67,6 +67,7 @@ func requireFlat(t *testing.T, what string, samples []int64, slack int64) {
 
 func soakClient(t *testing.T, c *broker.Cluster, opts ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(c.Addrs()...), kgo.MetadataMinAge(10*time.Millisecond),
+		kgo.AlwaysRetryEOF(), // or a kill during a connection's first request reads as a TLS mistake
 		kgo.RetryBackoffFn(func(int) time.Duration { return 5 * time.Millisecond }))...)
 	must(t, err)
 	return client

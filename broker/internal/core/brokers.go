@@ -52,12 +52,17 @@ func (c *Core) KillBroker(id int32) error {
 	})
 }
 
-// StopBroker shuts a broker down cleanly. Stopping one that is down changes nothing.
+// CheckStop refuses a broker that cannot shut down cleanly.
+func (c *Core) CheckStop(id int32) error {
+	if b := c.cluster.Broker(id); b != nil && b.State == replication.Frozen {
+		return fmt.Errorf("broker %d is frozen and cannot shut down: thaw it or kill it", id)
+	}
+	return c.CheckBroker(id)
+}
+
+// StopBroker shuts a running broker down cleanly, and leaves any other as it is.
 func (c *Core) StopBroker(id int32) error {
 	return c.control(id, func(b *brokerState) error {
-		if b.State == replication.Frozen {
-			return fmt.Errorf("broker %d is frozen and cannot shut down: thaw it or kill it", id)
-		}
 		if b.State == replication.Running {
 			c.emitBroker(b, zapcore.InfoLevel, "broker-stopped", "is shutting down")
 			c.cluster.Stop(b.Broker, c.now)

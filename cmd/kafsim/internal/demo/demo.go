@@ -81,7 +81,7 @@ func (s *stage) say(format string, args ...any) {
 func (s *stage) client(name string, opts ...kgo.Opt) (*kgo.Client, error) {
 	client, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(s.Addrs()...), kgo.ClientID(name), kgo.MetadataMinAge(10 * time.Millisecond), kgo.FetchMaxWait(50 * time.Millisecond),
-		kgo.RetryBackoffFn(func(int) time.Duration { return 20 * time.Millisecond }),
+		kgo.RetryBackoffFn(func(int) time.Duration { return 20 * time.Millisecond }), kgo.AlwaysRetryEOF(),
 	}, opts...)...)
 	if err == nil {
 		s.clients = append(s.clients, client)

@@ -42,7 +42,7 @@ func Franz(ctx context.Context, j *Job) error {
 func franzOptions(j *Job) ([]kgo.Opt, error) {
 	opts := []kgo.Opt{
 		kgo.SeedBrokers(j.brokers()...), kgo.ClientID(j.ClientID), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.MetadataMinAge(heartbeat), kgo.FetchMaxWait(fetchWait),
+		kgo.MetadataMinAge(heartbeat), kgo.FetchMaxWait(fetchWait), kgo.AlwaysRetryEOF(),
 	}
 	switch s := j.Security; s.Mechanism {
 	case "PLAIN":
