@@ -2,6 +2,8 @@ package broker_test
 
 import (
 	"encoding/binary"
+	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -90,7 +92,25 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
+// ranAlone runs the test in a process of its own, unless this is that process. The runtime
+// drops a stopped timer lazily, so earlier tests' clusters can leave the heap at any moment.
+func ranAlone(t *testing.T) bool {
+	const alone = "KAFSIM_TEST_ALONE"
+	if os.Getenv(alone) != "" {
+		return false
+	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), alone+"=1")
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return true
+}
+
 func TestTheLimitCountsTinyBatches(t *testing.T) {
+	if ranAlone(t) {
+		return
+	}
 	const limit = 2 << 20
 	_, conn := withTopic(t, config.Options{MemoryLimit: limit}, nil)
 	before := liveHeap()
@@ -114,6 +134,9 @@ func TestALargeRequestIsCountedOnce(t *testing.T) {
 }
 
 func TestStalledClientsHoldUpNobody(t *testing.T) {
+	if ranAlone(t) {
+		return
+	}
 	c, conn := withTopic(t, config.Options{MemoryLimit: 16 << 20}, nil)
 	for range 20 {
 		conn.store("t", 500_000)
