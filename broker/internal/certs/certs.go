@@ -3,13 +3,11 @@
 package certs
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/kafsim/kafsim/config"
@@ -67,37 +65,4 @@ func Principal(certificate *x509.Certificate) string {
 		return certificate.Subject.String()
 	}
 	return subject.String()
-}
-
-func loadPair(certFile, keyFile string) (tls.Certificate, error) {
-	cert, certErr := readPEM(certFile)
-	key, keyErr := readPEM(keyFile)
-	if certErr != nil {
-		return tls.Certificate{}, certErr
-	}
-	if keyErr != nil {
-		return tls.Certificate{}, keyErr
-	}
-	pair, err := tls.X509KeyPair(cert, key)
-	if err != nil {
-		return pair, fmt.Errorf("%s with %s: %w", certFile, keyFile, err)
-	}
-	return pair, nil
-}
-
-func loadPool(file string) (*x509.CertPool, error) {
-	text, err := readPEM(file)
-	if err != nil {
-		return nil, err
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", file)
-	}
-	return pool, nil
-}
-
-func readPEM(file string) ([]byte, error) {
-	text, err := os.ReadFile(file)
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }

@@ -1,16 +1,18 @@
 package certs
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kafsim/kafsim/config"
 )
@@ -60,17 +62,47 @@ func TestClustersThatStartAtOnceShareOneCA(t *testing.T) {
 	}
 }
 
-func TestOwnFilesAsSavedOnWindows(t *testing.T) {
+func save(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "file.pem")
+	must(0, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func ownPair() (cert, key string) {
 	private := newKey()
-	cert, key := encodeCertificate(must(issue(serverTemplate(nil), private, nil))), encodeKey(private)
-	save := func(text []byte) string {
-		path := filepath.Join(t.TempDir(), "file.pem")
-		must(0, os.WriteFile(path, append([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))...), 0o600))
-		return path
+	return string(encodeCertificate(must(issue(serverTemplate(nil), private, nil)))), string(encodeKey(private))
+}
+
+func TestOwnFilesAsPeopleSaveThem(t *testing.T) {
+	cert, key := ownPair()
+	for name, change := range map[string]func(string) string{
+		"Windows":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"indented": func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
+		"UTF-16": func(s string) string {
+			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
+		},
+		"headed": func(s string) string { return "Bag Attributes\n    friendlyName: größe\n" + s },
+	} {
+		c, err := ServerConfig(config.TLS{CertFile: save(t, change(cert)), KeyFile: save(t, change(key)), ClientCAFile: save(t, change(cert))}, nil, "required")
+		if err != nil || Principal(c.Certificates[0].Leaf) != "CN=kafsim" {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
-	c := must(ServerConfig(config.TLS{CertFile: save(cert), KeyFile: save(key), ClientCAFile: save(cert)}, nil, "required"))
-	if got := Principal(c.Certificates[0].Leaf); got != "CN=kafsim" {
-		t.Errorf("serves %q", got)
+}
+
+func TestABadBlockIsNamedWithItsLine(t *testing.T) {
+	cert, key := ownPair()
+	second := fmt.Sprintf("file.pem:%d: ", strings.Count(cert, "\n")+1)
+	for block, cause := range map[string]string{
+		cert[:100]: "the PEM block is damaged",
+		strings.ReplaceAll(key, "PRIVATE KEY", "CERTIFICATE"):                                   "x509: malformed",
+		strings.ReplaceAll(key, "PRIVATE", "ENCRYPTED PRIVATE"):                                 "the key is encrypted",
+		strings.Replace(key, "\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n", 1): "the key is encrypted",
+	} {
+		if _, err := loadPool(save(t, cert+block)); err == nil || !strings.Contains(err.Error(), second+cause) {
+			t.Errorf("got %v, want %q", err, second+cause)
+		}
 	}
 }
 
