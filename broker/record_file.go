@@ -32,6 +32,9 @@ const (
 	maxRecordsAtOnce   = 1_000_000
 )
 
+// A seed file has no flag for its format, so the advice has a way that needs none.
+const otherLinesAdvice = `to store a line as it is, wrap it as {"value":LINE} or give kafsim produce --format lines`
+
 var errNotUTF8 = errors.New("the text is not UTF-8: save it as UTF-8, or give binary data as valueBase64")
 
 // RecordFile is the records of a file.
@@ -60,7 +63,7 @@ func ReadRecords(name string, r io.Reader, format RecordFormat) (*RecordFile, er
 	for i := range f.Records {
 		if err := f.Records[i].UnmarshalJSON(f.Records[i].Value); err != nil {
 			if sign >= 0 {
-				err = fmt.Errorf("%w (line %d makes this JSON Lines; kafsim produce --format lines stores lines as they are)", err, f.lines[sign])
+				err = fmt.Errorf("%w (line %d makes this JSON Lines, with one record on each line; %s)", err, f.lines[sign], otherLinesAdvice)
 			}
 			return nil, f.Locate(&RecordError{i, err})
 		}

@@ -78,6 +78,8 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		t.Errorf("an array of records: got %v", err)
 	}
 	for line, cause := range map[string]string{
+		"{\n  \"value\": \"a\"\n}":                "one record on each line",
+		`{"id":1,"value":12}`:                     `wrap it as {"value":LINE}`,
 		`{"key":"a",`:                             "not valid JSON",
 		`plain text`:                              "not valid JSON",
 		`[1]`:                                     "must be a JSON object",

@@ -58,6 +58,9 @@ func TestABadCommandGetsOneLine(t *testing.T) {
 	defer other.Close()
 	for args, cause := range map[string]string{
 		"broker kil 1":                          "the nearest is kafsim broker kill",
+		"broker list":                           "the commands are freeze, kill,",
+		"consume t --from-beginning":            "--from-beginning; see kafsim consume --help",
+		"produce t hello":                       "echo TEXT | kafsim produce TOPIC",
 		"broker kill":                           "usage: kafsim broker kill ID",
 		"broker kill 1 2":                       "usage: kafsim broker kill ID",
 		"broker kill one":                       `a broker is a number, not "one"`,

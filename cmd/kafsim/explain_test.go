@@ -95,6 +95,19 @@ func TestGroupExplainTellsARealGroupsStory(t *testing.T) {
 	kafsim(t, "", "group", "explain", "other").refuses(t, "not found")
 }
 
+func TestAResetForgetsRebalancesAndEvents(t *testing.T) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(serve(t, "--topic=t")...), kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t"))
+	must(t, err)
+	kafsim(t, "", "group", "wait", "g").prints(t, "Stable")
+	client.Close()
+	kafsim(t, "", "events", "--group=g", "--follow=false").prints(t, "joined")
+	kafsim(t, "", "reset").prints(t, "state at start")
+	kafsim(t, "", "group", "explain", "g").refuses(t, "not found")
+	if r := kafsim(t, "", "events", "--group=g", "--follow=false"); r != (result{}) {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestDemo(t *testing.T) {
 	kafsim(t, "", "demo").prints(t, "lost-ack", "add-partitions")
 	kafsim(t, "", "demo", "nope").refuses(t, "the demos are lost-ack")

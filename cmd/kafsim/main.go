@@ -83,13 +83,16 @@ func rootCommand() *cobra.Command {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-		var names []string
+		typed := unknown.GetSpecifiedName()
+		var alike []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden {
-				names = append(names, flag.Name)
+			if !flag.Hidden && strings.HasPrefix(flag.Name, typed[:min(len(typed), 3)]) {
+				alike = append(alike, flag.Name)
 			}
 		})
-		err = fmt.Errorf("%w; the nearest is --%s", err, config.Nearest(unknown.GetSpecifiedName(), names))
+		if len(alike) > 0 {
+			err = fmt.Errorf("%w; the nearest is --%s", err, config.Nearest(typed, alike))
+		}
 	}
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }
@@ -133,7 +136,16 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 			names = append(names, child.Name())
 		}
 	}
-	return fmt.Errorf("unknown command %q; the nearest is %s %s", args[0], cmd.CommandPath(), config.Nearest(args[0], names))
+	advice := "the commands are " + strings.Join(names, ", ")
+	if !cmd.HasParent() {
+		advice = "with no command, kafsim starts a cluster; see kafsim --help"
+	}
+	// Only a slip of the finger gets a suggestion: kill is the nearest to list, and no help.
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		advice = fmt.Sprintf("the nearest is %s %s", cmd.CommandPath(), config.Nearest(args[0], near))
+	}
+	return fmt.Errorf("unknown command %q; %s", args[0], advice)
 }
 
 // argsOfUse holds a command to the arguments that its Use line names: NAME, [NAME] or NAME...

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -55,7 +56,7 @@ func readInput(s *session, paths []string, format broker.RecordFormat) (*broker.
 	}
 	file, err := os.Open(paths[0])
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; to store text that is not in a file: echo TEXT | kafsim produce TOPIC", err)
 	}
 	defer func() { _ = file.Close() }() // only read
 	return broker.ReadRecords(paths[0], file, format)

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,7 +81,7 @@ func TestOwnCertificatesBesideTheSettingsFile(t *testing.T) {
 func TestTheLogTellsClientsWhatToSetAndKeepsSecrets(t *testing.T) {
 	t.Setenv("KAFSIM_USER", "admin:hunter2 app:hunter3")
 	dir := t.TempDir()
-	r := kafsim(t, "", "run", "--log-level=debug", "--http-token=hunter4", "--tls-dir", dir, "--", "go", "env", "GOOS")
+	r := kafsim(t, "", "run", "--log-level=debug", "--http-token=hunter4", "--set=ssl.keystore.password=hunter6", "--tls-dir", dir, "--", "go", "env", "GOOS")
 	want := "security.protocol=SASL_SSL; mechanisms: PLAIN, SCRAM-SHA-256, SCRAM-SHA-512; CA: " + filepath.Join(dir, "ca.pem")
 	if r.status != 0 || !strings.Contains(r.stderr, want) || strings.Contains(r.stderr, "hunter") {
 		t.Errorf("got %+v", r)
@@ -88,6 +89,25 @@ func TestTheLogTellsClientsWhatToSetAndKeepsSecrets(t *testing.T) {
 	if r = kafsim(t, "", "run", "--user=hunter5", "true"); r.status != 1 || strings.Contains(r.stderr, "hunter") {
 		t.Errorf("got %+v", r)
 	}
+}
+
+func TestTheControlAPIIsGuardedOnLoopback(t *testing.T) {
+	serve(t)
+	for name, disguise := range map[string]func(*http.Request){
+		"another site": func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") },
+		"foreign Host": func(r *http.Request) { r.Host = "rebound.test" },
+	} {
+		req, err := http.NewRequestWithContext(t.Context(), "POST", os.Getenv("KAFSIM_URL")+"/v1/brokers/1/kill", nil)
+		must(t, err)
+		disguise(req)
+		resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+		must(t, err)
+		must(t, resp.Body.Close())
+		if resp.StatusCode != http.StatusForbidden {
+			t.Errorf("%s: got %s", name, resp.Status)
+		}
+	}
+	kafsim(t, "", "status").prints(t, "running")
 }
 
 func TestAnOpenControlAPIIsWarnedOf(t *testing.T) {

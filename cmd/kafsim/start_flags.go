@@ -76,16 +76,13 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	level, err := zapcore.ParseLevel(f.logLevel)
-	if err != nil || !slices.Contains(logLevels, level.String()) {
-		return fmt.Errorf("the log level is one of %s, not %q", strings.Join(logLevels, ", "), f.logLevel)
-	}
-	if f.opts.Brokers == 0 {
-		return errors.New("a cluster needs at least one broker")
+	if err := cmp.Or(f.check("log-level"), f.check("brokers")); err != nil {
+		return err
 	}
 	if f.opts.Container && !f.set.Changed("host") {
 		f.opts.Host = "0.0.0.0"
 	}
+	level, _ := zapcore.ParseLevel(f.logLevel) // it has passed its check
 	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level)
 	for _, notice := range notices {
 		f.opts.Logger.Info(notice)
@@ -125,6 +122,21 @@ func (f *startFlags) setFlag(name, value string) error {
 	err := flag.Value.Set(value)
 	if err != nil && flag.Value.Type() == "bool" {
 		return fmt.Errorf("%q is neither true nor false", value)
+	}
+	return cmp.Or(err, f.check(name))
+}
+
+// check judges one flag's value by itself, while the caller can still say where it came from.
+func (f *startFlags) check(name string) (err error) {
+	switch {
+	case name == "log-level" && !slices.Contains(logLevels, strings.ToLower(f.logLevel)):
+		err = fmt.Errorf("the log level is one of %s, not %q", strings.Join(logLevels, ", "), f.logLevel)
+	case name == "brokers" && f.opts.Brokers < 1:
+		err = errors.New("a cluster needs at least one broker")
+	case name == "on-full":
+		_, _, err = config.Options{OnFull: f.opts.OnFull}.Resolve()
+	case name == "kafka-version":
+		_, _, err = config.Options{KafkaVersion: f.opts.KafkaVersion}.Resolve()
 	}
 	return err
 }

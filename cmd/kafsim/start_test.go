@@ -36,6 +36,7 @@ func TestABadStartGetsOneLine(t *testing.T) {
 		"--config missing.yaml":        "missing.yaml",
 		"--ready-file " + t.TempDir():  "not a regular file",
 		"--host 0.0.0.0 --user me:abc": "set --http-token",
+		"serve":                        "with no command, kafsim starts a cluster",
 		"statsu":                       "the nearest is kafsim status",
 		"--topic \x1b[2J":              `\x1b[2J`,
 	} {
@@ -43,6 +44,13 @@ func TestABadStartGetsOneLine(t *testing.T) {
 	}
 	t.Setenv("KAFSIM_KAFKA_DEFAULTS", "sure")
 	kafsim(t, "", "--port=0", "--http-port=0").refuses(t, `KAFSIM_KAFKA_DEFAULTS: "sure" is neither`)
+}
+
+func TestABadFlagInAFileIsNamedWithItsLine(t *testing.T) {
+	for _, line := range []string{"brokers: 0", "log-level: loud", "on-full: panic", "kafka-version: 3.8"} {
+		name, _, _ := strings.Cut(line, ":")
+		kafsim(t, "", "run", "--config", writeFile(t, "k.yaml", "\n"+line), "true").refuses(t, "k.yaml:2: "+name+": ")
+	}
 }
 
 func TestAFlagBeatsAVariableWhichBeatsTheFile(t *testing.T) {

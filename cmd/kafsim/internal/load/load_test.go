@@ -217,6 +217,12 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		{"topics:\n- name: a\n  configs:\n    retention: 1\n", "k.yaml:4: unknown topic setting \"retention\"; the nearest is retention.ms"},
 		{"topics:\n- a\n- a\n", "k.yaml:3: topic a is given twice"},
 		{"topics:\n- a:many\n", `k.yaml:2: topic "a:many" is not NAME[:PARTITIONS[:REPLICAS]]`},
+		{"brokers:\u00a01\nport: 1\n", "k.yaml:1: YAML needs an ordinary space"},
+		{"settings:\n\u00a0\u00a0num.partitions: 1\n", "k.yaml:2: YAML needs an ordinary space"},
+		{"brokers: 1\n# caf\xe9\n", "k.yaml:2: the text is not UTF-8"},
+		{"settings:\n  num:\n    partitions: 1\n", "k.yaml:2: a setting's name is written whole"},
+		{"users:\n- name: a\n  password: *hunter2\n", "k.yaml:3: a value that starts with *"},
+		{"users:\n- {name: a, password: b,hunter2}\n", "k.yaml:2: a user needs"},
 		{"users:\n- name: a\n", "k.yaml:2: a user needs"},
 		{"topics:\n- name: a\n  partitions: 0\n", "k.yaml:2: topic a needs a positive number"},
 		{"faults:\n- action: hang\n  probability: 0\n", "k.yaml:2: probability cannot be zero"},
@@ -232,7 +238,7 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 	} {
 		name, _, _ := strings.Cut(c.want, ":")
 		r, err := apply(t, name, c.text, nil, result{})
-		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
+		if err == nil || !strings.HasPrefix(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 		expect(t, r.Options, config.Options{})

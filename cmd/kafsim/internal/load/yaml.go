@@ -17,14 +17,14 @@ import (
 // yamlFile walks the tree of a YAML file, so that every error has a line.
 type yamlFile struct {
 	file
-	path string
+	path, text string
 }
 
 // readers holds the function that reads each key of a mapping.
 type readers map[string]func(*yaml.Node) error
 
 func parseYAML(path, text string, flagNames []string) (*file, error) {
-	y := &yamlFile{file: file{settings: map[string]string{}}, path: path}
+	y := &yamlFile{file: file{settings: map[string]string{}}, path: path, text: text}
 	top := readers{}
 	for _, name := range flagNames {
 		top[name] = func(n *yaml.Node) error { return y.flag(name, n) }
@@ -32,20 +32,21 @@ func parseYAML(path, text string, flagNames []string) (*file, error) {
 	top["settings"] = func(n *yaml.Node) error { return y.namedValues(n, y.settings, config.CheckSetting) }
 	top["topics"], top["users"], top["faults"] = y.each(y.topic), y.each(y.user), y.each(y.fault)
 
-	root, err := y.document(text)
-	if err != nil {
-		return nil, err
+	root, err := y.document()
+	switch {
+	case err != nil:
+	case root.Kind == yaml.ScalarNode && !isNull(root):
+		err = y.errorf(root, "expected YAML with NAME: VALUE lines; a file of Kafka's NAME=VALUE lines needs a name like server.properties")
+	default:
+		err = y.mapping(root, top)
 	}
-	if root.Kind == yaml.ScalarNode && !isNull(root) {
-		return nil, y.errorf(root, "expected YAML with NAME: VALUE lines; a file of Kafka's NAME=VALUE lines needs a name like server.properties")
-	}
-	return &y.file, y.mapping(root, top)
+	return &y.file, y.blameSpaces(err)
 }
 
 // document returns the root of the one document that is not empty.
-func (y *yamlFile) document(text string) (*yaml.Node, error) {
+func (y *yamlFile) document() (*yaml.Node, error) {
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(y.text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
@@ -59,20 +60,6 @@ func (y *yamlFile) document(text string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
-}
-
-func (y *yamlFile) syntaxError(err error) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.HasSuffix(cause, "cannot start any token") {
-		cause += ", such as a tab"
-	}
-	if rest, ok := strings.CutPrefix(cause, "line "); ok {
-		return fmt.Errorf("%s:%s", y.path, rest)
-	}
-	if strings.HasPrefix(cause, "found ") || strings.Contains(cause, "in this context") {
-		return fmt.Errorf("%s:1: %s", y.path, cause) // the scanner leaves out the number of the first line
-	}
-	return fmt.Errorf("%s: %s", y.path, cause)
 }
 
 func (y *yamlFile) at(n *yaml.Node) string { return fmt.Sprintf("%s:%d", y.path, n.Line) }
@@ -178,6 +165,9 @@ func (y *yamlFile) flag(name string, n *yaml.Node) error {
 
 func (y *yamlFile) namedValues(n *yaml.Node, into map[string]string, check func(name, value string) error) error {
 	return y.pairs(n, func(name string, value *yaml.Node) error {
+		if value.Kind == yaml.MappingNode {
+			return y.errorf(keyNode(n, name), "a setting's name is written whole, with its dots, and not nested")
+		}
 		texts, err := y.texts(value)
 		if err != nil {
 			return err
@@ -245,11 +235,10 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 
 func (y *yamlFile) user(n *yaml.Node) error {
 	var u config.User
-	if err := y.mapping(n, readers{"name": scalar(y, &u.Name, someText), "password": scalar(y, &u.Password, someText)}); err != nil {
-		return err
-	}
-	if u.Name == "" || u.Password == "" {
-		return y.errorf(n, "a user needs both a name and a password")
+	err := y.mapping(n, readers{"name": scalar(y, &u.Name, someText), "password": scalar(y, &u.Password, someText)})
+	if err != nil || u.Name == "" || u.Password == "" {
+		// err may quote part of a password.
+		return y.errorf(n, "a user needs the keys name and password, and no other; quote a password that has punctuation")
 	}
 	y.users = append(y.users, u)
 	return nil
