@@ -36,9 +36,7 @@ type reader struct {
 func try(t *testing.T, e example) error {
 	r := &reader{t: t, dir: t.TempDir()}
 	must(t, os.CopyFS(r.dir, os.DirFS("files")))
-	if !slices.ContainsFunc(e.commands, startsCluster.MatchString) {
-		must(t, r.startCluster("kafsim --brokers 3 --topic orders:6"))
-	}
+	must(t, r.startCluster("kafsim --brokers 3 --topic orders:6"))
 	for _, premise := range premises {
 		if premise.mention.MatchString(e.text()) {
 			premise.prepare(r)
