@@ -52,7 +52,7 @@ func (c *Coordinator) Join(now wire.Now, client Client, req *kmsg.JoinGroupReque
 		reply(joinError(req.MemberID, kerr.UnknownMemberID))
 		return
 	case g == nil:
-		if err := c.roomForGroup(); err != nil {
+		if err := c.roomForGroup(req.Group); err != nil {
 			reply(joinRefusal("", err))
 			return
 		}
@@ -121,7 +121,7 @@ func (g *group) joinUnknown(j join) {
 		g.addClassic(j, g.c.classicMemberID(*j.InstanceID))
 	case !j.needsMemberID():
 		g.addClassic(j, g.c.classicMemberID(j.client.ID))
-	case g.c.roomForMember(len(g.members)) != nil || len(g.pending) >= g.c.limits.groupPending:
+	case g.roomForPending() != nil:
 		j.reply(joinError("", kerr.GroupMaxSizeReached))
 	default:
 		m := &member{id: g.c.classicMemberID(j.client.ID), sessionTimeout: millis(j.SessionTimeoutMillis)}
@@ -137,7 +137,7 @@ func (g *group) joinUnknown(j join) {
 }
 
 func (g *group) addClassic(j join, id string) {
-	if err := g.c.roomForMember(len(g.members)); err != nil {
+	if err := g.c.roomForMember(g.id, len(g.members)); err != nil {
 		j.reply(joinRefusal("", err))
 		return
 	}

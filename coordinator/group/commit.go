@@ -88,7 +88,7 @@ func (c *Coordinator) groupForCommit(commit *Commit) (*group, *wire.Error) {
 	case g != nil:
 		return g, nil
 	case commit.Epoch < 0:
-		if err := c.roomForGroup(); err != nil {
+		if err := c.roomForGroup(commit.Group); err != nil {
 			return nil, err
 		}
 		return c.createGroup(commit.Group), nil

@@ -35,7 +35,7 @@ func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHe
 
 func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	if g == nil {
-		return cmp.Or(c.roomForMember(0), c.roomForGroup())
+		return cmp.Or(c.roomForMember(h.Group, 0), c.roomForGroup(h.Group))
 	}
 	if g.kind == typeClassic && g.phase != stateEmpty {
 		if err := g.checkUpgrade(); err != nil {
@@ -49,7 +49,7 @@ func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	switch {
 	case h.InstanceID == nil || holder == nil:
 		if known == nil {
-			return g.c.roomForMember(len(g.members))
+			return g.c.roomForMember(g.id, len(g.members))
 		}
 	case holder.classic == nil && holder.epoch != awayEpoch:
 		g.reportClash(h.client, h.MemberID, holder)

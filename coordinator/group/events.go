@@ -66,6 +66,8 @@ const (
 	OffsetsExpired EventKind = "offsets-expired"
 	// GroupDeleted sets nothing more.
 	GroupDeleted EventKind = "group-deleted"
+	// LimitReached sets Reason, which names the limit of kafsim's that refused a request. The group need not exist.
+	LimitReached EventKind = "limit-reached"
 )
 
 // Identity names a member and the client behind it.

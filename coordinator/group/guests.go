@@ -25,7 +25,7 @@ func (g *group) checkGuest(j join, id string) *wire.Error {
 		return err
 	}
 	if g.byID[id] == nil && (j.InstanceID == nil || g.statics[*j.InstanceID] == nil) {
-		return g.c.roomForMember(len(g.members))
+		return g.c.roomForMember(g.id, len(g.members))
 	}
 	return nil
 }

@@ -20,20 +20,34 @@ var defaultLimits = limits{
 	offsets: footprint{count: 1_000_000, bytes: 256 << 20},
 }
 
-func (c *Coordinator) roomForGroup() *wire.Error {
+// refuse also makes an event of the reason, for which most replies have no room.
+func (c *Coordinator) refuse(group string, kind *kerr.Error, format string, args ...any) *wire.Error {
+	err := wire.Errorf(kind, format, args...)
+	c.events = append(c.events, Event{Kind: LimitReached, At: c.now.Time, Group: group, Cause: "limit", Reason: *err.Message()})
+	return err
+}
+
+func (c *Coordinator) roomForGroup(id string) *wire.Error {
 	if len(c.groups) >= c.limits.groups {
-		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d groups", c.limits.groups)
+		return c.refuse(id, kerr.PolicyViolation, "kafsim holds at most %d groups", c.limits.groups)
 	}
 	return nil
 }
 
 // roomForMember asks whether a group of that size may have one more.
-func (c *Coordinator) roomForMember(size int) *wire.Error {
+func (c *Coordinator) roomForMember(group string, size int) *wire.Error {
 	if size >= c.limits.groupMembers || c.members >= c.limits.members {
-		return wire.Errorf(kerr.GroupMaxSizeReached, "kafsim holds at most %d members in a group and %d in all",
+		return c.refuse(group, kerr.GroupMaxSizeReached, "kafsim holds at most %d members in a group and %d in all",
 			c.limits.groupMembers, c.limits.members)
 	}
 	return nil
+}
+
+func (g *group) roomForPending() *wire.Error {
+	if most := g.c.limits.groupPending; len(g.pending) >= most {
+		return g.c.refuse(g.id, kerr.GroupMaxSizeReached, "kafsim holds at most %d member ids that a group has given out and not seen used", most)
+	}
+	return g.c.roomForMember(g.id, len(g.members))
 }
 
 // footprint measures offsets, committed or pending: their number, and the bytes of their names and metadata.
@@ -67,7 +81,7 @@ func (g *group) roomForOffsets(commit *Commit) *wire.Error {
 		total.add(s.footprint, 1)
 	}
 	if most := g.c.limits.offsets; total.count > most.count || total.bytes > most.bytes {
-		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d offsets, with %d bytes of names and metadata", most.count, most.bytes)
+		return g.c.refuse(g.id, kerr.PolicyViolation, "kafsim holds at most %d offsets, with %d bytes of names and metadata", most.count, most.bytes)
 	}
 	return nil
 }

@@ -26,6 +26,10 @@ func TestGroupsAndMembersAreLimited(t *testing.T) {
 	same(t, "type after a refused upgrade", r.view().Type, typeClassic)
 	_, err := r.Commit(r.clock, Client{}, &Commit{Group: "other", Epoch: -1})
 	same(t, "second group", err.Code(), kerr.PolicyViolation.Code)
+	const members = "limit-reached limit kafsim holds at most 2 members in a group and 4 in all"
+	r.told([]EventKind{LimitReached},
+		"limit-reached limit kafsim holds at most 2 member ids that a group has given out and not seen used",
+		members, members, members, "limit-reached limit kafsim holds at most 1 groups")
 
 	r.limits = limits{groups: 9, members: 2, groupMembers: 9, groupPending: 9}
 	_, err = r.ConsumerHeartbeat(r.clock, Client{}, &kmsg.ConsumerGroupHeartbeatRequest{Group: "other", MemberID: "x"})

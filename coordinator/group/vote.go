@@ -3,17 +3,15 @@ package group
 import (
 	"maps"
 	"slices"
-	"unicode/utf16"
+
+	"github.com/kafsim/kafsim/wire"
 )
 
 // mostVoted returns the name with the most votes. Kafka's tie goes to the name
 // that a small Java hash map lists first, and clients depend on the outcome.
 func mostVoted(votes map[string]int) string {
 	bucket := func(name string) uint32 {
-		var hash uint32
-		for _, unit := range utf16.Encode([]rune(name)) {
-			hash = 31*hash + uint32(unit)
-		}
+		hash := uint32(wire.StringHash(name))
 		return (hash ^ hash>>16) % 16
 	}
 	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int {

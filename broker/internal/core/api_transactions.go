@@ -16,7 +16,7 @@ func (c *Core) initProducerID(call *Call, req *kmsg.InitProducerIDRequest) {
 	p, err := c.initProducer(call, req)
 	c.flushTransactions()
 	if err.Has(kerr.PolicyViolation) { // the reply has no room for a reason
-		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "producer-refused", Cause: "limit", Client: call.header.ClientID, Message: *err.Message()})
+		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "limit-reached", Cause: "limit", Client: call.header.ClientID, Message: *err.Message()})
 	}
 	call.reply(&kmsg.InitProducerIDResponse{ErrorCode: fencedCode(err, req.Version >= 4), ProducerID: p.ID, ProducerEpoch: p.Epoch})
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"time"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"go.uber.org/zap/zapcore"
@@ -76,10 +75,7 @@ func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
 
 // coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive.
 func coordinatorIndex(key string, partitions int) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(key)) {
-		hash = 31*hash + int32(unit)
-	}
+	hash := wire.StringHash(key)
 	if hash == math.MinInt32 {
 		return 0
 	}

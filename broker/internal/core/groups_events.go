@@ -59,6 +59,8 @@ func describeGroupEvent(e group.Event) (zapcore.Level, string) {
 		return zapcore.InfoLevel, fmt.Sprintf("%s moves the offset of %s back from %d to %d", who, describePartitions(e.Partitions), e.From, e.To)
 	case group.OffsetsExpired:
 		return zapcore.InfoLevel, "the offsets of " + describePartitions(e.Partitions) + " expire"
+	case group.LimitReached:
+		return zapcore.WarnLevel, "a request is refused: " + e.Reason
 	default:
 		return zapcore.InfoLevel, "the group is deleted"
 	}
