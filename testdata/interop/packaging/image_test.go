@@ -73,7 +73,7 @@ func TestTheImageBuildsAndCarriesARecord(t *testing.T) {
 
 	// The user can write its working directory.
 	run(t, network.container.line(slices.Concat(inside, []string{"kafsim", "run", "--tls", "--", "kafsim", "health"})...)...)
-	_, err := os.Stat(filepath.Join(files, "work/kafsim-tls/ca.pem"))
+	_, err := os.Stat(filepath.Join(files, "data/kafsim-tls/ca.pem"))
 	must(t, err)
 }
 
