@@ -17,7 +17,7 @@ import (
 // maxBrokers is the size of the largest cluster.
 const maxBrokers = 100
 
-// Resolve validates o. It returns o with every default filled in, and the cluster's settings.
+// Resolve validates o. It returns a deep copy of o with every default filled in, and the cluster's settings.
 // The store does not hold the overrides of o.Topics yet: creating each topic sets them.
 // Faults are validated where they are applied.
 func (o Options) Resolve() (Options, *Store, error) {
@@ -25,12 +25,15 @@ func (o Options) Resolve() (Options, *Store, error) {
 	if err != nil {
 		return Options{}, nil, err
 	}
+	o = o.clone()
 	o.KafkaVersion = release.String()
 	listener, err := TakeListener(&o.Settings)
 	if err != nil {
 		return Options{}, nil, err
 	}
-	o.Host, o.Port, o.Advertise = cmp.Or(o.Host, listener.Host), cmp.Or(o.Port, listener.Port), cmp.Or(o.Advertise, listener.Advertise)
+	o.Host = cmp.Or(o.Host, listener.Host)
+	o.Port = cmp.Or(o.Port, listener.Port)
+	o.Advertise = cmp.Or(o.Advertise, listener.Advertise)
 	o.fillDefaults()
 	if err := cmp.Or(o.checkAddresses(), o.checkLimits(), o.checkSecurity()); err != nil {
 		return Options{}, nil, err
@@ -40,10 +43,29 @@ func (o Options) Resolve() (Options, *Store, error) {
 		return Options{}, nil, err
 	}
 	store.notices = append(store.notices, listener.Notices...)
-	if o.Topics, err = o.resolveTopics(store); err != nil {
+	if err := o.resolveTopics(store); err != nil {
 		return Options{}, nil, err
 	}
 	return o, store, nil
+}
+
+// clone shares nothing that the caller could change, since a reset reads the options again.
+func (o Options) clone() Options {
+	o.Racks = slices.Clone(o.Racks)
+	o.Settings = maps.Clone(o.Settings)
+	o.Users = slices.Clone(o.Users)
+	o.TLS.Hosts = slices.Clone(o.TLS.Hosts)
+	o.Topics = slices.Clone(o.Topics)
+	for i, topic := range o.Topics {
+		o.Topics[i].Configs = maps.Clone(topic.Configs)
+	}
+	o.Faults = slices.Clone(o.Faults)
+	for i, fault := range o.Faults {
+		if fault.Partition != nil {
+			o.Faults[i].Partition = new(*fault.Partition)
+		}
+	}
+	return o
 }
 
 func (o *Options) fillDefaults() {
@@ -69,7 +91,8 @@ func SplitAdvertise(address string) (host string, port int, err error) {
 	} else if strings.Contains(address, ":") {
 		var digits string
 		host, digits, _ = net.SplitHostPort(address)
-		if port, _ = strconv.Atoi(digits); port < 1 || port > math.MaxUint16 {
+		port, _ = strconv.Atoi(digits)
+		if port < 1 || port > math.MaxUint16 {
 			host = ""
 		}
 	}
@@ -174,27 +197,26 @@ func (s *Store) noticeTooFewBrokers(brokers int) {
 	}
 }
 
-func (o *Options) resolveTopics(s *Store) ([]TopicSpec, error) {
-	topics := slices.Clone(o.Topics)
+func (o *Options) resolveTopics(s *Store) error {
 	seen := map[string]bool{}
-	for i := range topics {
-		t := &topics[i]
+	for i := range o.Topics {
+		t := &o.Topics[i]
 		if err := CheckTopicName(t.Name); err != nil {
-			return nil, err
+			return err
 		}
 		t.Partitions = cmp.Or(t.Partitions, int(s.Broker().NumPartitions))
 		t.Replicas = cmp.Or(t.Replicas, int(s.Broker().DefaultReplicationFactor))
 		switch err := s.CheckTopic(t.Configs); {
 		case err != nil:
-			return nil, fmt.Errorf("topic %s: %w", t.Name, err)
+			return fmt.Errorf("topic %s: %w", t.Name, err)
 		case seen[t.Name]:
-			return nil, fmt.Errorf("topic %s is given twice", t.Name)
+			return fmt.Errorf("topic %s is given twice", t.Name)
 		case t.Partitions < 1 || t.Partitions > math.MaxInt32:
-			return nil, fmt.Errorf("topic %s cannot have %d partitions", t.Name, t.Partitions)
+			return fmt.Errorf("topic %s cannot have %d partitions", t.Name, t.Partitions)
 		case t.Replicas < 1 || t.Replicas > o.Brokers:
-			return nil, fmt.Errorf("topic %s cannot have %d replicas when brokers is %d", t.Name, t.Replicas, o.Brokers)
+			return fmt.Errorf("topic %s cannot have %d replicas when brokers is %d", t.Name, t.Replicas, o.Brokers)
 		}
 		seen[t.Name] = true
 	}
-	return topics, nil
+	return nil
 }
