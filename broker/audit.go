@@ -78,7 +78,8 @@ func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
 			warnings = append(warnings, describeFinding(f, "warning"))
 		}
 	}
-	return Audit{Findings: append(errors, warnings...), Passed: len(errors) == 0 && (len(warnings) == 0 || !opts.Strict)}, nil
+	failed := len(errors) > 0 || (opts.Strict && len(warnings) > 0)
+	return Audit{Findings: append(errors, warnings...), Passed: !failed}, nil
 }
 
 func describeFinding(f audit.Finding, severity string) Finding {

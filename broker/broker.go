@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -24,10 +25,10 @@ import (
 // partition, group or fault that does not exist.
 var ErrNotFound = core.ErrNotFound
 
-// ErrClosed is the error, after Close, of a method that would open or close a port, or wait for a group.
+// ErrClosed is the error, after Close, of a method that would change the cluster or wait for it to change.
 var ErrClosed = errors.New("the cluster is closed")
 
-// Cluster is a running cluster.
+// Cluster is a running cluster. Only [Start] makes one.
 type Cluster struct {
 	opts   config.Options
 	runner *core.Runner
@@ -41,6 +42,7 @@ type Cluster struct {
 }
 
 // Start starts a cluster. When it returns, the topics in opts exist and every broker answers.
+// The cluster keeps no map or slice that a caller passes in, here or later, and hands out only copies.
 func Start(opts config.Options) (*Cluster, error) {
 	opts, settings, err := opts.Resolve()
 	if err != nil {
@@ -51,7 +53,8 @@ func Start(opts config.Options) (*Cluster, error) {
 	}
 	seeds := make([]*RecordFile, len(opts.Topics))
 	for i, spec := range opts.Topics {
-		if seeds[i], err = readSeed(spec.Seed); err != nil {
+		seeds[i], err = readSeed(spec.Seed)
+		if err != nil {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
@@ -91,7 +94,7 @@ func (c *Cluster) populate(state *core.Core) error {
 }
 
 // Addrs returns each broker's host:port, in order of id, as bootstrap servers for a client on this machine.
-func (c *Cluster) Addrs() []string { return append([]string(nil), c.addrs...) }
+func (c *Cluster) Addrs() []string { return slices.Clone(c.addrs) }
 
 // Reset returns the cluster to its state at start, on the same ports, and closes
 // the clients' connections. Producer ids are not used again.
@@ -107,6 +110,7 @@ func (c *Cluster) Reset() error {
 }
 
 // Close stops the cluster and returns once its goroutines have ended. Calling it again does nothing.
+// Methods that only read, such as Audit and Topic, go on working.
 func (c *Cluster) Close() {
 	c.ports.Lock()
 	defer c.ports.Unlock()
@@ -122,6 +126,25 @@ func (c *Cluster) Close() {
 func (c *Cluster) step(f func(*core.Core) error) (err error) {
 	c.runner.Step(func(state *core.Core) { err = f(state) })
 	return err
+}
+
+// change is step for what a closed cluster refuses.
+func (c *Cluster) change(f func(*core.Core) error) error {
+	return c.step(func(state *core.Core) error {
+		if c.isClosed() {
+			return ErrClosed
+		}
+		return f(state)
+	})
+}
+
+func (c *Cluster) isClosed() bool {
+	select {
+	case <-c.closed:
+		return true
+	default:
+		return false
+	}
 }
 
 // changePorts runs a control that opens or shuts ports, then serves those that are open.

@@ -2,6 +2,8 @@ package broker
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
@@ -55,12 +57,12 @@ func (c *Cluster) StartBroker(id int32, opts StartOptions) error {
 // FreezeBroker leaves a broker's sockets open while nothing on it answers or replicates.
 // It keeps what it leads until broker.session.timeout.ms has passed.
 func (c *Cluster) FreezeBroker(id int32) error {
-	return c.step(func(state *core.Core) error { return state.FreezeBroker(id) })
+	return c.change(func(state *core.Core) error { return state.FreezeBroker(id) })
 }
 
 // ThawBroker lets a frozen broker go on, with the requests that reached it meanwhile.
 func (c *Cluster) ThawBroker(id int32) error {
-	return c.step(func(state *core.Core) error { return state.ThawBroker(id) })
+	return c.change(func(state *core.Core) error { return state.ThawBroker(id) })
 }
 
 // PauseReplication stops the follower replicas on a broker from fetching. The
@@ -79,22 +81,36 @@ func (c *Cluster) SlowReplication(id int32, lag time.Duration) error {
 func (c *Cluster) ResumeReplication(id int32) error { return c.holdBack(id, false, 0) }
 
 func (c *Cluster) holdBack(id int32, paused bool, lag time.Duration) error {
-	return c.step(func(state *core.Core) error { return state.HoldBackReplication(id, paused, lag) })
+	return c.change(func(state *core.Core) error { return state.HoldBackReplication(id, paused, lag) })
 }
 
-// Advertise sets the HOST or HOST:PORT that clients are told for one broker, as
-// when its port is mapped to another. An empty address undoes that.
-func (c *Cluster) Advertise(id int32, address string) error {
-	host, port, err := config.SplitAdvertise(address)
-	if err != nil && address != "" {
-		return err
-	}
-	return c.step(func(state *core.Core) error { return state.Advertise(id, core.Endpoint{Host: host, Port: int32(port)}) })
+// Advertise sets the HOST or HOST:PORT that clients are told for some brokers, by id, as
+// when their ports are mapped to others. An empty address undoes that. It sets all or none.
+func (c *Cluster) Advertise(addresses map[int32]string) error {
+	return c.change(func(state *core.Core) error {
+		endpoints := map[int32]core.Endpoint{}
+		for _, id := range slices.Sorted(maps.Keys(addresses)) {
+			if err := state.CheckBroker(id); err != nil {
+				return err
+			}
+			host, port, err := config.SplitAdvertise(addresses[id])
+			if err != nil && addresses[id] != "" {
+				return err
+			}
+			endpoints[id] = core.Endpoint{Host: host, Port: int32(port)}
+		}
+		for id, endpoint := range endpoints {
+			if err := state.Advertise(id, endpoint); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // AdvanceClock acts as if d had passed while healthy parties stayed healthy.
 // Deadlines fire in order, and the records and offsets that exist become d older.
 // Timestamps on the wire stay wall-clock time.
 func (c *Cluster) AdvanceClock(d time.Duration) error {
-	return c.step(func(state *core.Core) error { return state.AdvanceClock(d) })
+	return c.change(func(state *core.Core) error { return state.AdvanceClock(d) })
 }

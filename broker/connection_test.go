@@ -96,7 +96,6 @@ func TestMetadataGivesTheAdvertisedAddresses(t *testing.T) {
 		}
 	}
 	expect("kafka.test:19092", "kafka.test:19093")
-	must(t, c.Advertise(1, "mapped.test:40000"))
-	must(t, c.Advertise(2, ""))
+	must(t, c.Advertise(map[int32]string{1: "mapped.test:40000", 2: ""}))
 	expect("mapped.test:40000", c.Addrs()[1])
 }

@@ -50,8 +50,9 @@ type Page struct {
 
 // cursor is what remains to be read of a topic. Fixing the ends keeps a busy partition from starving the others.
 type cursor struct {
-	Topic     [16]byte
-	Next, End []int64 // by partition
+	Topic [16]byte
+	// Next and End are by partition. A negative Next counts back from the end, once there is a leader to ask.
+	Next, End []int64
 }
 
 // stretch is batches of one partition, and the offset after them.
@@ -64,69 +65,82 @@ type stretch struct {
 // Consume reads records below the high watermark. It belongs to no group and changes nothing.
 // A cursor into a topic that has since been made again reads the new one from its start.
 func (c *Cluster) Consume(ctx context.Context, topic string, opts ConsumeOptions) (Page, error) {
-	if opts.Limit = cmp.Or(opts.Limit, defaultPageRecords); opts.Limit < 0 || opts.Limit > maxPageRecords {
+	opts.Limit = cmp.Or(opts.Limit, defaultPageRecords)
+	if opts.Limit < 0 || opts.Limit > maxPageRecords {
 		return Page{}, fmt.Errorf("the limit is 1 to %d records, not %d", maxPageRecords, opts.Limit)
 	}
-	r := &reading{ConsumeOptions: opts, Page: Page{Records: []Record{}}}
-	if err := r.decodeCursor(); err != nil {
+	at, err := decodeCursor(opts.Cursor)
+	if err != nil {
 		return Page{}, err
 	}
+	r := &reading{opts: opts, page: Page{Records: []Record{}}, at: at}
 	waiting, cancel := context.WithTimeout(ctx, opts.Wait)
 	defer cancel()
 	for {
 		var stretches []stretch
 		var watch *core.Watch
 		err := c.step(func(state *core.Core) (err error) {
-			if stretches, err = r.gather(state, topic); err == nil && len(stretches) == 0 && waiting.Err() == nil {
-				watch = state.WatchTopic(topic)
+			stretches, err = r.gather(state, topic)
+			if err != nil || len(stretches) > 0 || waiting.Err() != nil {
+				return err
 			}
-			return err
+			if c.isClosed() {
+				return ErrClosed
+			}
+			watch = state.WatchTopic(topic)
+			return nil
 		})
 		if err != nil {
 			return Page{}, err
 		}
-		r.decode(stretches) // codecs stay outside the lock
 		if watch != nil {
 			watch.Wait(waiting)
-		} else if len(r.Records) > 0 || !r.More && waiting.Err() != nil || ctx.Err() != nil {
-			r.Page.Cursor = base64.RawURLEncoding.EncodeToString(plainJSON(r.at))
-			return r.Page, ctx.Err()
+			continue
+		}
+		r.decode(stretches) // codecs stay outside the lock
+		r.page.More = r.at.unfinished()
+		timedOut := !r.page.More && waiting.Err() != nil
+		if len(r.page.Records) > 0 || timedOut || ctx.Err() != nil {
+			r.page.Cursor = base64.RawURLEncoding.EncodeToString(plainJSON(r.at))
+			return r.page, ctx.Err()
 		}
 	}
 }
 
 // reading is one call of Consume.
 type reading struct {
-	ConsumeOptions
-	Page
-	at cursor
+	opts ConsumeOptions
+	page Page
+	at   cursor
 }
 
-func (r *reading) decodeCursor() error {
-	if r.ConsumeOptions.Cursor == "" {
-		return nil
+func decodeCursor(encoded string) (cursor, error) {
+	var at cursor
+	if encoded == "" {
+		return at, nil
 	}
-	text, err := base64.RawURLEncoding.DecodeString(r.ConsumeOptions.Cursor)
-	if err != nil || json.Unmarshal(text, &r.at) != nil || len(r.at.Next) != len(r.at.End) {
-		return errors.New("the cursor is not one that a page gave")
+	text, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil || json.Unmarshal(text, &at) != nil || len(at.Next) != len(at.End) {
+		return cursor{}, errors.New("the cursor is not one that a page gave")
 	}
-	return nil
+	return at, nil
 }
 
 // gather takes references to about a page of batches.
 func (r *reading) gather(state *core.Core, topic string) (stretches []stretch, err error) {
 	t, err := state.FindTopic(topic)
-	if err == nil && r.Partition != nil {
-		_, err = state.FindPartition(topic, *r.Partition)
+	if err == nil && r.opts.Partition != nil {
+		_, err = state.FindPartition(topic, *r.opts.Partition)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.aim(t)
-	budget := core.ReadBudget{Records: r.Limit, Bytes: maxPageBytes}
+	budget := core.ReadBudget{Records: r.opts.Limit, Bytes: maxPageBytes}
 	for i, p := range t.Partitions {
-		if from, upTo := r.at.Next[i], r.at.End[i]; from < upTo && !budget.Spent() {
-			batches, end := core.ReadBatches(p.LeaderLog(), from, upTo, r.ReadCommitted, &budget)
+		from, upTo := r.at.Next[i], r.at.End[i]
+		if from < upTo && !budget.Spent() {
+			batches, end := core.ReadBatches(p.LeaderLog(), from, upTo, r.opts.ReadCommitted, &budget)
 			stretches = append(stretches, stretch{p.Index, batches, end})
 		}
 	}
@@ -135,34 +149,47 @@ func (r *reading) gather(state *core.Core, topic string) (stretches []stretch, e
 
 // aim fits the cursor to the topic as it is now. One that has reached its ends gets new ones.
 func (r *reading) aim(t *replication.Topic) {
-	first := r.at.Next == nil
+	var from int64
+	if r.at.Next == nil {
+		from = r.opts.Offset
+	}
 	if r.at.Topic != t.ID || len(r.at.Next) > len(t.Partitions) {
 		r.at = cursor{Topic: t.ID}
 	}
-	renew, added := !r.at.unfinished(), make([]int64, len(t.Partitions)-len(r.at.Next))
-	r.at.Next, r.at.End, r.Leaderless = append(r.at.Next, added...), append(r.at.End, added...), nil
-	for i, p := range t.Partitions {
-		next, end, l := &r.at.Next[i], &r.at.End[i], p.LeaderLog()
-		if wanted := r.Partition == nil || *r.Partition == p.Index; !wanted || l == nil {
-			if *end = *next; wanted {
-				r.Leaderless = append(r.Leaderless, p.Index)
-			}
-			continue
-		}
-		visible := l.HighWatermark()
-		if r.ReadCommitted {
-			visible = l.LastStableOffset()
-		}
-		if *end = min(*end, visible); renew {
-			*end = visible
-		}
-		if first && r.Offset < 0 {
-			*next = visible + r.Offset
-		} else if first {
-			*next = r.Offset
-		}
-		*next = min(max(*next, l.StartOffset()), l.EndOffset())
+	renew := !r.at.unfinished()
+	for len(r.at.Next) < len(t.Partitions) {
+		r.at.Next = append(r.at.Next, from)
+		r.at.End = append(r.at.End, from)
 	}
+	r.page.Leaderless = nil
+	for i, p := range t.Partitions {
+		l := p.LeaderLog()
+		switch {
+		case r.opts.Partition != nil && *r.opts.Partition != p.Index:
+			r.at.End[i] = r.at.Next[i]
+		case l == nil:
+			r.at.End[i] = r.at.Next[i]
+			r.page.Leaderless = append(r.page.Leaderless, p.Index)
+		default:
+			r.aimAt(i, l, renew)
+		}
+	}
+}
+
+// aimAt fits one partition's part of the cursor to its leader's log.
+func (r *reading) aimAt(partition int, l *log.Log, renew bool) {
+	visible := l.HighWatermark()
+	if r.opts.ReadCommitted {
+		visible = l.LastStableOffset()
+	}
+	if renew || r.at.End[partition] > visible {
+		r.at.End[partition] = visible
+	}
+	next := r.at.Next[partition]
+	if next < 0 {
+		next += visible
+	}
+	r.at.Next[partition] = min(max(next, l.StartOffset()), l.EndOffset())
 }
 
 func (c *cursor) unfinished() bool {
@@ -176,7 +203,6 @@ func (c *cursor) unfinished() bool {
 
 // decode fills the page, and moves the cursor past what it takes.
 func (r *reading) decode(stretches []stretch) {
-	defer func() { r.More = r.at.unfinished() }()
 	size := 0
 	for _, s := range stretches {
 		next := &r.at.Next[s.partition]
@@ -185,12 +211,14 @@ func (r *reading) decode(stretches []stretch) {
 				if record.Offset < *next {
 					continue
 				}
-				if len(r.Records) == r.Limit || size >= maxPageBytes {
+				if len(r.page.Records) == r.opts.Limit || size >= maxPageBytes {
 					return
 				}
 				out := fromLogRecord(record, s.partition)
 				_, n := toLogRecord(out)
-				r.Records, size, *next = append(r.Records, out), size+n, record.Offset+1
+				r.page.Records = append(r.page.Records, out)
+				size += n
+				*next = record.Offset + 1
 			}
 		}
 		*next = s.end

@@ -53,22 +53,26 @@ func (c *Cluster) Events(ctx context.Context, opts EventOptions) (iter.Seq[Event
 			return nil, fmt.Errorf("there is no kind of event %q; the kinds are %s", kind, strings.Join(EventKinds(), ", "))
 		}
 	}
+	opts.Kinds = slices.Clone(opts.Kinds)
 	return func(yield func(Event) bool) {
-		for after := opts.After; ; {
+		after := opts.After
+		for {
+			// Asked before the journal is, so that the events up to a Close are not missed.
+			last := !opts.Follow || c.isClosed()
 			events, more := c.runner.Journal().After(after)
 			for _, e := range events {
-				if after = e.Seq; opts.wants(e) && !yield(describeEvent(e)) {
+				after = e.Seq
+				if opts.wants(e) && !yield(describeEvent(e)) {
 					return
 				}
 			}
-			if !opts.Follow {
+			if last {
 				return
 			}
 			select {
 			case <-more:
-			case <-ctx.Done():
-				return
 			case <-c.closed:
+			case <-ctx.Done():
 				return
 			}
 		}

@@ -19,7 +19,7 @@ type FaultStatus struct {
 // AddFault interferes with the requests that arrive from now on. It refuses a fault
 // that could never hit, such as one with an error that its API's reply cannot carry.
 func (c *Cluster) AddFault(spec config.Fault) (status FaultStatus, err error) {
-	err = c.step(func(state *core.Core) error {
+	err = c.change(func(state *core.Core) error {
 		f, err := state.AddFault(spec)
 		if err == nil {
 			status = faultStatus(f)
@@ -42,7 +42,7 @@ func (c *Cluster) Faults() []FaultStatus {
 
 // RemoveFault removes a fault. The answers that it delays go out, and the connections that it has hung close.
 func (c *Cluster) RemoveFault(id int) error {
-	return c.step(func(state *core.Core) error { return state.RemoveFault(id) })
+	return c.change(func(state *core.Core) error { return state.RemoveFault(id) })
 }
 
 // ClearFaults removes every fault, as RemoveFault does.

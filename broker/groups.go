@@ -94,7 +94,7 @@ func (c *Cluster) Group(id string) (g Group, err error) {
 // member id, its instance id, or a client id that no other member has. A client
 // that is still running learns at its next heartbeat that it lost its partitions.
 func (c *Cluster) EvictMember(group, member string) error {
-	return c.step(func(state *core.Core) error { return state.EvictMember(group, member) })
+	return c.change(func(state *core.Core) error { return state.EvictMember(group, member) })
 }
 
 func describeGroup(state *core.Core, view group.View, coordinator int32) Group {

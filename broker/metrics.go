@@ -55,7 +55,9 @@ func (c *Cluster) Metrics() Metrics {
 	var requests *meter.Requests
 	c.runner.Step(func(state *core.Core) {
 		counters := state.Counters()
-		requests, m.Elections, m.UncleanElections = &counters.Requests, maps.Clone(counters.Elections), counters.UncleanElections
+		requests = &counters.Requests
+		m.Elections = maps.Clone(counters.Elections)
+		m.UncleanElections = counters.UncleanElections
 		for t, traffic := range counters.Topics {
 			if !core.IsInternal(t.Name) {
 				m.Topics[t.Name] = TopicMetrics(*traffic)

@@ -24,21 +24,34 @@ type Position struct {
 //
 // It does not wait for a paused or slow follower: until that catches up or leaves
 // the ISR, the records are above the high watermark.
-func (c *Cluster) Produce(topic string, records ...Record) (positions []Position, err error) {
+func (c *Cluster) Produce(topic string, records ...Record) ([]Position, error) {
 	for {
-		var to core.Destination
-		if err := c.step(func(state *core.Core) error { to, err = state.Destination(topic); return err }); err != nil {
-			return nil, err
-		}
-		s, err := pack(to, records) // checksums and codecs stay outside the lock
-		if err != nil {
-			return nil, err
-		}
-		err = c.step(func(state *core.Core) error { positions, err = s.store(state); return err })
+		positions, err := c.tryProduce(topic, records)
 		if !errors.Is(err, core.ErrTopicChanged) {
 			return positions, err
 		}
 	}
+}
+
+// tryProduce takes two steps, so that checksums and codecs stay outside the lock.
+func (c *Cluster) tryProduce(topic string, records []Record) (positions []Position, err error) {
+	var to core.Destination
+	err = c.change(func(state *core.Core) (err error) {
+		to, err = state.Destination(topic)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s, err := pack(to, records)
+	if err != nil {
+		return nil, err
+	}
+	err = c.change(func(state *core.Core) (err error) {
+		positions, err = s.store(state)
+		return err
+	})
+	return positions, err
 }
 
 // createSeeded creates a topic with its seed records, or does nothing.
@@ -49,18 +62,23 @@ func createSeeded(state *core.Core, spec config.TopicSpec, seed *RecordFile, cau
 	if len(seed.Records) == 0 {
 		return nil
 	}
-	var s *shipment
-	to, err := state.Destination(spec.Name)
-	if err == nil {
-		s, err = pack(to, seed.Records)
-	}
-	if err == nil {
-		_, err = s.store(state)
-	}
-	if err != nil {
+	if err := storeSeed(state, spec.Name, seed.Records); err != nil {
 		return errors.Join(seed.Locate(err), state.DeleteTopic(spec.Name))
 	}
 	return nil
+}
+
+func storeSeed(state *core.Core, topic string, records []Record) error {
+	to, err := state.Destination(topic)
+	if err != nil {
+		return err
+	}
+	s, err := pack(to, records)
+	if err != nil {
+		return err
+	}
+	_, err = s.store(state)
+	return err
 }
 
 // shipment is records in batches that their topic has accepted.
@@ -90,7 +108,10 @@ func pack(to core.Destination, records []Record) (*shipment, error) {
 		var partition int32
 		if r.Partition == nil {
 			partition = chooser.choose(r.Key, size)
-		} else if partition = *r.Partition; partition < 0 || partition >= to.Partitions {
+		} else {
+			partition = *r.Partition
+		}
+		if partition < 0 || partition >= to.Partitions {
 			return nil, &RecordError{i, fmt.Errorf("the topic has partitions 0 to %d, and no partition %d", to.Partitions-1, partition)}
 		}
 		b := &open[partition]
@@ -99,7 +120,9 @@ func pack(to core.Destination, records []Record) (*shipment, error) {
 				return nil, err
 			}
 		}
-		b.records, b.indexes, b.size = append(b.records, record), append(b.indexes, i), b.size+size
+		b.records = append(b.records, record)
+		b.indexes = append(b.indexes, i)
+		b.size += size
 	}
 	for partition := range to.Partitions {
 		if err := s.seal(partition, &open[partition]); err != nil {
@@ -129,7 +152,8 @@ func (s *shipment) seal(partition int32, b *openBatch) error {
 	if err != nil {
 		return &RecordError{b.indexes[culprit], err}
 	}
-	s.batches, s.indexes = append(s.batches, core.PartitionBatch{Partition: partition, Batch: batch}), append(s.indexes, b.indexes)
+	s.batches = append(s.batches, core.PartitionBatch{Partition: partition, Batch: batch})
+	s.indexes = append(s.indexes, b.indexes)
 	*b = openBatch{}
 	return nil
 }

@@ -54,10 +54,13 @@ type BrokerStatus struct {
 func (c *Cluster) Status() Status {
 	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
 	c.runner.Step(func(state *core.Core) {
-		s.ClockAhead, s.MemoryBytes = config.Duration(state.Now().Skew), state.MemoryUsed()
+		s.ClockAhead = config.Duration(state.Now().Skew)
 		s.Requests = state.Requests()
 		memory := state.Memory()
-		s.MemoryFull, s.RefusedWrites, s.EvictedRecords = memory.Full, memory.RefusedWrites, memory.EvictedRecords
+		s.MemoryBytes = state.MemoryUsed()
+		s.MemoryFull = memory.Full
+		s.RefusedWrites = memory.RefusedWrites
+		s.EvictedRecords = memory.EvictedRecords
 		for i, b := range state.Cluster().Brokers() {
 			s.Brokers = append(s.Brokers, BrokerStatus{
 				ID: b.ID, Address: c.addrs[i], Advertised: state.Advertised(b.ID).String(), Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,

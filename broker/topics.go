@@ -3,7 +3,6 @@ package broker
 import (
 	"encoding/base64"
 	"errors"
-	"maps"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/config"
@@ -77,7 +76,7 @@ func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
 	if err != nil {
 		return topic, err
 	}
-	err = c.step(func(state *core.Core) error {
+	err = c.change(func(state *core.Core) error {
 		err := createSeeded(state, spec, seed, "requested")
 		if err == nil {
 			topic = describeTopic(state, state.Cluster().Topic(spec.Name))
@@ -89,7 +88,7 @@ func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
 
 // DeleteTopic deletes a topic, with its records and the offsets committed for it.
 func (c *Cluster) DeleteTopic(name string) error {
-	return c.step(func(state *core.Core) error { return state.DeleteTopic(name) })
+	return c.change(func(state *core.Core) error { return state.DeleteTopic(name) })
 }
 
 // MoveLeader makes a broker in a partition's ISR its leader.
@@ -119,7 +118,7 @@ func (c *Cluster) Reassign(topic string, partition int32, replicas []int32) erro
 }
 
 func (c *Cluster) changePartition(topic string, index int32, change func(*replication.Partition, wire.Now) *wire.Error) error {
-	return c.step(func(state *core.Core) error {
+	return c.change(func(state *core.Core) error {
 		p, err := state.FindPartition(topic, index)
 		if err != nil {
 			return err
@@ -142,9 +141,8 @@ func plain(err *wire.Error) error {
 func describeTopic(state *core.Core, t *replication.Topic) Topic {
 	topic := Topic{
 		Name: t.Name, ID: base64.RawURLEncoding.EncodeToString(t.ID[:]), Internal: core.IsInternal(t.Name),
-		Configs: map[string]string{},
+		Configs: state.Settings().TopicOverrides(t.Name),
 	}
-	maps.Copy(topic.Configs, state.Settings().TopicOverrides(t.Name))
 	for _, p := range t.Partitions {
 		topic.Partitions = append(topic.Partitions, describePartition(p))
 	}
@@ -158,7 +156,10 @@ func describePartition(p *replication.Partition) Partition {
 		LogStartOffset: -1, LastStableOffset: -1, HighWatermark: -1, LogEndOffset: -1,
 	}
 	if l := p.LeaderLog(); l != nil {
-		out.LogStartOffset, out.LastStableOffset, out.HighWatermark, out.LogEndOffset = l.StartOffset(), l.LastStableOffset(), l.HighWatermark(), l.EndOffset()
+		out.LogStartOffset = l.StartOffset()
+		out.LastStableOffset = l.LastStableOffset()
+		out.HighWatermark = l.HighWatermark()
+		out.LogEndOffset = l.EndOffset()
 	}
 	for _, r := range p.Replicas() {
 		out.Replicas = append(out.Replicas, Replica{

@@ -12,6 +12,7 @@ package brokertest
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/kafsim/kafsim/broker"
@@ -54,7 +55,7 @@ func Brokers(n int) Option { return func(o *config.Options) { o.Brokers = n } }
 func Topic(name string, partitions int) Option {
 	return func(o *config.Options) {
 		// Copied, because parallel tests may share what Options was given.
-		o.Topics = append(o.Topics[:len(o.Topics):len(o.Topics)], config.TopicSpec{Name: name, Partitions: partitions})
+		o.Topics = append(slices.Clip(o.Topics), config.TopicSpec{Name: name, Partitions: partitions})
 	}
 }
 

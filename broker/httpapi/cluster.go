@@ -2,8 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
@@ -41,28 +39,9 @@ func clusterRoutes(c *broker.Cluster) []route {
 			return statusAfter(c, c.AdvanceClock(time.Duration(in.By)))
 		}),
 		control("Advertise", "PUT /v1/advertise", "Set the addresses that clients are told", func(_ context.Context, in Advertisement) (broker.Status, error) {
-			return statusAfter(c, advertise(c, in.Brokers))
+			return statusAfter(c, c.Advertise(in.Brokers))
 		}),
 	}
 }
 
 func statusAfter(c *broker.Cluster, err error) (broker.Status, error) { return c.Status(), err }
-
-// advertise sets all of the addresses or none.
-func advertise(c *broker.Cluster, addresses map[int32]string) error {
-	ids, count := slices.Sorted(maps.Keys(addresses)), len(c.Addrs())
-	for _, id := range ids {
-		if id < 1 || int(id) > count {
-			return c.Advertise(id, "")
-		}
-		if _, _, err := config.SplitAdvertise(addresses[id]); err != nil && addresses[id] != "" {
-			return err
-		}
-	}
-	for _, id := range ids {
-		if err := c.Advertise(id, addresses[id]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
