@@ -78,6 +78,22 @@ func TestAuditRedeliveredAfterACrashDespiteARecentCommit(t *testing.T) {
 	expectFindings(t, r.Cluster, "redelivered", "with offset 1 fetched")
 }
 
+func TestAuditRedeliveredWhenACommittedTransactionFollowsAnAbortedOne(t *testing.T) {
+	r := newGroupRig(t, 1, nil)
+	producer := r.client(kgo.TransactionalID("x"))
+	for _, outcome := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit} {
+		must(t, producer.BeginTransaction())
+		r.send(producer, "a")
+		must(t, producer.EndTransaction(r.ctx, outcome))
+	}
+	first := r.reader("first", kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	r.take(first, 1)
+	first.Close()
+	r.reader("second")
+	r.settle(1)
+	expectFindings(t, r.Cluster, "redelivered", "with offsets 0 to 3 fetched")
+}
+
 func TestAuditForgetsTheReadsOfADeletedTopic(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
 	r.send(r.client(), "a")

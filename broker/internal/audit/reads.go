@@ -73,7 +73,8 @@ func (a *Auditor) Fetched(client Client, conn int64, p *replication.Partition, f
 func (a *Auditor) released(e group.Event) {
 	g := a.group(e.Group)
 	for _, tp := range e.Partitions {
-		t, state := g.tenures[tp], a.partitions[a.cluster.Topic(tp.Topic).Partition(tp.Partition)]
+		t := g.tenures[tp]
+		state := a.partitions[a.cluster.Topic(tp.Topic).Partition(tp.Partition)]
 		if state != nil && e.At.Sub(e.LastCommit) > recentCommit {
 			for _, r := range state.readers {
 				// Of several readers with the owner's name, the one that is least far along is safe to assume.
@@ -129,7 +130,9 @@ func holdsData(l *log.Log, from, upTo int64) bool {
 	for b := range l.Batches(from, upTo) {
 		h := b.Header()
 		inAborted := func(t log.AbortedTxn) bool { return t.ProducerID == h.ProducerID && t.FirstOffset <= b.BaseOffset() }
-		if !h.Control && (!h.Transactional || !slices.ContainsFunc(aborted, inAborted)) {
+		if h.Control {
+			aborted = slices.DeleteFunc(aborted, inAborted) // it has ended, and the producer's next may commit
+		} else if !h.Transactional || !slices.ContainsFunc(aborted, inAborted) {
 			return true
 		}
 	}
