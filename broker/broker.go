@@ -53,7 +53,7 @@ func Start(opts config.Options) (*Cluster, error) {
 	}
 	seeds := make([]*RecordFile, len(opts.Topics))
 	for i, spec := range opts.Topics {
-		seeds[i], err = readSeed(spec.Seed)
+		seeds[i], err = readSeed(spec.SeedFile)
 		if err != nil {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}

@@ -162,7 +162,7 @@ func TestConsumeLeavesOutMarkersAndOnRequestWhatIsNotCommitted(t *testing.T) {
 func TestResetBringsBackTheSeedsAndNothingElse(t *testing.T) {
 	seed := filepath.Join(t.TempDir(), "seed.jsonl")
 	must(t, os.WriteFile(seed, []byte(`{"value":"one"}`+"\n"+`{"value":"two"}`), 0o600))
-	c := startCluster(t, config.Options{Brokers: 3, Topics: []config.TopicSpec{{Name: "t", Seed: seed}}})
+	c := startCluster(t, config.Options{Brokers: 3, Topics: []config.TopicSpec{{Name: "t", SeedFile: seed}}})
 	before, topics := c.Status(), c.Topics()
 	must(t, os.Remove(seed))
 	for _, topic := range []string{"t", "other"} {
@@ -182,13 +182,13 @@ func TestResetBringsBackTheSeedsAndNothingElse(t *testing.T) {
 }
 
 func TestASeedThatTheTopicRefusesIsNamedByItsLine(t *testing.T) {
-	spec := config.TopicSpec{Name: "t", Seed: filepath.Join(t.TempDir(), "seed.jsonl")}
-	must(t, os.WriteFile(spec.Seed, []byte(`{"value":"one"}`+"\n\n"+`{"value":"two","partition":4}`), 0o600))
+	spec := config.TopicSpec{Name: "t", SeedFile: filepath.Join(t.TempDir(), "seed.jsonl")}
+	must(t, os.WriteFile(spec.SeedFile, []byte(`{"value":"one"}`+"\n\n"+`{"value":"two","partition":4}`), 0o600))
 	_, startErr := broker.Start(config.Options{Topics: []config.TopicSpec{spec}})
 	c := startCluster(t, config.Options{})
 	_, createErr := c.CreateTopic(spec)
 	for _, err := range []error{startErr, createErr} {
-		if err == nil || !strings.Contains(err.Error(), spec.Seed+":3: the topic has partitions") {
+		if err == nil || !strings.Contains(err.Error(), spec.SeedFile+":3: the topic has partitions") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -72,7 +72,7 @@ func (c *Cluster) Topic(name string) (topic Topic, err error) {
 
 // CreateTopic creates a topic and describes it.
 func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
-	seed, err := readSeed(spec.Seed)
+	seed, err := readSeed(spec.SeedFile)
 	if err != nil {
 		return topic, err
 	}

@@ -197,7 +197,8 @@ func (v view) describe(name string) Entry {
 		}
 	}
 	// Kafka hides what it has no type for, in case it is a plug-in's secret.
-	if e.Sensitive = e.Type == typePassword || e.Type == typeUnknown; e.Sensitive {
+	e.Sensitive = e.Type == typePassword || e.Type == typeUnknown
+	if e.Sensitive {
 		e.Value = nil
 		for i := range e.Synonyms {
 			e.Synonyms[i].Value = nil

@@ -40,7 +40,9 @@ var (
 		names := tagged[Broker]()
 		maps.Copy(names, effectiveLogSettings())
 		for name := range effectiveGroupSettings() {
-			names["group."+name], names[groupBound(name, "min")], names[groupBound(name, "max")] = true, true, true
+			names["group."+name] = true
+			names[groupBound(name, "min")] = true
+			names[groupBound(name, "max")] = true
 		}
 		return names
 	})

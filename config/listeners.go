@@ -31,30 +31,30 @@ type endpoint struct {
 	port             int
 }
 
-// TakeListener picks the first listener that is meant for clients, and replaces
-// settings with a copy that lacks Listeners and AdvertisedListeners.
-func TakeListener(settings *map[string]string) (Listener, error) {
+// SplitListener picks the first listener that is meant for clients. It also returns
+// a copy of settings that lacks Listeners and AdvertisedListeners.
+func SplitListener(settings map[string]string) (Listener, map[string]string, error) {
+	bound, err := clientEndpoint(settings, Listeners, "")
+	if err != nil {
+		return Listener{}, nil, err
+	}
+	advertised, err := clientEndpoint(settings, AdvertisedListeners, bound.name)
+	if err != nil {
+		return Listener{}, nil, err
+	}
 	var l Listener
-	bound, err := clientEndpoint(*settings, Listeners, "")
-	if err != nil {
-		return l, err
-	}
-	advertised, err := clientEndpoint(*settings, AdvertisedListeners, bound.name)
-	if err != nil {
-		return l, err
-	}
 	if bound.text != "" {
 		l.Host, l.Port = cmp.Or(bound.host, "0.0.0.0"), bound.port
-		l.Notices = append(l.Notices, bound.notice(*settings, Listeners, "host and port"))
+		l.Notices = append(l.Notices, bound.notice(settings, Listeners, "host and port"))
 	}
 	if advertised.text != "" {
 		l.Advertise = net.JoinHostPort(cmp.Or(advertised.host, "localhost"), strconv.Itoa(advertised.port))
-		l.Notices = append(l.Notices, advertised.notice(*settings, AdvertisedListeners, "advertised address"))
+		l.Notices = append(l.Notices, advertised.notice(settings, AdvertisedListeners, "advertised address"))
 	}
-	*settings = maps.Clone(*settings)
-	delete(*settings, Listeners)
-	delete(*settings, AdvertisedListeners)
-	return l, nil
+	rest := maps.Clone(settings)
+	delete(rest, Listeners)
+	delete(rest, AdvertisedListeners)
+	return l, rest, nil
 }
 
 func (e endpoint) notice(settings map[string]string, setting, options string) string {

@@ -57,16 +57,16 @@ type Options struct {
 
 // TopicSpec describes a topic to create.
 type TopicSpec struct {
-	Name string `json:"name" yaml:"name"`
+	Name string `json:"name"`
 	// Partitions is num.partitions if zero.
-	Partitions int `json:"partitions,omitempty" yaml:"partitions"`
+	Partitions int `json:"partitions,omitempty"`
 	// Replicas is default.replication.factor if zero.
-	Replicas int `json:"replicas,omitempty" yaml:"replicas"`
+	Replicas int `json:"replicas,omitempty"`
 	// Configs holds topic settings, by Kafka's names.
-	Configs map[string]string `json:"configs,omitempty" yaml:"configs"`
-	// Seed names a file of records that the topic starts with. It has no JSON form,
+	Configs map[string]string `json:"configs,omitempty"`
+	// SeedFile names a file of records that the topic starts with. It has no JSON form,
 	// so that a request cannot make the server read a file.
-	Seed string `json:"-" yaml:"seed"`
+	SeedFile string `json:"-"`
 }
 
 // CheckZeros refuses a count of zero that was written out, as [Fault.CheckZeros] does.

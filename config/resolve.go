@@ -27,10 +27,11 @@ func (o Options) Resolve() (Options, *Store, error) {
 	}
 	o = o.clone()
 	o.KafkaVersion = release.String()
-	listener, err := TakeListener(&o.Settings)
+	listener, settings, err := SplitListener(o.Settings)
 	if err != nil {
 		return Options{}, nil, err
 	}
+	o.Settings = settings
 	o.Host = cmp.Or(o.Host, listener.Host)
 	o.Port = cmp.Or(o.Port, listener.Port)
 	o.Advertise = cmp.Or(o.Advertise, listener.Advertise)

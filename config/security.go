@@ -20,8 +20,8 @@ const standardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthori
 
 // User is a SASL account.
 type User struct {
-	Name     string `yaml:"name"`
-	Password string `json:"-" yaml:"password"`
+	Name     string
+	Password string `json:"-"`
 }
 
 // String leaves out the password, so that printing options cannot leak it.
@@ -59,7 +59,7 @@ func (t *TLS) fillDefaults() {
 
 // Authenticates reports whether Kafka clients can be asked who they are, by SASL
 // or by a client certificate.
-func (o *Options) Authenticates() bool {
+func (o Options) Authenticates() bool {
 	clientAuth := o.Settings["ssl.client.auth"]
 	return len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (clientAuth != "" && clientAuth != "none")
 }

@@ -45,8 +45,12 @@ func noSnapshots() snapshots {
 // Clone returns a store with the same settings, which changes independently.
 func (s *Store) Clone() *Store {
 	c := *s
-	c.brokers, c.topics, c.groups = maps.Clone(s.brokers), maps.Clone(s.topics), maps.Clone(s.groups)
-	c.metrics, c.noticed, c.notices = maps.Clone(s.metrics), maps.Clone(s.noticed), nil
+	c.brokers = maps.Clone(s.brokers)
+	c.topics = maps.Clone(s.topics)
+	c.groups = maps.Clone(s.groups)
+	c.metrics = maps.Clone(s.metrics)
+	c.noticed = maps.Clone(s.noticed)
+	c.notices = nil
 	c.cache = noSnapshots()
 	return &c
 }
@@ -160,7 +164,8 @@ func (s *Store) PinMinInsyncReplicas() {
 		delete(own, MinInsyncReplicas)
 		replace(s.brokers, id, own)
 	}
-	s.brokers[AllBrokers], s.cache = shared, noSnapshots()
+	s.brokers[AllBrokers] = shared
+	s.cache = noSnapshots()
 }
 
 // NamedResources returns how many groups and client metrics subscriptions have overrides.

@@ -61,7 +61,7 @@ func Apply(flags Flags, path string, environ []string, o *config.Options) (notic
 	maps.Copy(stronger, o.Settings)
 	settings := f.settings
 	maps.Copy(settings, stronger)
-	listener, err := config.TakeListener(&settings)
+	listener, settings, err := config.SplitListener(settings)
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,7 @@ func TestYAML(t *testing.T) {
 		Options: config.Options{
 			Settings: values{"num.partitions": "6", "log.cleanup.policy": "compact,delete"},
 			Topics: []config.TopicSpec{
-				{Name: "orders", Partitions: 4, Configs: values{"retention.ms": "1000"}, Seed: filepath.Join("dev", "orders.jsonl")},
+				{Name: "orders", Partitions: 4, Configs: values{"retention.ms": "1000"}, SeedFile: filepath.Join("dev", "orders.jsonl")},
 				{Name: "2024", Configs: values{"retention.ms": "1000", "min.cleanable.dirty.ratio": "0.10"}},
 				{Name: "short", Partitions: 6, Replicas: 2, Configs: values{}},
 			},

@@ -213,7 +213,7 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 		"name":       scalar(y, &t.Name, someText),
 		"partitions": scalar(y, &t.Partitions, wholeNumber),
 		"replicas":   scalar(y, &t.Replicas, wholeNumber),
-		"seed":       scalar(y, &t.Seed, someText),
+		"seed":       scalar(y, &t.SeedFile, someText),
 		"configs":    func(n *yaml.Node) error { return y.namedValues(n, t.Configs, config.CheckTopicSetting) },
 	}); err != nil {
 		return err
@@ -226,8 +226,8 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 	case slices.ContainsFunc(y.topics, func(other config.TopicSpec) bool { return other.Name == t.Name }):
 		return y.errorf(n, "topic %s is given twice", t.Name)
 	}
-	if t.Seed != "" && !filepath.IsAbs(t.Seed) {
-		t.Seed = filepath.Join(filepath.Dir(y.path), t.Seed)
+	if t.SeedFile != "" && !filepath.IsAbs(t.SeedFile) {
+		t.SeedFile = filepath.Join(filepath.Dir(y.path), t.SeedFile)
 	}
 	y.topics = append(y.topics, t)
 	return nil
