@@ -103,7 +103,7 @@ func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.N
 
 // ExpireSession fences b if its FenceAt has come.
 func (c *Cluster) ExpireSession(b *Broker, now wire.Now) {
-	if !b.FenceAt.IsZero() && !now.Before(b.FenceAt) {
+	if due(b.FenceAt, now) {
 		c.fence(b, causeSessionTimeout, now)
 	}
 }

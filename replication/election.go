@@ -49,7 +49,8 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	if !slices.Equal(p.ISR, next.isr) {
 		c.emit(ISRChanged{Partition: p, From: p.ISR, To: next.isr, Cause: cause})
 	}
-	p.ISR, p.ELR, p.Adding, p.Removing = next.isr, next.elr, next.adding, next.removing
+	p.ISR, p.ELR = next.isr, next.elr
+	p.Adding, p.Removing = next.adding, next.removing
 
 	if from := p.Leader; leader != from || lostReplica {
 		p.Leader = leader

@@ -3,7 +3,6 @@ package replication
 // Cause says why a leader or an ISR changed.
 type Cause string
 
-// The causes.
 const (
 	causeBrokerKilled      Cause = "broker-killed"
 	causeBrokerStopped     Cause = "broker-stopped"

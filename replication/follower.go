@@ -38,7 +38,10 @@ type transit struct {
 }
 
 func (r *Replica) forgetProgress(now wire.Now) {
-	r.fetched, r.caughtUp, r.inTransit, r.trailing = unknownOffset, now.Time, nil, false
+	r.fetched = unknownOffset
+	r.caughtUp = now.Time
+	r.inTransit = nil
+	r.trailing = false
 }
 
 // fetching reports whether r is a follower that can reach its leader.
@@ -101,7 +104,9 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 	upTo := r.Log.EndOffset()
 	for len(r.inTransit) > 0 && now.Sub(r.inTransit[0].written) >= r.Broker.Lag {
-		upTo, r.inTransit, r.trailing = r.inTransit[0].end, r.inTransit[1:], true
+		upTo = r.inTransit[0].end
+		r.inTransit = r.inTransit[1:]
+		r.trailing = true
 	}
 	last := transit{end: upTo}
 	if n := len(r.inTransit); n > 0 {

@@ -12,10 +12,15 @@ func (p *Partition) followsInSync(r *Replica) bool {
 	return r.Broker.ID != p.Leader && slices.Contains(p.ISR, r.Broker.ID)
 }
 
+// maxLag is how long a follower may be behind and stay in the ISR.
+func (p *Partition) maxLag() time.Duration {
+	return millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs)
+}
+
 // aboutToJoin reports whether r is a slow follower that keeps pace. The high watermark waits
 // for it even outside the ISR, as in Kafka, or under steady writes it could never be reached.
 func (p *Partition) aboutToJoin(r *Replica) bool {
-	return r.trailing && p.fetching(r) && r.Broker.Lag < millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs)
+	return r.trailing && p.fetching(r) && r.Broker.Lag < p.maxLag()
 }
 
 // caughtUpFollowers returns the followers that may join the ISR.
@@ -39,7 +44,7 @@ func (p *Partition) outOfSyncAt(r *Replica) time.Time {
 	if r.fetched == p.LeaderLog().EndOffset() {
 		return time.Time{}
 	}
-	return r.caughtUp.Add(millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs))
+	return r.caughtUp.Add(p.maxLag())
 }
 
 // togetherWithin is the fraction of replica.lag.time.max.ms within which followers leave together.
@@ -57,7 +62,7 @@ func (p *Partition) shrinkAt() (at time.Time) {
 	if at.IsZero() {
 		return at
 	}
-	latest := at.Add(millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs) / togetherWithin)
+	latest := at.Add(p.maxLag() / togetherWithin)
 	for _, r := range p.replicas {
 		if own := p.outOfSyncAt(r); p.followsInSync(r) && own.After(at) && !own.After(latest) {
 			at = own
@@ -87,7 +92,8 @@ func (p *Partition) Expire(now wire.Now) {
 	if !p.Available() {
 		return
 	}
-	next, shrink := p.proposal(), due(p.shrinkAt(), now)
+	next := p.proposal()
+	shrink := due(p.shrinkAt(), now)
 	for _, r := range p.replicas {
 		if shrink && p.followsInSync(r) && due(p.outOfSyncAt(r), now) {
 			next.isr = without(next.isr, r.Broker.ID)

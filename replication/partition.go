@@ -140,7 +140,8 @@ func (p *Partition) setReplicas(assignment []int32) {
 	c := p.Topic.cluster
 	replicas := make([]*Replica, len(assignment))
 	for i, id := range assignment {
-		if replicas[i] = p.Replica(id); replicas[i] == nil {
+		replicas[i] = p.Replica(id)
+		if replicas[i] == nil {
 			replicas[i] = &Replica{Broker: c.Broker(id), Log: log.New(c.opts.Arena), fetched: unknownOffset}
 		}
 	}
@@ -163,7 +164,8 @@ func (p *Partition) beginEpoch(now wire.Now) {
 }
 
 func (p *Partition) mark() {
-	if c := p.Topic.cluster; !p.marked {
+	if !p.marked {
+		c := p.Topic.cluster
 		p.marked = true
 		c.changed = append(c.changed, p)
 	}

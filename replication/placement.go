@@ -57,7 +57,8 @@ func acrossRacks(order []*Broker, n int) []int32 {
 		var racks []string
 		for _, b := range order {
 			if len(ids) < n && !slices.Contains(ids, b.ID) && !slices.Contains(racks, b.Rack) {
-				ids, racks = append(ids, b.ID), append(racks, b.Rack)
+				ids = append(ids, b.ID)
+				racks = append(racks, b.Rack)
 			}
 		}
 	}
@@ -80,7 +81,7 @@ func (c *Cluster) checkReplicas(replicas []int32) *wire.Error {
 	return nil
 }
 
-// CheckNewReplicas is CheckReplicas for a new partition, which also needs a live broker to lead it.
+// CheckNewReplicas is checkReplicas for a new partition, which also needs a live broker to lead it.
 func (c *Cluster) CheckNewReplicas(replicas []int32) *wire.Error {
 	if err := c.checkReplicas(replicas); err != nil {
 		return err

@@ -61,6 +61,7 @@ func (next *proposal) finishReassignment() {
 		mustBeInSync = assignment // a smaller set has no replica to spare
 	}
 	if len(isr) > 0 && len(without(mustBeInSync, isr...)) == 0 {
-		next.isr, next.assignment, next.adding, next.removing = isr, assignment, nil, nil
+		next.isr, next.assignment = isr, assignment
+		next.adding, next.removing = nil, nil
 	}
 }

@@ -74,7 +74,7 @@ func (c *Cluster) CheckNewTopic(name string) *wire.Error {
 
 func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
-// CheckRoom refuses to go past MaxPartitions.
+// CheckRoom refuses to go past maxPartitions.
 func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 	if partitions > maxPartitions-c.partitions {
 		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", maxPartitions, c.partitions)
@@ -87,7 +87,9 @@ func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
 	t := &Topic{Name: name, ID: c.NewTopicID(), cluster: c}
 	t.readConfig()
-	c.topics[name], c.topicsByID[t.ID], c.sorted = t, t, nil
+	c.topics[name] = t
+	c.topicsByID[t.ID] = t
+	c.sorted = nil
 	c.collisionKeys[collisionKey(name)] = name
 	t.AddPartitions(assignment, now)
 	return t

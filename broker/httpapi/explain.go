@@ -45,10 +45,11 @@ func explainRoutes(c *broker.Cluster) []route {
 func sendEvents(w http.ResponseWriter, req *http.Request, c *broker.Cluster, in eventQuery) error {
 	opts := broker.EventOptions{Topic: in.Topic, Group: in.Group, Kinds: in.Kind, After: in.After, Follow: in.Follow == nil || *in.Follow}
 	if last := req.Header.Get("Last-Event-ID"); last != "" { // a browser that reconnects
-		var err error
-		if opts.After, err = strconv.ParseUint(last, 10, 64); err != nil {
+		seq, err := strconv.ParseUint(last, 10, 64)
+		if err != nil {
 			return fmt.Errorf("the Last-Event-ID header is a number, not %q", last)
 		}
+		opts.After = seq
 	}
 	events, err := c.Events(req.Context(), opts)
 	if err != nil {

@@ -33,7 +33,8 @@ type collector struct{ cluster *broker.Cluster }
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	s, counters := &scrape{out: out}, c.cluster.Metrics()
+	s := &scrape{out: out}
+	counters := c.cluster.Metrics()
 	s.status(c.cluster.Status())
 	s.requests(counters)
 	s.elections(counters)
@@ -49,12 +50,15 @@ type scrape struct {
 
 // metric returns the function that adds a series to a metric: a counter if its name ends in _total, or else a gauge.
 func (s *scrape) metric(name, help string, labels ...string) func(value int64, labels ...string) {
-	desc, kind, series := prometheus.NewDesc("kafsim_"+name, help, labels, nil), prometheus.GaugeValue, 0
+	desc := prometheus.NewDesc("kafsim_"+name, help, labels, nil)
+	kind := prometheus.GaugeValue
 	if strings.HasSuffix(name, "_total") {
 		kind = prometheus.CounterValue
 	}
+	series := 0
 	return func(value int64, labels ...string) {
-		if series++; series > maxSeries {
+		series++
+		if series > maxSeries {
 			s.omitted++
 			return
 		}
@@ -135,7 +139,8 @@ func (s *scrape) topics(topics []broker.Topic, m broker.Metrics) {
 		retries(traffic.DeduplicatedBatches, t.Name)
 		for _, p := range t.Partitions {
 			index := fmt.Sprint(p.Partition)
-			if isr(int64(len(p.ISR)), t.Name, index); p.Leader >= 0 {
+			isr(int64(len(p.ISR)), t.Name, index)
+			if p.Leader >= 0 {
 				start(p.LogStartOffset, t.Name, index)
 				end(p.LogEndOffset, t.Name, index)
 				watermark(p.HighWatermark, t.Name, index)

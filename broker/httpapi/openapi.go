@@ -81,11 +81,10 @@ func describeAPI(table []route) document {
 		Security: []map[string][]string{{}, {"token": {}}},
 	}
 	for _, r := range table {
-		path := strings.NewReplacer("{$}", "", "...}", "}").Replace(r.path)
-		if doc.Paths[path] == nil {
-			doc.Paths[path] = map[string]*operation{}
+		if doc.Paths[r.path] == nil {
+			doc.Paths[r.path] = map[string]*operation{}
 		}
-		doc.Paths[path][strings.ToLower(r.method)] = doc.Components.Schemas.operation(r)
+		doc.Paths[r.path][strings.ToLower(r.method)] = doc.Components.Schemas.operation(r)
 	}
 	return doc
 }
@@ -152,6 +151,18 @@ func (s schemas) object(t reflect.Type) *schema {
 		}
 	}
 	return out
+}
+
+// recordSchema describes broker.Record, which writes its own JSON.
+func recordSchema() *schema {
+	text, number := &schema{Type: "string"}, &schema{Type: "integer"}
+	anything, base64 := &schema{}, &schema{Type: "string", Format: "byte"}
+	header := &schema{Type: "object", Required: []string{"key"}, Properties: map[string]*schema{"key": text, "value": anything, "valueBase64": base64}}
+	return &schema{Type: "object", Properties: map[string]*schema{
+		"key": anything, "keyBase64": base64, "value": anything, "valueBase64": base64, "partition": number, "offset": number,
+		"timestamp": {AnyOf: []*schema{number, {Type: "string", Format: "date-time"}}},
+		"headers":   {AnyOf: []*schema{{Type: "array", Items: header}, {Type: "object", Values: anything}}},
+	}}
 }
 
 // jsonKind returns JSON Schema's name for the way that a Go type is written, or "" for any.

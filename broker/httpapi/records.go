@@ -46,15 +46,3 @@ func recordRoutes(c *broker.Cluster) []route {
 		}),
 	}
 }
-
-// recordSchema describes broker.Record, which writes its own JSON.
-func recordSchema() *schema {
-	text, number := &schema{Type: "string"}, &schema{Type: "integer"}
-	anything, base64 := &schema{}, &schema{Type: "string", Format: "byte"}
-	header := &schema{Type: "object", Required: []string{"key"}, Properties: map[string]*schema{"key": text, "value": anything, "valueBase64": base64}}
-	return &schema{Type: "object", Properties: map[string]*schema{
-		"key": anything, "keyBase64": base64, "value": anything, "valueBase64": base64, "partition": number, "offset": number,
-		"timestamp": {AnyOf: []*schema{number, {Type: "string", Format: "date-time"}}},
-		"headers":   {AnyOf: []*schema{{Type: "array", Items: header}, {Type: "object", Values: anything}}},
-	}}
-}

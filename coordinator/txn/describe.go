@@ -18,10 +18,9 @@ type Description struct {
 	Producer Producer
 	State    State
 	Timeout  time.Duration
-	// StartedMs is when the latest transaction began, in wall-clock Unix
-	// milliseconds, or -1. Age is the time since then on the cluster's clock.
+	// StartedMs is when the latest transaction began, in wall-clock Unix milliseconds, or -1.
 	StartedMs int64
-	age       time.Duration
+	age       time.Duration // since then, on the cluster's clock
 	// Partitions are those of an open transaction that have no marker yet.
 	Partitions []Partition
 }

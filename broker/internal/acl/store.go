@@ -81,7 +81,8 @@ func (a *Authorizer) Delete(filters []Filter) []Deletion {
 		} else {
 			deletions[i].Err = wire.Errorf(kerr.InvalidRequest, "the filter has a code that Kafka does not define")
 		}
-		if entries += len(deletions[i].Bindings); entries > maxDeleteEntries {
+		entries += len(deletions[i].Bindings)
+		if entries > maxDeleteEntries {
 			err := wire.Errorf(kerr.InvalidRequest, "a request's filters and their matches may number %d together", maxDeleteEntries)
 			return slices.Repeat([]Deletion{{Err: err}}, len(filters))
 		}

@@ -25,7 +25,6 @@ type Rule struct {
 	Error bool
 }
 
-// The rules.
 var (
 	ackedWriteLost      = Rule{"acked-write-lost", true}
 	duplicateWrite      = Rule{"duplicate-write", true}
@@ -167,7 +166,8 @@ func (a *Auditor) report(s Subject, evidence func() Evidence) {
 	} else if a.perRule[s.Rule] < MaxFindings {
 		f = &Finding{Subject: s, Evidence: evidence(), Count: 1, Time: a.cluster.Wall()}
 		a.perRule[s.Rule]++
-		a.bySubject[s], a.findings = f, append(a.findings, f)
+		a.bySubject[s] = f
+		a.findings = append(a.findings, f)
 		a.cluster.Found(f)
 	}
 }
@@ -178,7 +178,8 @@ func (a *Auditor) withdraw(s Subject) {
 	if f == nil {
 		return
 	}
-	if f.Count--; f.Count == 0 {
+	f.Count--
+	if f.Count == 0 {
 		a.perRule[s.Rule]--
 		delete(a.bySubject, s)
 		a.findings = slices.DeleteFunc(a.findings, func(other *Finding) bool { return other == f })

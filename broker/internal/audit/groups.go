@@ -107,7 +107,13 @@ func (a *Auditor) checkOverrun(s Subject, e group.Event) {
 		return
 	}
 	g.overruns = bounded(g.overruns, s.Client)
-	if times := len(slices.DeleteFunc(slices.Clone(g.overruns), func(c Client) bool { return c != s.Client })); times >= loopOverruns {
+	times := 0
+	for _, client := range g.overruns {
+		if client == s.Client {
+			times++
+		}
+	}
+	if times >= loopOverruns {
 		s.Rule = rebalanceLoop
 		a.report(s, func() Evidence {
 			return Evidence{
@@ -128,7 +134,8 @@ func (a *Auditor) checkIdle(id string, seats []group.Seat) {
 		owned += seat.Owns
 		for _, name := range seat.Topics {
 			if t := a.cluster.Topic(name); t != nil && sizes[name] == 0 {
-				sizes[name], partitions = len(t.Partitions), partitions+len(t.Partitions)
+				sizes[name] = len(t.Partitions)
+				partitions += len(t.Partitions)
 			}
 		}
 	}
@@ -136,7 +143,8 @@ func (a *Auditor) checkIdle(id string, seats []group.Seat) {
 		return // some are on their way to an owner
 	}
 	for _, seat := range seats {
-		if i := slices.IndexFunc(seat.Topics, func(name string) bool { return sizes[name] > 0 }); seat.Owns == 0 && i >= 0 {
+		i := slices.IndexFunc(seat.Topics, func(name string) bool { return sizes[name] > 0 })
+		if seat.Owns == 0 && i >= 0 {
 			a.report(Subject{Rule: idleConsumer, Client: clientOf(seat.Identity), Group: id, Topic: seat.Topics[i], Partition: NoPartition}, func() Evidence {
 				return Evidence{
 					Message: fmt.Sprintf("%s has no partition in group %q, where %d members share %d.", clientOf(seat.Identity), id, len(seats), partitions),

@@ -108,7 +108,8 @@ func (a *Auditor) Unacknowledged(w Write) {
 		return
 	}
 	state := a.partition(w.Partition)
-	if state.answered(w.Conn); state.doubtAbout(w) < 0 {
+	state.answered(w.Conn)
+	if state.doubtAbout(w) < 0 {
 		state.addDoubt(w, 0)
 	}
 }

@@ -103,14 +103,14 @@ func errorCodes() (codes []int16) {
 	return codes
 }
 
-// errorByName returns an error's code and its present name.
-func errorByName(name string) (code int16, canonical string, known bool) {
+// errorByName takes an error's present name or an older one.
+func errorByName(name string) (code int16, known bool) {
 	for _, code := range errorCodes() {
 		if strings.EqualFold(name, wire.ErrorName(code)) || strings.EqualFold(name, kerr.TypedErrorForCode(code).Message) {
-			return code, wire.ErrorName(code), true
+			return code, true
 		}
 	}
-	return 0, name, false
+	return 0, false
 }
 
 func errorNames(keep func(code int16) bool) (names []string) {

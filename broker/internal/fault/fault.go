@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
 )
 
 // The actions.
@@ -69,7 +70,8 @@ func New(spec config.Fault, served []kmsg.Key) (*Fault, error) {
 }
 
 func (f *Fault) checkArguments() error {
-	timed, failing := f.Action == Delay || f.Action == Throttle, f.Action == Error || f.Action == ErrorAfter
+	timed := f.Action == Delay || f.Action == Throttle
+	failing := f.Action == Error || f.Action == ErrorAfter
 	switch {
 	case timed && (f.Delay <= 0 || f.Delay > maxDelay):
 		return fmt.Errorf("the %s action needs a delay such as 250ms, of at most %s", f.Action, maxDelay)
@@ -94,9 +96,7 @@ func (f *Fault) checkBounds() error {
 	case f.Partition != nil && *f.Partition < 0:
 		return fmt.Errorf("partitions count from 0, so there is no partition %d", *f.Partition)
 	case f.Topic != "":
-		if err := config.CheckTopicName(f.Topic); err != nil {
-			return err
-		}
+		return config.CheckTopicName(f.Topic)
 	}
 	return nil
 }
@@ -105,10 +105,11 @@ func (f *Fault) resolveError() error {
 	if f.Error == "" {
 		return nil
 	}
-	var known bool
-	if f.code, f.Error, known = errorByName(f.Error); !known {
+	code, known := errorByName(f.Error)
+	if !known {
 		return unknown("error", f.Error, errorNames(func(int16) bool { return true }))
 	}
+	f.code, f.Error = code, wire.ErrorName(code)
 	return nil
 }
 

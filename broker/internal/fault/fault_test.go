@@ -82,7 +82,7 @@ func TestNamesTakeKafkasSpelling(t *testing.T) {
 	}
 	for _, family := range families {
 		for name := range strings.FieldsSeq(family.errors + " " + anywhere) {
-			if _, canonical, known := errorByName(name); !known || canonical != name {
+			if code, known := errorByName(name); !known || wire.ErrorName(code) != name {
 				t.Errorf("%s is not an error's name", name)
 			}
 		}

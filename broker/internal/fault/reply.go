@@ -76,7 +76,8 @@ func (s selection) merge(answer, asked reflect.Value, at place) {
 			here := s.enter(at, list.names.asked, entry)
 			j, ok := found[here]
 			if !ok {
-				j, merged = merged.Len(), reflect.Append(merged, blank(merged.Type().Elem()))
+				j = merged.Len()
+				merged = reflect.Append(merged, blank(merged.Type().Elem()))
 				copyNames(merged.Index(j), entry)
 			}
 			s.merge(merged.Index(j), entry, here)
@@ -146,7 +147,8 @@ func copyNames(answer, asked reflect.Value) {
 
 // assign sets a field if both exist and their types agree, apart from being nullable.
 func assign(field, value reflect.Value) {
-	switch value = reflect.Indirect(value); {
+	value = reflect.Indirect(value)
+	switch {
 	case !field.IsValid() || !value.IsValid():
 	case field.Type() == value.Type():
 		field.Set(value)

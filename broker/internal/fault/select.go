@@ -18,7 +18,9 @@ type place struct {
 	group, topic string
 	inTopic      bool // also when the topic's id is unknown
 	partition    int32
-	producer     any // tells one transaction's or marker's entry from another's
+	// These tell one transaction's or marker's entry from another's.
+	transactionalID string
+	producerID      int64
 }
 
 var root = place{partition: -1}
@@ -70,9 +72,9 @@ func (s selection) enter(at place, list string, entry reflect.Value) place {
 			at.topic, at.inTopic = text(entry, "ResourceName"), true
 		}
 	case list == "Transactions":
-		at.producer = text(entry, "TransactionalID")
+		at.transactionalID = text(entry, "TransactionalID")
 	case list == "Markers":
-		at.producer = entry.FieldByName("ProducerID").Int()
+		at.producerID = entry.FieldByName("ProducerID").Int()
 	default:
 		at.group = text(entry, "Group") + text(entry, "Key") + text(entry, "CoordinatorKey")
 	}

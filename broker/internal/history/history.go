@@ -130,7 +130,8 @@ func (h *History) start(r *record, e group.Event, skew time.Duration) *record {
 		Number: r.count, Type: e.Type, Epoch: e.Epoch, Cause: e.Cause, Member: e.Member, Reason: e.Reason,
 		Started: e.At, Skew: skew, Outcome: Running, of: r,
 	}
-	r.rebalances, h.order = append(r.rebalances, next), append(h.order, next)
+	r.rebalances = append(r.rebalances, next)
+	h.order = append(h.order, next)
 	h.size += next.size()
 	return r
 }
@@ -143,7 +144,8 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 		}
 	case group.WaitStarted:
 		w := &Wait{Member: e.Member, For: e.Debt, Started: e.At}
-		r.waits[e.Member.MemberID], latest.Waits = w, append(latest.Waits, w)
+		r.waits[e.Member.MemberID] = w
+		latest.Waits = append(latest.Waits, w)
 	case group.WaitEnded:
 		if w := r.waits[e.Member.MemberID]; w != nil {
 			w.Ended = e.At
@@ -151,7 +153,8 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 		}
 	case group.PartitionsReleased:
 		for _, tp := range e.Partitions {
-			r.released[tp], r.fresh[tp] = Move{From: e.Member, Released: e.At}, true
+			r.released[tp] = Move{From: e.Member, Released: e.At}
+			r.fresh[tp] = true
 		}
 	case group.PartitionsAssigned:
 		for _, tp := range e.Partitions {
@@ -164,7 +167,8 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 	case group.GroupDeleted:
 		clear(r.released)
 	case group.RebalanceCompleted:
-		latest.Outcome, latest.Ended, latest.Epoch, latest.Type = Completed, e.At, e.Epoch, e.Type
+		latest.Outcome, latest.Ended = Completed, e.At
+		latest.Epoch, latest.Type = e.Epoch, e.Type
 		for _, tp := range slices.SortedFunc(maps.Keys(r.fresh), comparePartitions) {
 			move := r.released[tp]
 			move.TopicPartition = tp

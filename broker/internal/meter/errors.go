@@ -57,7 +57,9 @@ func (c *codes) collect(v reflect.Value, l layout) {
 }
 
 // layout lists the fields of a struct that are error codes or lead to some.
-type layout []struct {
+type layout []layoutField
+
+type layoutField struct {
 	index  int
 	within layout
 }
@@ -78,7 +80,7 @@ func layoutOf(t reflect.Type) layout {
 	for i := range t.NumField() {
 		f := t.Field(i)
 		if within := layoutOf(f.Type); within != nil || strings.HasSuffix(f.Name, "ErrorCode") {
-			l = append(l, layout{{i, within}}...)
+			l = append(l, layoutField{i, within})
 		}
 	}
 	layouts.Store(t, l)

@@ -119,7 +119,8 @@ func (a Account) Use(bytes int) time.Duration {
 		m.samples = append(m.samples, sample{start: a.now})
 	}
 	current := &m.samples[len(m.samples)-1]
-	current.total, current.last = current.total+float64(bytes), a.now
+	current.total += float64(bytes)
+	current.last = a.now
 
 	total := 0.0
 	for _, s := range m.samples {

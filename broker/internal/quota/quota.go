@@ -87,11 +87,12 @@ func (q *Quotas) Alter(change kmsg.AlterClientQuotasRequestEntry, validateOnly b
 		seen[op.Key] = true
 		if op.Remove {
 			delete(limits, op.Key)
-		} else if err := checkLimit(e, op.Key, op.Value); err != nil {
-			return err
-		} else {
-			limits[op.Key] = op.Value
+			continue
 		}
+		if err := checkLimit(e, op.Key, op.Value); err != nil {
+			return err
+		}
+		limits[op.Key] = op.Value
 	}
 	switch {
 	case validateOnly:
@@ -218,7 +219,9 @@ func (e entity) describe() []kmsg.DescribeClientQuotasResponseEntryEntity {
 func EntityName(change kmsg.AlterClientQuotasRequestEntry) string {
 	names := make([]string, len(change.Entity))
 	for i, p := range change.Entity {
-		if names[i] = "the default " + p.Type; p.Name != nil {
+		if p.Name == nil {
+			names[i] = "the default " + p.Type
+		} else {
 			names[i] = p.Type + " " + strconv.Quote(*p.Name)
 		}
 	}
