@@ -1,11 +1,14 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
 
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -37,9 +40,11 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 			}
 		}
 	default:
+		var wanted []string
 		for _, name := range distinct(req.Topics, func(t kmsg.MetadataRequestTopic) string { return *t.Topic }) {
-			resp.Topics = append(resp.Topics, c.metadataByName(call, req, name))
+			resp.Topics = append(resp.Topics, c.metadataByName(call, req, name, &wanted))
 		}
+		c.autoCreateAll(wanted)
 	}
 	for _, n := range c.liveNodes(call) {
 		resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
@@ -95,7 +100,8 @@ func (c *Core) metadataByID(call *Call, req *kmsg.MetadataRequest, id [16]byte) 
 	return c.describeTopic(call, req, t)
 }
 
-func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string) kmsg.MetadataResponseTopic {
+// metadataByName adds the name to wanted if the topic is to be created.
+func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string, wanted *[]string) kmsg.MetadataResponseTopic {
 	if err := c.authorizeTopic(call, kmsg.ACLOperationDescribe, name); err != nil {
 		return failedTopic(&name, noTopicID, err)
 	}
@@ -112,8 +118,10 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 	if err == nil {
 		// Kafka creates the topic in the background, so this request does not see it.
 		err = wire.Err(kerr.UnknownTopicOrPartition)
-		if create {
-			c.autoCreate(name)
+		if create && IsInternal(name) {
+			c.autoCreate(name) // its size is not num.partitions
+		} else if create {
+			*wanted = append(*wanted, name)
 		}
 	}
 	missing := failedTopic(&name, noTopicID, err)
@@ -122,6 +130,20 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 		missing.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, name)
 	}
 	return missing
+}
+
+// autoCreateAll creates all of a request's topics or none, since Kafka sends them to its controller as one CreateTopics.
+func (c *Core) autoCreateAll(names []string) {
+	if len(names)*(1+int(c.settings.Broker().NumPartitions)) > maxMetadataRecords {
+		c.emit(journal.Event{
+			Level: zapcore.WarnLevel, Kind: "topic-refused", Cause: "first-use", Topic: names[0],
+			Message: fmt.Sprintf("topic %s and %d more cannot be created: %s", names[0], len(names)-1, *errTooManyRecords().Message()),
+		})
+		return
+	}
+	for _, name := range names {
+		c.autoCreate(name)
+	}
 }
 
 func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replication.Topic) kmsg.MetadataResponseTopic {
