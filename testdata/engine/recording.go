@@ -21,8 +21,10 @@ type Exchange struct {
 // Failed reports whether the reply holds an error code.
 func (e Exchange) Failed() bool { return strings.Contains(e.Outcome, "ErrorCode=") }
 
-// Answered reports whether there was a reply.
-func (e Exchange) Answered() bool { return e.Outcome == "ok" || strings.Contains(e.Outcome, "=") }
+// Answered reports whether there was a reply that decodes.
+func (e Exchange) Answered() bool {
+	return e.Outcome == "ok" || strings.Contains(e.Outcome, "=") && !strings.HasPrefix(e.Outcome, "Undecodable=")
+}
 
 // Closed reports whether the connection closed in place of a reply.
 func (e Exchange) Closed() bool { return e.Outcome == closed }

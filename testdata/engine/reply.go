@@ -179,6 +179,11 @@ func trimmed(reply, args *value) *value {
 				node.hidden = node.hidden && (node.key == "ErrorCode" || node.key == "ErrorMessage")
 			}
 		}
+		reply.walk(func(_, node *value) {
+			if !node.hidden && (node.key == "Undecodable" || node.key == "BadCRC") {
+				kept[node] = true
+			}
+		})
 		keepOnly(reply, kept)
 	}
 	sortLists(reply)
