@@ -1,6 +1,8 @@
 package core
 
 import (
+	"cmp"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -65,8 +67,18 @@ func ownBroker(call *Call, name string) (int32, *wire.Error) {
 	return call.conn.broker, nil
 }
 
-// maxDescribedConfigs bounds the settings in one reply, which a few bytes of request could otherwise make huge.
-const maxDescribedConfigs = 1_000_000
+// maxListed bounds the settings, producers or partitions in one reply, which a few bytes of request could otherwise make huge.
+const maxListed = 1_000_000
+
+func checkListed(listed int, what string) *wire.Error {
+	if listed > maxListed {
+		return wire.Errorf(kerr.InvalidRequest, "one reply lists about %d %s at most: ask for less at a time", maxListed, what)
+	}
+	return nil
+}
+
+// describedConfigs are a resource's settings as a reply has them.
+type describedConfigs = []kmsg.DescribeConfigsResponseResourceConfig
 
 func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 	var unknownKind *wire.Error
@@ -77,23 +89,27 @@ func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 	}
 	resp := kmsg.NewPtrDescribeConfigsResponse()
 	var denied []kmsg.DescribeConfigsResponseResource
-	described := 0
+	known, listed := map[configResource]describedConfigs{}, 0
 	for _, asked := range req.Resources {
 		r := configResource{asked.ResourceType, asked.ResourceName}
-		var entries []config.Entry
-		err := unknownKind
+		if err := c.authorizeConfigs(call, kmsg.ACLOperationDescribeConfigs, r); err != nil && unknownKind == nil {
+			denied = append(denied, describedResource(r, err))
+			continue
+		}
+		var configs describedConfigs
+		err := cmp.Or(unknownKind, checkListed(listed, "settings"))
 		if err == nil {
-			if err := c.authorizeConfigs(call, kmsg.ACLOperationDescribeConfigs, r); err != nil {
-				denied = append(denied, describedResource(r, err))
-				continue
-			}
-			entries, err = c.configEntries(call, r, described)
-			described += len(entries)
+			configs, err = c.configsOf(call, r, req.IncludeSynonyms, known)
+			listed += len(configs)
 		}
 		result := describedResource(r, err)
-		for _, e := range entries {
-			if len(asked.ConfigNames) == 0 || slices.Contains(asked.ConfigNames, e.Name) {
-				result.Configs = append(result.Configs, describedConfig(e, req.IncludeSynonyms))
+		if len(asked.ConfigNames) == 0 {
+			result.Configs = configs
+		} else {
+			for _, e := range configs {
+				if slices.Contains(asked.ConfigNames, e.Name) {
+					result.Configs = append(result.Configs, e)
+				}
 			}
 		}
 		resp.Resources = append(resp.Resources, result)
@@ -102,17 +118,37 @@ func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 	call.reply(resp)
 }
 
-func (c *Core) configEntries(call *Call, r configResource, described int) ([]config.Entry, *wire.Error) {
-	switch {
-	case described > maxDescribedConfigs:
-		return nil, wire.Errorf(kerr.InvalidRequest, "one reply describes at most %d settings", maxDescribedConfigs)
-	case r.kind == topicConfigs:
+// configsOf describes a resource, unless known has one like it. Tools ask about
+// every topic at once, and most topics have the same overrides as many others.
+func (c *Core) configsOf(call *Call, r configResource, withSynonyms bool, known map[configResource]describedConfigs) (describedConfigs, *wire.Error) {
+	like := r
+	if r.kind == topicConfigs {
 		if err := replication.CheckTopicName(r.name); err != nil {
 			return nil, err
 		}
 		if c.cluster.Topic(r.name) == nil {
 			return nil, wire.Err(kerr.UnknownTopicOrPartition)
 		}
+		like.name = fmt.Sprintf("%q", c.settings.TopicOverrides(r.name))
+	}
+	if configs, ok := known[like]; ok {
+		return configs, nil
+	}
+	entries, err := c.configEntries(call, r)
+	if err != nil {
+		return nil, err
+	}
+	configs := make(describedConfigs, len(entries))
+	for i, e := range entries {
+		configs[i] = describedConfig(e, withSynonyms)
+	}
+	known[like] = configs
+	return configs, nil
+}
+
+func (c *Core) configEntries(call *Call, r configResource) ([]config.Entry, *wire.Error) {
+	switch {
+	case r.kind == topicConfigs:
 		return c.settings.DescribeTopic(call.conn.broker, c.settings.TopicOverrides(r.name)), nil
 	case r.kind == brokerConfigs && r.name == "":
 		return c.settings.DescribeAllBrokers(), nil

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -13,11 +15,18 @@ import (
 
 func (c *Core) describeProducers(call *Call, req *kmsg.DescribeProducersRequest) {
 	resp := kmsg.NewPtrDescribeProducersResponse()
+	listed := 0
 	for _, topic := range req.Topics {
 		out := kmsg.DescribeProducersResponseTopic{Topic: topic.Topic}
 		for _, index := range topic.Partitions {
-			producers, err := c.activeProducers(call, txn.Partition{Topic: topic.Topic, Index: index})
+			var producers []log.ProducerInfo
+			err := checkListed(listed, "producers")
+			if err == nil {
+				producers, err = c.activeProducers(call, txn.Partition{Topic: topic.Topic, Index: index})
+				listed += len(producers)
+			}
 			partition := kmsg.DescribeProducersResponseTopicPartition{Partition: index, ErrorCode: err.Code(), ErrorMessage: err.Message()}
+			partition.ActiveProducers = slices.Grow(partition.ActiveProducers, len(producers))
 			for _, p := range producers {
 				partition.ActiveProducers = append(partition.ActiveProducers, kmsg.DescribeProducersResponseTopicPartitionActiveProducer{
 					ProducerID: p.ID, ProducerEpoch: int32(p.Epoch), LastSequence: p.LastSequence, LastTimestamp: p.LastTimestamp,
@@ -52,8 +61,14 @@ func (c *Core) activeProducers(call *Call, name txn.Partition) ([]log.ProducerIn
 
 func (c *Core) describeTransactions(call *Call, req *kmsg.DescribeTransactionsRequest) {
 	resp := kmsg.NewPtrDescribeTransactionsResponse()
+	listed := 0
 	for _, id := range req.TransactionalIDs {
-		d, err := c.describeTransaction(call, id)
+		var d txn.Description
+		err := checkListed(listed, "partitions")
+		if err == nil {
+			d, err = c.describeTransaction(call, id)
+			listed += len(d.Partitions)
+		}
 		resp.TransactionStates = append(resp.TransactionStates, kmsg.DescribeTransactionsResponseTransactionState{
 			ErrorCode: err.Code(), TransactionalID: id, State: string(d.State),
 			TimeoutMillis: int32(d.Timeout.Milliseconds()), StartTimestamp: d.StartedMs,

@@ -18,6 +18,10 @@ const (
 	acksAll    = -1
 )
 
+// maxGrowth bounds how much one request's batches may grow when a topic's codec is not
+// the producer's. They are rebuilt before the memory limit sees them.
+const maxGrowth = 128 << 20
+
 // validatedProduce is what is known about a Produce request before the lock is taken.
 type validatedProduce struct {
 	refused       *wire.Error // fails the whole request
@@ -54,16 +58,18 @@ func (r *Runner) validateProduce(call *Call) {
 	r.Step(func(c *Core) {
 		now = c.now
 		for _, t := range req.Topics {
-			var cfg *config.Topic
-			if topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic); topic != nil {
-				cfg = topic.ConfigOn(call.conn.broker)
-			}
+			topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
 			for _, p := range t.Partitions {
-				v.writes = append(v.writes, write{records: p.Records, config: cfg})
+				w := write{records: p.Records}
+				if topic.Partition(p.Partition) != nil {
+					w.config = topic.ConfigOn(call.conn.broker)
+				}
+				v.writes = append(v.writes, w)
 			}
 		}
 	})
 	listable := log.MaxRecordErrors // in the whole reply
+	growth := 0
 	for i := range v.writes {
 		w := &v.writes[i]
 		transactional, err := log.CheckFraming(w.records)
@@ -72,8 +78,16 @@ func (r *Runner) validateProduce(call *Call) {
 			return
 		}
 		v.transactional = v.transactional || transactional
-		if w.header, w.malformed = log.CheckShape(w.records, req.Version); w.malformed == nil && w.config != nil {
-			w.batch, w.rejection = log.Validate(w.records, w.config, now, call.frame.slab)
+		if w.header, w.malformed = log.CheckShape(w.records, req.Version); w.malformed != nil || w.config == nil {
+			continue
+		}
+		if growth > maxGrowth {
+			w.rejection = &log.Rejection{Err: wire.Errorf(kerr.KafkaStorageError,
+				"the request's other batches grew by over %d bytes in their topics' codecs: send this one again", maxGrowth)}
+			continue
+		}
+		if w.batch, w.rejection = log.Validate(w.records, w.config, now, call.frame.slab); w.batch != nil {
+			growth += len(w.batch.Bytes()) - len(w.records)
 		}
 		if r := w.rejection; r != nil {
 			r.Records = append([]log.RecordError(nil), r.Records[:min(len(r.Records), listable)]...)

@@ -210,14 +210,28 @@ func (c *connection) flush() error {
 	if c.held == 0 {
 		return nil
 	}
-	_, err := c.socket.Write(c.scratch)
+	err := c.write(net.Buffers{c.scratch})
 	if c.scratch, c.held = c.scratch[:0], 0; cap(c.scratch) > maxScratch {
 		c.scratch = nil
 	}
-	if err != nil {
-		return errHungUp
+	return err
+}
+
+// write gives up on a client that takes nothing for the idle time, whose reply
+// would otherwise keep deleted records in memory for good.
+func (c *connection) write(frames net.Buffers) error {
+	for {
+		if c.server.maxIdle > 0 {
+			_ = c.socket.SetWriteDeadline(time.Now().Add(c.server.maxIdle))
+		}
+		n, err := frames.WriteTo(c.socket)
+		if err == nil {
+			return nil
+		}
+		if n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return errHungUp
+		}
 	}
-	return nil
 }
 
 func (c *connection) deliver(o core.Outcome) error {
@@ -232,8 +246,8 @@ func (c *connection) deliver(o core.Outcome) error {
 		if cap(frame[0]) <= maxScratch {
 			c.scratch = frame[0][:0]
 		}
-		if _, err := frame.WriteTo(c.socket); err != nil {
-			return errHungUp
+		if err := c.write(frame); err != nil {
+			return err
 		}
 	}
 	if o.Close {
