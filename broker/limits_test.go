@@ -7,11 +7,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -146,4 +148,43 @@ func TestAClientThatStopsReadingIsClosedAsIdle(t *testing.T) {
 		conn.send(fetch) // far more than the sockets hold
 	}
 	eventually(t, "the connection is gone", func() bool { return c.Status().Brokers[0].Connections == 0 })
+}
+
+func TestBrokersAndTheClockAreLimited(t *testing.T) {
+	if _, err := broker.Start(config.Options{Brokers: 101}); err == nil || !strings.Contains(err.Error(), "100") {
+		t.Errorf("101 brokers give %v", err)
+	}
+	c := startCluster(t, config.Options{})
+	must(t, c.AdvanceClock(50*365*storageDay))
+	if err := c.AdvanceClock(time.Second); err == nil || !strings.Contains(err.Error(), "50 years") {
+		t.Errorf("a second more gives %v", err)
+	}
+}
+
+func TestFramesAreSmallBeforeALogin(t *testing.T) {
+	logger, lines := observedLog()
+	conn := dialBroker(t, startCluster(t, config.Options{Logger: logger, Users: securedOptions(nil).Users}), 1)
+	_, err := conn.Write(append(binary.BigEndian.AppendUint32(nil, 512<<10+1), 0, byte(kmsg.ApiVersions), 0, 0))
+	must(t, err)
+	conn.expectHangUp()
+	eventually(t, "the log says why", func() bool { return lines("too large a frame for a SASL login") == 1 })
+}
+
+func TestGroupsWithSettingsAndEntitiesWithQuotasAreLimited(t *testing.T) {
+	const limit = 100_000
+	conn := dialBroker(t, startCluster(t, config.Options{}), 1)
+	configs, quotas := &kmsg.IncrementalAlterConfigsRequest{Version: 1}, &kmsg.AlterClientQuotasRequest{Version: 1}
+	edits := []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "consumer.session.timeout.ms", Value: new("50000")}}
+	ops := []kmsg.AlterClientQuotasRequestEntryOp{{Key: "producer_byte_rate", Value: 1}}
+	for i := range limit + 1 {
+		name := strconv.Itoa(i)
+		configs.Resources = append(configs.Resources, kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: name, Configs: edits})
+		quotas.Entries = append(quotas.Entries, kmsg.AlterClientQuotasRequestEntry{Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "user", Name: &name}}, Ops: ops})
+	}
+	if got := conn.ask(configs).(*kmsg.IncrementalAlterConfigsResponse).Resources; got[limit-1].ErrorCode != 0 || got[limit].ErrorCode != kerr.PolicyViolation.Code {
+		t.Errorf("the last two groups get %+v", got[limit-1:])
+	}
+	if got := conn.ask(quotas).(*kmsg.AlterClientQuotasResponse).Entries; got[limit-1].ErrorCode != 0 || got[limit].ErrorCode != kerr.PolicyViolation.Code {
+		t.Errorf("the last two entities get %+v", got[limit-1:])
+	}
 }
