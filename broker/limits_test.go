@@ -98,6 +98,32 @@ func TestADescriptionOfTransactionsIsLimited(t *testing.T) {
 	}
 }
 
+func TestDescriptionsOfGroupsAreLimited(t *testing.T) {
+	const each, fit = 1000, 1001 // the entry that passes the limit is the last
+	conn := dialBroker(t, startCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t", Partitions: each}}}), 1)
+	conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
+	commit := &kmsg.OffsetCommitRequest{Version: 8, Group: "offsets", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "t"}}}
+	for i := range int32(each) {
+		commit.Topics[0].Partitions = append(commit.Topics[0].Partitions, kmsg.OffsetCommitRequestTopicPartition{Partition: i})
+	}
+	conn.ask(commit)
+	conn.ask(&kmsg.ConsumerGroupHeartbeatRequest{
+		Version: 1, Group: "g", MemberID: "m", RebalanceTimeoutMillis: 600_000,
+		SubscribedTopicNames: []string{"t"}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+	})
+
+	asked := slices.Repeat([]kmsg.OffsetFetchRequestGroup{{Group: "offsets", MemberEpoch: -1}}, fit+1)
+	offsets := conn.ask(&kmsg.OffsetFetchRequest{Version: 8, Groups: asked}).(*kmsg.OffsetFetchResponse).Groups
+	if n, code := len(offsets[fit-1].Topics[0].Partitions), offsets[fit].ErrorCode; n != each || code != kerr.InvalidRequest.Code {
+		t.Errorf("the last group within the limit lists %d offsets, and the next answers %d", n, code)
+	}
+	// A description has the member, its partitions and its target: 2,001 items.
+	groups := conn.ask(&kmsg.ConsumerGroupDescribeRequest{Groups: slices.Repeat([]string{"g"}, 501)}).(*kmsg.ConsumerGroupDescribeResponse).Groups
+	if n, code := len(groups[499].Members), groups[500].ErrorCode; n != 1 || code != kerr.InvalidRequest.Code {
+		t.Errorf("the last group within the limit lists %d members, and the next answers %d", n, code)
+	}
+}
+
 // zstdBatch returns a batch of a few hundred bytes that holds a million.
 func zstdBatch(t *testing.T) []byte {
 	var batch kmsg.RecordBatch

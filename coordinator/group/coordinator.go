@@ -92,6 +92,9 @@ func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
 // Drain returns what has happened since the last call, and the records that
 // the coordinator wants appended of its own accord.
 func (c *Coordinator) Drain() ([]Event, []Write) {
+	if c.topics.unswept {
+		c.sweepDeletedTopics()
+	}
 	events, writes := c.events, c.writes
 	c.events, c.writes = nil, nil
 	return events, writes

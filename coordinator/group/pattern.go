@@ -2,21 +2,19 @@ package group
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kafsim/kafsim/wire"
 )
 
 // pattern is a regular expression that members subscribe with.
 type pattern struct {
-	compiled *regexp.Regexp
-	members  int
-	resolved bool
-	matches  []string // sorted
+	text         string
+	matchesWhole func(name string) bool
+	members      int
+	resolved     bool
+	matches      []string // sorted
 }
 
 // minRegexInterval is the least time between two resolutions in Kafka.
@@ -36,17 +34,11 @@ func compilePattern(g *group, regex string) (*pattern, *wire.Error) {
 	if g != nil && g.patterns[regex] != nil {
 		return g.patterns[regex], nil
 	}
-	compiled, err := regexp.Compile(regex)
+	matches, err := wire.CompilePattern(regex)
 	if err != nil {
-		return nil, wire.Errorf(kerr.InvalidRegularExpression, "%v", err)
+		return nil, err
 	}
-	compiled.Longest()
-	return &pattern{compiled: compiled}, nil
-}
-
-func (p *pattern) matchesWhole(name string) bool {
-	at := p.compiled.FindStringIndex(name)
-	return at != nil && at[0] == 0 && at[1] == len(name)
+	return &pattern{text: regex, matchesWhole: matches}, nil
 }
 
 // patternsOutdated reports whether resolving again could give another result.

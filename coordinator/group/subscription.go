@@ -24,7 +24,7 @@ func (s *subscription) has(t *topic) bool {
 func (g *group) subscribe(m *member, names []string, p *pattern) {
 	regex := ""
 	if p != nil {
-		regex = p.compiled.String()
+		regex = p.text
 		p.members++
 		g.patterns[regex] = p
 	}

@@ -39,6 +39,7 @@ type catalog struct {
 	byID   map[[16]byte]*topic
 	// version counts every change; created counts new topics.
 	version, created uint64
+	unswept          bool // a deleted topic may still have offsets
 }
 
 // SetTopic records a new topic or its new partition count. A KIP-848 group
@@ -67,6 +68,12 @@ func (c *Coordinator) DeleteTopic(now wire.Now, name string) {
 	delete(c.topics.byName, name)
 	delete(c.topics.byID, t.id)
 	c.topics.version++
+	c.topics.unswept = true
+}
+
+// sweepDeletedTopics looks at every offset, so one sweep serves all the deletions of a request.
+func (c *Coordinator) sweepDeletedTopics() {
+	c.topics.unswept = false
 	for _, g := range sortedGroups(c.groups) {
 		if !g.shard.unloaded {
 			g.dropOffsetsOfDeletedTopics()

@@ -3,7 +3,6 @@ package txn
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -74,17 +73,16 @@ func (f Filter) UnknownStates() []string {
 
 // List returns the transactional ids that pass a filter, in order of id.
 func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) {
-	pattern, err := regexp.Compile(f.Pattern)
+	matches, err := wire.CompilePattern(f.Pattern)
 	if err != nil {
-		return nil, wire.Errorf(kerr.InvalidRegularExpression, "%v", err)
+		return nil, err
 	}
-	pattern.Longest()
 	// A request may bring long lists, so they are searched by halves.
 	f.ProducerIDs, f.States = slices.Sorted(slices.Values(f.ProducerIDs)), slices.Sorted(slices.Values(f.States))
 	var listed []Description
 	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
 		d := c.byID[id].describe(now)
-		if f.passes(d) && (f.Pattern == "" || pattern.FindString(id) == id) {
+		if f.passes(d) && (f.Pattern == "" || matches(id)) {
 			listed = append(listed, d)
 		}
 	}

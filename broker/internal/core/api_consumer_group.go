@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -62,8 +63,9 @@ func (c *Core) admitConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 
 func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribeRequest) {
 	resp := kmsg.NewPtrConsumerGroupDescribeResponse()
+	listed := 0
 	for _, id := range req.Groups {
-		described, err := c.describeConsumerGroup(call, id)
+		described, err := c.describeConsumerGroup(call, id, &listed)
 		if err != nil {
 			described = kmsg.NewConsumerGroupDescribeResponseGroup()
 			described.Group, described.ErrorCode, described.ErrorMessage = id, err.Code(), err.Message()
@@ -75,16 +77,19 @@ func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribe
 	call.reply(resp)
 }
 
-func (c *Core) describeConsumerGroup(call *Call, id string) (described kmsg.ConsumerGroupDescribeResponseGroup, err *wire.Error) {
-	if err := c.checkConsumerProtocol(); err != nil {
+// describeConsumerGroup adds the members and partitions that it names to listed.
+func (c *Core) describeConsumerGroup(call *Call, id string, listed *int) (described kmsg.ConsumerGroupDescribeResponseGroup, err *wire.Error) {
+	if err := cmp.Or(c.checkConsumerProtocol(), checkListed(*listed, "members and partitions")); err != nil {
 		return described, err
 	}
 	if _, err := c.namedGroup(call, kmsg.ACLOperationDescribe, id); err != nil {
 		return described, err
 	}
 	described = c.groups.DescribeConsumer(id)
+	*listed += len(described.Members)
 	for _, m := range described.Members {
 		for _, t := range slices.Concat(m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions) {
+			*listed += len(t.Partitions)
 			if !c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Topic) {
 				return described, wire.Errorf(kerr.TopicAuthorizationFailed, "the group reads a topic that this client may not describe")
 			}

@@ -67,16 +67,6 @@ func ownBroker(call *Call, name string) (int32, *wire.Error) {
 	return call.conn.broker, nil
 }
 
-// maxListed bounds the settings, producers or partitions in one reply, which a few bytes of request could otherwise make huge.
-const maxListed = 1_000_000
-
-func checkListed(listed int, what string) *wire.Error {
-	if listed > maxListed {
-		return wire.Errorf(kerr.InvalidRequest, "one reply lists about %d %s at most: ask for less at a time", maxListed, what)
-	}
-	return nil
-}
-
 // describedConfigs are a resource's settings as a reply has them.
 type describedConfigs = []kmsg.DescribeConfigsResponseResourceConfig
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -12,12 +13,15 @@ import (
 
 func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 	resp := kmsg.NewPtrDescribeGroupsResponse()
+	listed := 0
 	for _, id := range req.Groups {
 		described := kmsg.NewDescribeGroupsResponseGroup()
-		if _, err := c.anyGroup(call, kmsg.ACLOperationDescribe, id); err != nil {
+		_, err := c.anyGroup(call, kmsg.ACLOperationDescribe, id)
+		if err = cmp.Or(err, checkListed(listed, "members")); err != nil {
 			described.Group, described.ErrorCode = id, err.Code()
 		} else {
 			described = c.groups.Describe(id, req.Version)
+			listed += len(described.Members)
 		}
 		if req.IncludeAuthorizedOperations && described.ErrorCode == 0 {
 			described.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeGroup, id)

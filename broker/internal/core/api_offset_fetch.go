@@ -26,8 +26,9 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 		}
 		call.reply(resp)
 	})
+	listed := 0
 	for i, asked := range groups {
-		c.fetchGroupOffsets(call, req, asked, func(topics []kmsg.OffsetFetchResponseGroupTopic, err *wire.Error) {
+		c.fetchGroupOffsets(call, req, asked, &listed, func(topics []kmsg.OffsetFetchResponseGroupTopic, err *wire.Error) {
 			if err != nil {
 				topics = nil
 			}
@@ -43,17 +44,21 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 	finish()
 }
 
-func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked kmsg.OffsetFetchRequestGroup, done func([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error)) {
+// fetchGroupOffsets adds the number of offsets that it finds to listed.
+func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked kmsg.OffsetFetchRequestGroup, listed *int, done func([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error)) {
 	p, err := c.anyGroup(call, kmsg.ACLOperationDescribe, asked.Group)
 	if req.Version == 0 {
 		err = errOffsetsInZooKeeper()
 	}
-	if err != nil {
+	if err = cmp.Or(err, checkListed(*listed, "offsets")); err != nil {
 		done(nil, err)
 		return
 	}
 	refused := c.screenOffsetFetch(call, req.Version, &asked)
 	topics, err := c.groups.FetchOffsets(asked, req.RequireStable, p.LeaderLog().HighWatermark())
+	for _, t := range topics {
+		*listed += len(t.Partitions)
+	}
 	if asked.Topics == nil {
 		topics = slices.DeleteFunc(topics, func(t kmsg.OffsetFetchResponseGroupTopic) bool {
 			return !c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Topic) || req.Version >= 10 && t.TopicID == [16]byte{}

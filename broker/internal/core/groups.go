@@ -98,7 +98,7 @@ func (c *Core) groupsTopicChanged(t *replication.Topic, deleted bool) {
 		c.flushGroups()
 		c.startGroups()
 	}
-	c.flushGroups()
+	c.later(func() { c.flushGroups() }) // after the request's other topics
 }
 
 func (c *Core) groupsPartitionChanged(p *replication.Partition) {

@@ -46,3 +46,13 @@ func explained(denied *wire.Error) *wire.Error {
 	}
 	return wire.Errorf(kerr.TypedErrorForCode(denied.Code()), "no ACL allows this")
 }
+
+// maxListed bounds the items in one reply, which a few bytes of request could otherwise make huge.
+const maxListed = 1_000_000
+
+func checkListed(listed int, what string) *wire.Error {
+	if listed > maxListed {
+		return wire.Errorf(kerr.InvalidRequest, "one reply lists about %d %s at most: ask for less at a time", maxListed, what)
+	}
+	return nil
+}
