@@ -74,6 +74,7 @@ func (call *Call) send(o Outcome) {
 	}
 	conn.core.release(&call.frame)
 	if call.waited {
+		conn.core.runner.wakes++
 		conn.peer.Wake()
 	}
 	conn.core.countFetched(o.Response)

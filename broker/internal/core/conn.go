@@ -37,6 +37,7 @@ type Conn struct {
 	broker   int32
 	peer     Peer
 	outcomes chan Outcome
+	woke     bool
 
 	// Guarded by the lock.
 	client acl.Client
@@ -124,6 +125,7 @@ func (conn *Conn) Handle(f Frame) error {
 		a.prepare(conn.core.runner, call)
 	}
 	started := conn.step(func(c *Core) {
+		wakes := c.runner.wakes
 		conn.call = call
 		c.runner.requests++
 		if !c.quotas.Empty() {
@@ -132,7 +134,7 @@ func (conn *Conn) Handle(f Frame) error {
 		c.whenRunning(conn, func() { c.serve(a, call) })
 		c.settle()
 		c.chargeWork(call) // waiting is not work
-		call.waited = true
+		call.waited, conn.woke = true, c.runner.wakes > wakes
 		if conn.call == call && call.produce != nil {
 			c.auditDelay(call)
 		}
@@ -143,6 +145,9 @@ func (conn *Conn) Handle(f Frame) error {
 	}
 	return nil
 }
+
+// Woke reports whether the latest Handle ended the wait of another connection's request.
+func (conn *Conn) Woke() bool { return conn.woke }
 
 // Requests returns how many requests the brokers have taken in.
 func (c *Core) Requests() int64 { return c.runner.requests }

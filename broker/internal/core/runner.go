@@ -36,6 +36,7 @@ type Runner struct {
 	producerIDs txn.ProducerIDs
 	lastConn    int64
 	requests    int64
+	wakes       int64 // requests that were answered after a wait
 	closed      bool
 	alarm       *time.Timer // nil with a manual clock, and after Close
 	alarmAt     time.Time

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -90,6 +91,9 @@ func (c *connection) run() (err error) {
 		arrived := time.Now()
 		if err := c.core.Handle(frame); err != nil {
 			return err
+		}
+		if c.core.Woke() && !c.more() {
+			runtime.Gosched() // the waiter answers on this thread, and is spared the wait for another to wake
 		}
 		outcome, err := c.await()
 		if err != nil {
