@@ -63,7 +63,7 @@ func Start(ctx context.Context, shape engine.Shape) (_ *Cluster, err error) {
 	c := &Cluster{shape: shape, nodes: map[int32]*node{}, release: func() {}}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, c.complaints())
+			err = errors.Join(err, c.Complaints())
 			c.Close()
 		}
 	}()
@@ -162,8 +162,8 @@ func (c *Cluster) Close() {
 	c.release()
 }
 
-// complaints returns the end of what each node logged.
-func (c *Cluster) complaints() error {
+// Complaints returns the end of what each node logged.
+func (c *Cluster) Complaints() error {
 	var all []error
 	for id, n := range c.nodes {
 		if text, _ := os.ReadFile(n.logPath()); len(text) > 0 {
@@ -234,7 +234,7 @@ func archiveClasses(ctx context.Context, j *java) error {
 		return err
 	}
 	if err := c.prepare(ctx); err != nil {
-		return errors.Join(err, c.complaints())
+		return errors.Join(err, c.Complaints())
 	}
 	return c.nodes[1].end(syscall.SIGTERM)
 }

@@ -48,7 +48,7 @@ func Serve(ctx context.Context, shape engine.Shape, ready func(addrs []string)) 
 	case <-ctx.Done():
 		return nil
 	case <-c.nodes[1].exited:
-		return errors.Join(errors.New("the broker exited"), c.complaints())
+		return errors.Join(errors.New("the broker exited"), c.Complaints())
 	}
 }
 

@@ -99,6 +99,9 @@ func runGroup(ctx context.Context, group []*engine.Scenario, report func(*engine
 		for _, s := range group {
 			run := func() {
 				t, err := engine.Run(s, target)
+				if own, ok := target.(*kafka.Cluster); ok && err != nil {
+					err = errors.Join(err, own.Complaints())
+				}
 				report(s, t, err)
 			}
 			if s.Disrupts {
