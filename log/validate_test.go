@@ -243,12 +243,16 @@ func FuzzBatch(f *testing.F) {
 func FuzzSnappyFraming(f *testing.F) {
 	f.Add(xerial.Encode(nil, []byte(strings.Repeat("ab", 100))))
 	f.Add(clientCompress(codecSnappy, []byte("a bare block")))
+	f.Add([]byte("\xed\xcd\xa8\x85\nN/01")) // claims 2.5 GiB
 	f.Fuzz(func(t *testing.T, data []byte) {
 		plain, err := unsnappy(nil, data)
 		if cap(plain) > 64*len(data)+64 {
 			t.Fatalf("%d bytes reserved %d", len(data), cap(plain))
 		}
-		if want, wantErr := xerial.Decode(data); err == nil && wantErr == nil && !bytes.Equal(plain, want) {
+		if err != nil {
+			return // the library would reserve whatever a block claims
+		}
+		if want, err := xerial.Decode(data); err == nil && !bytes.Equal(plain, want) {
 			t.Fatalf("got %q, want %q", plain, want)
 		}
 	})
