@@ -4,6 +4,7 @@ package history
 
 import (
 	"cmp"
+	"container/list"
 	"maps"
 	"slices"
 	"time"
@@ -14,6 +15,10 @@ import (
 // Capacity bounds the rebalances, waits, moves and changes kept for all groups
 // together. Beyond it the oldest rebalances go.
 const Capacity = 200_000
+
+// maxDeleted is how many deleted groups keep their history. Test runs leave a group
+// behind each, which would otherwise fill Capacity and push out the live ones.
+const maxDeleted = 1000
 
 // Outcome is how a rebalance ended.
 type Outcome string
@@ -40,7 +45,8 @@ type Rebalance struct {
 	Waits          []*Wait
 	Moves          []Move
 
-	of *record
+	of    *record
+	place *list.Element // in History.order
 }
 
 // Change is a member that joined or left while a rebalance was under way.
@@ -75,13 +81,15 @@ type record struct {
 	// released holds the partitions that have no owner, and fresh those that no rebalance lists yet.
 	released map[group.TopicPartition]Move
 	fresh    map[group.TopicPartition]bool
+	deleted  *list.Element // in History.deleted
 }
 
 // History holds the groups' rebalances. The zero value is empty.
 type History struct {
-	groups map[string]*record
-	order  []*Rebalance // of all groups, oldest first
-	size   int
+	groups  map[string]*record
+	order   list.List // all groups' rebalances, oldest first
+	deleted list.List // the records of deleted groups, oldest first
+	size    int
 }
 
 // Rebalances returns a group's rebalances, oldest first, for reading.
@@ -105,8 +113,28 @@ func (h *History) Add(e group.Event, skew time.Duration) {
 	before := latest.size()
 	r.apply(latest, e)
 	h.size += latest.size() - before
-	for h.size > Capacity && len(h.order) > 1 {
-		h.dropOldest()
+	if e.Kind == group.GroupDeleted {
+		h.retire(r)
+	}
+	for h.size > Capacity && h.order.Len() > 1 {
+		h.dropFirst(h.order.Front().Value.(*Rebalance).of)
+	}
+}
+
+func (h *History) retire(r *record) {
+	h.unlistDeleted(r)
+	r.deleted = h.deleted.PushBack(r)
+	if h.deleted.Len() > maxDeleted {
+		for oldest := h.deleted.Front().Value.(*record); len(oldest.rebalances) > 0; {
+			h.dropFirst(oldest)
+		}
+	}
+}
+
+func (h *History) unlistDeleted(r *record) {
+	if r.deleted != nil {
+		h.deleted.Remove(r.deleted)
+		r.deleted = nil
 	}
 }
 
@@ -125,13 +153,14 @@ func (h *History) start(r *record, e group.Event, skew time.Duration) *record {
 			h.size--
 		}
 	}
+	h.unlistDeleted(r)
 	r.count++
 	next := &Rebalance{
 		Number: r.count, Type: e.Type, Epoch: e.Epoch, Cause: e.Cause, Member: e.Member, Reason: e.Reason,
 		Started: e.At, Skew: skew, Outcome: Running, of: r,
 	}
 	r.rebalances = append(r.rebalances, next)
-	h.order = append(h.order, next)
+	next.place = h.order.PushBack(next)
 	h.size += next.size()
 	return r
 }
@@ -166,6 +195,7 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 		}
 	case group.GroupDeleted:
 		clear(r.released)
+		clear(r.fresh)
 	case group.RebalanceCompleted:
 		latest.Outcome, latest.Ended = Completed, e.At
 		latest.Epoch, latest.Type = e.Epoch, e.Type
@@ -184,11 +214,12 @@ func comparePartitions(a, b group.TopicPartition) int {
 
 func (r *Rebalance) size() int { return 1 + len(r.Changes) + len(r.Waits) + len(r.Moves) }
 
-func (h *History) dropOldest() {
-	oldest := h.order[0]
-	r := oldest.of
-	h.order[0], r.rebalances[0] = nil, nil
-	h.order, r.rebalances = h.order[1:], r.rebalances[1:]
+// dropFirst forgets a group's oldest rebalance, and the group with its last.
+func (h *History) dropFirst(r *record) {
+	oldest := r.rebalances[0]
+	r.rebalances[0] = nil
+	r.rebalances = r.rebalances[1:]
+	h.order.Remove(oldest.place)
 	h.size -= oldest.size()
 	for _, move := range oldest.Moves { // or partitions that never get another owner would stay
 		if move.Assigned.IsZero() && !r.fresh[move.TopicPartition] && r.released[move.TopicPartition].Released.Equal(move.Released) {
@@ -196,6 +227,7 @@ func (h *History) dropOldest() {
 		}
 	}
 	if len(r.rebalances) == 0 {
+		h.unlistDeleted(r)
 		delete(h.groups, r.id)
 	}
 }

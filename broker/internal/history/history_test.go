@@ -49,3 +49,26 @@ func TestPartitionsWithNoOwnerGoWithTheirRebalance(t *testing.T) {
 		t.Errorf("still kept: %v", released)
 	}
 }
+
+func TestOnlyTheLastDeletedGroupsKeepTheirHistory(t *testing.T) {
+	var h History
+	tell := func(id string, kinds ...group.EventKind) {
+		for _, kind := range kinds {
+			h.Add(group.Event{Kind: kind, Group: id}, 0)
+		}
+	}
+	tell("live", group.RebalanceStarted)
+	tell("revived", group.RebalanceStarted, group.GroupDeleted, group.RebalanceStarted)
+	for i := range maxDeleted + 2 {
+		tell(fmt.Sprint("gone", i), group.RebalanceStarted, group.RebalanceStarted, group.GroupDeleted)
+	}
+	tell("gone2", group.GroupDeleted) // made again by a commit alone, and deleted again
+	for id, want := range map[string]int{"live": 1, "revived": 2, "gone0": 0, "gone1": 0, "gone2": 2, "gone3": 2} {
+		if got := len(h.Rebalances(id)); got != want {
+			t.Errorf("%s has %d rebalances, want %d", id, got, want)
+		}
+	}
+	if want := 3 + 2*maxDeleted; h.size != want || h.order.Len() != want || len(h.groups) != 2+maxDeleted {
+		t.Errorf("size %d, %d rebalances, %d groups", h.size, h.order.Len(), len(h.groups))
+	}
+}
