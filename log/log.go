@@ -177,7 +177,7 @@ func (l *Log) dropFirst(n int) {
 func (l *Log) account() {
 	const mapSlot = 40 // a key and a pointer, in a table that may be half empty
 	bytes := sizeOf(l.entries) + l.vacated*int(unsafe.Sizeof(entry{})) +
-		sizeOf(l.segments[1:]) + sizeOf(l.aborted) +
+		sizeOf(l.segments[1:]) + max(len(l.epochs)-1, 0)*int(unsafe.Sizeof(epochStart{})) + sizeOf(l.aborted) +
 		len(l.producers)*(int(unsafe.Sizeof(producer{}))+mapSlot) + len(l.verifications)*2*mapSlot
 	for i := range l.snapshots {
 		bytes += sizeOf(l.snapshots[i].producers)

@@ -124,6 +124,16 @@ func TestPinnedIsRealMemoryForTinyBatches(t *testing.T) {
 	runtime.KeepAlive(follower)
 }
 
+func TestLeaderEpochsCountAsPinned(t *testing.T) {
+	calm, stormy := newFixture(t), newFixture(t)
+	for epoch := range int32(101) {
+		stormy.epoch = epoch
+		calm.produce(newDraft("v"))
+		stormy.produce(newDraft("v"))
+	}
+	equal(t, "bytes for 100 elections", stormy.arena.Pinned()-calm.arena.Pinned(), 1600)
+}
+
 func TestOnlyUnstoredReservationsAreReused(t *testing.T) {
 	f := newFixture(t)
 	f.produce(one(1, 0, 0))
