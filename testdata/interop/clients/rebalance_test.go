@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/testdata/interop/clients/driver"
 	"github.com/kafsim/kafsim/testdata/interop/clients/job"
 )
@@ -187,4 +189,17 @@ func TestRollingMoveToKIP848AndBack(t *testing.T) {
 			sameRecords(t, "received", got, sent)
 		})
 	}
+}
+
+// These delays force the order in which kafka-python loses its assignment, unless it has metadata before it joins.
+func TestKafkaPythonJoinsThroughSlowAnswers(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, config.Options{})
+	spec := c.newTopic(4)
+	sent := numbered(0, 8, 4)
+	c.produce(spec.Topic, sent...)
+	spec.ClientID = "slow-start"
+	c.fault(config.Fault{Action: "delay", API: "Metadata", ClientID: spec.ClientID, Delay: config.Duration(600 * time.Millisecond)})
+	c.fault(config.Fault{Action: "delay", API: "SyncGroup", Delay: config.Duration(250 * time.Millisecond)})
+	awaitReceived(t, sent, driver.KafkaPython.Consumer(t, spec).Job)
 }
