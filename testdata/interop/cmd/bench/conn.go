@@ -82,10 +82,20 @@ func askOnce[R kmsg.Response](addr string, req kmsg.Request) (R, error) {
 	return ask[R](c, req)
 }
 
-// ready waits until Metadata lists every broker.
+// ready asks each broker, because Kafka can list one that does not listen yet.
 func (c *cluster) ready(ctx context.Context) error {
+	for _, addr := range c.addrs {
+		if err := c.awaitBroker(ctx, addr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitBroker waits until one broker's Metadata lists them all.
+func (c *cluster) awaitBroker(ctx context.Context, addr string) error {
 	return retry(ctx, func() error {
-		resp, err := askOnce[*kmsg.MetadataResponse](c.addrs[0], &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{}})
+		resp, err := askOnce[*kmsg.MetadataResponse](addr, &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{}})
 		if err != nil {
 			return err
 		}
