@@ -203,3 +203,21 @@ func TestKafkaPythonJoinsThroughSlowAnswers(t *testing.T) {
 	c.fault(config.Fault{Action: "delay", API: "SyncGroup", Delay: config.Duration(250 * time.Millisecond)})
 	awaitReceived(t, sent, driver.KafkaPython.Consumer(t, spec).Job)
 }
+
+// Without metadata, Java's consumer reports that it owns nothing, and then takes what the group has since given away.
+func TestJavaJoinsThroughLateMetadata(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, config.Options{})
+	spec := c.newTopic(6)
+	spec.Protocol = job.KIP848
+	slowSpec := spec
+	slowSpec.ClientID = "slow-start"
+	c.fault(config.Fault{Action: "error", API: "Metadata", ClientID: slowSpec.ClientID, Error: "UNKNOWN_TOPIC_OR_PARTITION", Times: 4})
+	c.fault(config.Fault{Action: "delay", API: "ConsumerGroupHeartbeat", ClientID: slowSpec.ClientID, Delay: config.Duration(time.Second)})
+	first := driver.Java.Consumer(t, slowSpec).Job
+	c.awaitGroup(spec.Group, 6)
+	second := driver.Java.Consumer(t, spec).Job
+	awaitOwned(t, second, 3)
+	awaitOwned(t, first, 3)
+	neverHeldTwice(t, first, second)
+}

@@ -32,6 +32,7 @@ final class ConsumerJob implements ConsumerRebalanceListener {
   Map<String, ?> run() throws InterruptedException {
     try (consumer) {
       consumer.subscribe(List.of(job.spec.topic()), this);
+      job.loadMetadata(consumer);
       while (!stop) {
         var records = consumer.poll(Duration.ofMillis(100));
         records.forEach(job::received);

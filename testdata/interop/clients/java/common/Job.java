@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -82,6 +83,16 @@ public final class Job {
 
   public void emit(String type, Collection<TopicPartition> partitions) {
     emit(type, Map.of("partitions", partitions.stream().map(TopicPartition::partition).sorted().toList()));
+  }
+
+  /**
+   * Under KIP-848, a consumer that joins with no metadata may take partitions that have since moved.
+   * Asking for offsets fills its cache, which partitionsFor does not.
+   */
+  public void loadMetadata(Consumer<?, ?> consumer) {
+    if (spec.protocol().equals("kip848")) {
+      consumer.endOffsets(List.of(new TopicPartition(spec.topic(), 0)));
+    }
   }
 
   public void received(ConsumerRecord<String, String> record) {

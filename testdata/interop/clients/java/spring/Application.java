@@ -7,6 +7,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.kafka.autoconfigure.DefaultKafkaConsumerFactoryCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.TopicBuilder;
@@ -33,6 +34,14 @@ class Application {
   @Bean
   static NewTopic output(Job job) {
     return TopicBuilder.name(job.spec.output()).partitions(job.spec.partitions()).replicas(3).build();
+  }
+
+  @Bean
+  static DefaultKafkaConsumerFactoryCustomizer metadataFirst(Job job) {
+    return factory -> factory.addPostProcessor(consumer -> {
+      job.loadMetadata(consumer);
+      return consumer;
+    });
   }
 
   @Bean
