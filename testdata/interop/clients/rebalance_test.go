@@ -178,6 +178,9 @@ func TestRollingMoveToKIP848AndBack(t *testing.T) {
 
 			sent := stopLoad()
 			c.awaitCommitted(spec)
+			for _, member := range members[len(members)-3:] {
+				member.Stop() // or its last reports may still be on their way
+			}
 			neverHeldTwice(t, members...)
 			// A cooperative member cannot commit during a rebalance, so what it gives up may be read again.
 			got, seen := received(members...), map[job.Record]bool{}

@@ -24,6 +24,7 @@ func TestSpringBootListener(t *testing.T) {
 			first.Await(job.Assigned, 1)
 			equal(t, "the group's protocol", c.awaitGroup(spec.Group, 2, 2).protocol, protocol)
 			c.produce(spec.Topic, sent[:8]...)
+			awaitReceived(t, sent[:8], first)
 			c.awaitCommitted(spec)
 
 			revokedBefore := len(first.Events(job.Revoked))
@@ -33,6 +34,7 @@ func TestSpringBootListener(t *testing.T) {
 			awaitOwned(t, first, 2)
 			awaitOwned(t, second, 2)
 			c.produce(spec.Topic, sent[8:16]...)
+			awaitReceived(t, sent[:16], first, second)
 			c.awaitCommitted(spec)
 			equal(t, "records read by the second instance", len(received(second)), 4)
 
