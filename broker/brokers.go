@@ -81,7 +81,7 @@ func (c *Cluster) SlowReplication(id int32, lag time.Duration) error {
 func (c *Cluster) ResumeReplication(id int32) error { return c.holdBack(id, false, 0) }
 
 func (c *Cluster) holdBack(id int32, paused bool, lag time.Duration) error {
-	return c.change(func(state *core.Core) error { return state.HoldBackReplication(id, paused, lag) })
+	return c.change(func(state *core.Core) error { return state.SetReplicationDelay(id, paused, lag) })
 }
 
 // Advertise sets the HOST or HOST:PORT that clients are told for some brokers, by id, as

@@ -178,7 +178,8 @@ func TestAThrottleIsToldAndEnforcedBesideAnError(t *testing.T) {
 	if resp.ThrottleMillis != 50 || produced(resp).ErrorCode != kerr.MessageTooLarge.Code {
 		t.Errorf("%+v", resp)
 	}
-	if conn.ask(produceOne("a", 1, -1, "x")); time.Since(start) < throttle {
+	conn.ask(produceOne("a", 1, -1, "x"))
+	if time.Since(start) < throttle {
 		t.Error("the next request was served during the throttle")
 	}
 }
@@ -221,7 +222,8 @@ func TestAClockJumpExpiresTheMembersWhoseHeartbeatsAFaultHolds(t *testing.T) {
 		addFault(t, c, spec)
 		must(t, c.AdvanceClock(46*time.Second))
 		g, err := c.Group("g")
-		if must(t, err); len(g.Members) != members {
+		must(t, err)
+		if len(g.Members) != members {
 			t.Errorf("%+v leaves %d members, want %d", spec, len(g.Members), members)
 		}
 	}

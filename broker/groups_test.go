@@ -88,7 +88,8 @@ func (r *groupRig) settled(counts ...int) broker.Group {
 	for _, m := range g.Members {
 		got = append(got, len(m.Assignment["orders"]))
 	}
-	if slices.Sort(got); !slices.Equal(got, counts) {
+	slices.Sort(got)
+	if !slices.Equal(got, counts) {
 		r.tb.Fatalf("members own %v partitions, want %v: %+v", got, counts, g.Members)
 	}
 	return g

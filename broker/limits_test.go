@@ -33,7 +33,8 @@ func TestOneMetadataRequestCreatesAllOfItsTopicsOrNone(t *testing.T) {
 		t.Errorf("11,000 records created %d topics", n)
 	}
 	eventually(t, "the log says why", func() bool { return lines("t0 and 10 more cannot be created") == 1 })
-	if req.Topics = req.Topics[:10]; created() != 10 {
+	req.Topics = req.Topics[:10]
+	if created() != 10 {
 		t.Error("10,000 records were refused")
 	}
 }

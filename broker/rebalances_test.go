@@ -101,7 +101,8 @@ func TestEventsAreFilteredAndFollowed(t *testing.T) {
 	must(t, c.MoveLeader("t", 0, 3))
 	var causes []string
 	for e := range events {
-		if causes = append(causes, e.Cause); len(causes) == 1 {
+		causes = append(causes, e.Cause)
+		if len(causes) == 1 {
 			must(t, c.MoveLeader("t", 0, 2))
 		} else {
 			c.Close() // which ends the loop

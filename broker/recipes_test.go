@@ -165,7 +165,8 @@ func TestRecipeAcksOneLosesAnAcknowledgedWrite(t *testing.T) {
 		t.Fatalf("the old leader did not truncate: %+v", old)
 	}
 	next, err := producer.ProduceSync(t.Context(), kgo.StringRecord("next")).First()
-	if must(t, err); next.Offset != 0 {
+	must(t, err)
+	if next.Offset != 0 {
 		t.Fatalf("offset %d, where 0 is free again", next.Offset)
 	}
 	must(t, s.MoveLeader("t", 0, 1))

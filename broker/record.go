@@ -249,7 +249,8 @@ func readHeaderObject(raw json.RawMessage) (headers []Header, err error) {
 	for _, err = decoder.Token(); err == nil && decoder.More(); {
 		var name json.Token
 		var value json.RawMessage
-		if name, err = decoder.Token(); err == nil {
+		name, err = decoder.Token()
+		if err == nil {
 			err = decoder.Decode(&value)
 			headers = append(headers, Header{fmt.Sprint(name), textOf(value)})
 		}

@@ -34,7 +34,8 @@ func readPages(t *testing.T, c *broker.Cluster, topic string, opts broker.Consum
 		for _, r := range page.Records {
 			values = append(values, string(r.Value))
 		}
-		if opts.Cursor = page.Cursor; !page.More {
+		opts.Cursor = page.Cursor
+		if !page.More {
 			return values, page
 		}
 	}

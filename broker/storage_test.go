@@ -175,7 +175,8 @@ func BenchmarkIdlePartitions(b *testing.B) {
 				}
 				for b.Loop() {
 					conn.store("t", 1)
-					if req.SessionID = conn.ask(req).(*kmsg.FetchResponse).SessionID; req.SessionID != 0 {
+					req.SessionID = conn.ask(req).(*kmsg.FetchResponse).SessionID
+					if req.SessionID != 0 {
 						req.SessionEpoch, *asked = req.SessionEpoch+1, (*asked)[:1]
 					}
 					(*asked)[0].FetchOffset++

@@ -94,7 +94,8 @@ func (r txnRig) expect(want ...string) {
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		r.t.Fatalf("read %q, want %q", got, want)
 	}
 }

@@ -100,20 +100,23 @@ func (a *Arena) retire() {
 }
 
 func (a *Arena) hold(slab *Slab) {
-	if slab.holds++; slab.holds == 1 {
+	slab.holds++
+	if slab.holds == 1 {
 		a.slabs += int64(len(slab.buf))
 	}
 }
 
 func (a *Arena) unhold(slab *Slab) {
-	if slab.holds--; slab.holds == 0 {
+	slab.holds--
+	if slab.holds == 0 {
 		a.slabs -= int64(len(slab.buf))
 	}
 }
 
 // retain counts one more log that holds b.
 func (a *Arena) retain(b *Batch) {
-	if b.refs++; b.refs > 1 {
+	b.refs++
+	if b.refs > 1 {
 		return
 	}
 	a.other += batchOverhead
@@ -128,7 +131,8 @@ func (a *Arena) retain(b *Batch) {
 }
 
 func (a *Arena) drop(b *Batch) {
-	if b.refs--; b.refs > 0 {
+	b.refs--
+	if b.refs > 0 {
 		return
 	}
 	a.other -= batchOverhead

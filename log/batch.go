@@ -137,9 +137,9 @@ func (b *Batch) marker() (commit bool, coordinatorEpoch int32, ok bool) {
 
 func (b *Batch) maxTimestamp() int64 { return int64(be.Uint64(b.data[atMaxTimestamp:])) }
 
-// stamp moves the batch's greatest timestamp to the cluster's clock, so that
+// clusterTimestamp moves the batch's greatest timestamp to the cluster's clock, so that
 // advancing the clock ages only the batches that existed by then.
-func (b *Batch) stamp() int64 {
+func (b *Batch) clusterTimestamp() int64 {
 	timestamp := b.maxTimestamp()
 	if timestamp < 0 {
 		return noTimestamp

@@ -27,14 +27,15 @@ func (c *Compaction) Run() {
 	defer s.release()
 	latest := c.latestOffsets(s)
 	transactions := newTransactionScan(c.aborted)
-	survivors := c.batches[:0]
+	retained := c.batches[:0]
 	for _, b := range c.batches {
 		h := b.Header()
-		if b = c.clean(b, &h, transactions.discards(b, &h), latest, s); b != nil {
-			survivors = append(survivors, b)
+		b = c.clean(b, &h, transactions.discards(b, &h), latest, s)
+		if b != nil {
+			retained = append(retained, b)
 		}
 	}
-	c.batches = survivors
+	c.batches = retained
 }
 
 // latestOffsets maps each key of the dirty part to its last offset that was not aborted.
@@ -59,7 +60,7 @@ func (c *Compaction) latestOffsets(s *scratch) map[keyID]int64 {
 // aborted data, or the marker of a transaction that has no data left.
 func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[keyID]int64, s *scratch) *Batch {
 	pastHorizon := b.horizon != 0 && b.horizon <= c.now.UnixMilli()
-	survives := func(r *rawRecord) bool {
+	retains := func(r *rawRecord) bool {
 		if h.Control {
 			return !discardable || !pastHorizon
 		}
@@ -69,14 +70,14 @@ func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[key
 	var kept []rawRecord
 	needsHorizon := false
 	for r := range rawRecords(b.payload(s)) {
-		if survives(r) {
+		if retains(r) {
 			kept = append(kept, *r)
 			needsHorizon = needsHorizon || b.horizon == 0 && (r.value == nil || h.Control && discardable)
 		}
 	}
 	c.Removed += int64(h.Count) - int64(len(kept))
 	switch {
-	case len(kept) == 0 && !c.staysEmpty(b, h):
+	case len(kept) == 0 && !c.retainsEmptyBatch(b, h):
 		return nil
 	case len(kept) == int(h.Count) && !needsHorizon:
 		return b
@@ -84,9 +85,9 @@ func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[key
 	return c.rewrite(b, *h, kept, needsHorizon, s)
 }
 
-// staysEmpty reports whether a batch's header outlives its records: it carries a
+// retainsEmptyBatch reports whether a batch's header outlives its records: it carries a
 // producer's sequence or epoch, or lets consumers reach the end of the clean part.
-func (c *Compaction) staysEmpty(b *Batch, h *Header) bool {
+func (c *Compaction) retainsEmptyBatch(b *Batch, h *Header) bool {
 	p, active := c.lastBatches[h.ProducerID]
 	switch {
 	case b.LastOffset()+1 == c.end:

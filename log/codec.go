@@ -158,7 +158,8 @@ func unzstd(dst, src []byte) ([]byte, error) {
 	}
 	// Left to grow dst itself, the library copies it once for every frame.
 	for size := max(cap(dst), 4*len(src), 64<<10); ; size *= 4 {
-		if size = min(size, maxDecompressedBytes); size > cap(dst) {
+		size = min(size, maxDecompressedBytes)
+		if size > cap(dst) {
 			dst = make([]byte, 0, size)
 		}
 		plain, err := decoder.DecodeAll(src, dst[:0:size])

@@ -29,10 +29,10 @@ type Compaction struct {
 
 // cleanable returns the first dirty segment, the first that may not be compacted
 // yet, and the time at which that one comes of age, if age is what it lacks.
-func (l *Log) cleanable(cfg *config.Topic, nowMs int64) (dirty, uncleanable int, ofAge int64) {
+func (l *Log) cleanable(cfg *config.Topic, nowMs int64) (dirty, uncleanable int, cleanableAt int64) {
 	dirty, uncleanable = l.segmentAt(l.firstDirty), l.segmentAt(l.LastStableOffset())
 	for i := dirty; i < uncleanable && cfg.MinCompactionLagMs > 0; i++ {
-		if due := addMs(l.segments[i].agesFrom(), cfg.MinCompactionLagMs); due > nowMs {
+		if due := addMs(l.segments[i].largestTimestamp(), cfg.MinCompactionLagMs); due > nowMs {
 			return dirty, i, due
 		}
 	}
@@ -114,15 +114,15 @@ func (l *Log) Compact(c *Compaction) bool {
 	}
 	l.dropEntries(l.entries[from:to])
 	l.entries, l.vacated, l.firstDirty = entries, 0, c.end
-	l.regroup(c.end, c.segmentBytes)
+	l.groupSegments(c.end, c.segmentBytes)
 	l.forgetCleanedAborts(c)
 	l.account()
 	return true
 }
 
-// regroup recounts the segments that begin before end. Like Kafka, it joins
+// groupSegments recounts the segments that begin before end. Like Kafka, it joins
 // those that fitted in one segment before the pass.
-func (l *Log) regroup(end, segmentBytes int64) {
+func (l *Log) groupSegments(end, segmentBytes int64) {
 	joined := l.segments[:1]
 	for i := 1; i < len(l.segments); i++ {
 		s, last := l.segments[i], &joined[len(joined)-1]

@@ -21,7 +21,8 @@ func (a *Arena) Evict(logs iter.Seq[*Log], target int64) {
 		l := oldest[0]
 		b := l.entries[0].batch
 		last = b.serial
-		if l.DeleteBefore(b.LastOffset() + 1); l.evictable() {
+		l.DeleteBefore(b.LastOffset() + 1)
+		if l.evictable() {
 			heap.Fix(&oldest, 0)
 		} else {
 			heap.Pop(&oldest)

@@ -53,7 +53,8 @@ func newDraft(records ...string) *draft {
 	for i, text := range records {
 		r := kmsg.Record{OffsetDelta: int32(i), Value: []byte(text)}
 		if key, value, keyed := strings.Cut(text, "="); keyed {
-			if r.Key, r.Value = []byte(key), []byte(value); value == "" {
+			r.Key, r.Value = []byte(key), []byte(value)
+			if value == "" {
 				r.Value = nil
 			}
 		}
@@ -160,7 +161,8 @@ func (f *fixture) produce(drafts ...*draft) (last Appended) {
 	f.t.Helper()
 	for _, d := range drafts {
 		var err *wire.Error
-		if last, err = f.try(d); err != nil {
+		last, err = f.try(d)
+		if err != nil {
 			f.t.Fatalf("append: %v", err)
 		}
 	}

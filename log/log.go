@@ -85,7 +85,7 @@ func (l *Log) HighWatermark() int64 { return l.highWatermark }
 func (l *Log) SetHighWatermark(offset int64) {
 	l.highWatermark = min(max(offset, l.start), l.end)
 	if len(l.unstable) > 0 {
-		l.stabilize()
+		l.removeCompletedTransactions()
 	}
 }
 
@@ -168,7 +168,8 @@ func (l *Log) dropEntries(entries []entry) {
 func (l *Log) dropFirst(n int) {
 	l.dropEntries(l.entries[:n])
 	l.entries = l.entries[n:]
-	if l.vacated += n; l.vacated > len(l.entries) {
+	l.vacated += n
+	if l.vacated > len(l.entries) {
 		l.entries, l.vacated = append([]entry(nil), l.entries...), 0
 	}
 }
@@ -193,7 +194,8 @@ func sizeOf[T any](s []T) int {
 
 // deleteFunc is slices.DeleteFunc, but gives up an array that is left mostly unused.
 func deleteFunc[T any](s []T, del func(T) bool) []T {
-	if s = slices.DeleteFunc(s, del); len(s) < cap(s)/4 {
+	s = slices.DeleteFunc(s, del)
+	if len(s) < cap(s)/4 {
 		return append([]T(nil), s...)
 	}
 	return s

@@ -28,7 +28,7 @@ type sentBatch struct {
 type producerState struct {
 	id               int64
 	lastTimestamp    int64
-	stamp            int64 // lastTimestamp on the cluster's clock
+	clusterTimestamp int64 // lastTimestamp on the cluster's clock
 	transactionStart int64 // -1 outside a transaction
 	coordinatorEpoch int32
 	epoch            int16
@@ -118,7 +118,7 @@ func (l *Log) track(b *Batch, h *Header) {
 	if p.epoch != h.ProducerEpoch {
 		p.epoch, p.sent = h.ProducerEpoch, 0
 	}
-	p.lastTimestamp, p.stamp = h.maxTimestamp, b.stamp()
+	p.lastTimestamp, p.clusterTimestamp = h.maxTimestamp, b.clusterTimestamp()
 	if h.Transactional {
 		l.endVerification(h)
 	}
@@ -170,15 +170,15 @@ func (l *Log) Producers() []ProducerInfo {
 // is at least ttl old. It returns when the next one is due, if any is.
 func (l *Log) ExpireProducers(ttl time.Duration, now wire.Now) (next time.Time, ok bool) {
 	earliest := int64(never)
-	expired := func(stamp int64) bool {
-		due := addMs(stamp, ttl.Milliseconds())
+	expired := func(clusterTimestamp int64) bool {
+		due := addMs(clusterTimestamp, ttl.Milliseconds())
 		if due > now.UnixMilli() {
 			earliest = min(earliest, due)
 		}
 		return due <= now.UnixMilli()
 	}
 	before := len(l.producers)
-	maps.DeleteFunc(l.producers, func(_ int64, p *producer) bool { return p.transactionStart < 0 && expired(p.stamp) })
+	maps.DeleteFunc(l.producers, func(_ int64, p *producer) bool { return p.transactionStart < 0 && expired(p.clusterTimestamp) })
 	maps.DeleteFunc(l.verifications, func(_ int64, v verification) bool { return expired(v.began) })
 	if len(l.producers) < before/2 { // a map does not shrink
 		l.producers = maps.Collect(maps.All(l.producers))
@@ -242,5 +242,5 @@ func (l *Log) reloadProducers() {
 			l.track(e.batch, &h)
 		}
 	}
-	l.stabilize()
+	l.removeCompletedTransactions()
 }

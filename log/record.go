@@ -101,7 +101,8 @@ func (r *rawRecord) parse(p []byte) int {
 	count, at := varint32(p, at)
 	for ; count > 0 && at >= 0; count-- {
 		var key []byte
-		if key, at = varBytes(p, at); key == nil {
+		key, at = varBytes(p, at)
+		if key == nil {
 			return 0
 		}
 		_, at = varBytes(p, at)

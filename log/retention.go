@@ -74,7 +74,7 @@ func (s *segment) expiry(cfg *config.Topic) int64 {
 	if cfg.RetentionMs < 0 {
 		return never
 	}
-	return addMs(addMs(s.agesFrom(), cfg.RetentionMs), 1)
+	return addMs(addMs(s.largestTimestamp(), cfg.RetentionMs), 1)
 }
 
 func (l *Log) deletable(i int) bool {

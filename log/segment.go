@@ -22,11 +22,11 @@ func newSegment(base int64) segment {
 }
 
 func (s *segment) add(b *Batch) {
-	stamp := b.stamp()
+	clusterTimestamp := b.clusterTimestamp()
 	if s.size == 0 {
-		s.first = stamp
+		s.first = clusterTimestamp
 	}
-	s.newest = max(s.newest, stamp)
+	s.newest = max(s.newest, clusterTimestamp)
 	s.size += int64(len(b.data))
 }
 
@@ -38,8 +38,8 @@ func (s *segment) recount(entries []entry) {
 	}
 }
 
-// agesFrom returns the time from which retention and compaction count the segment's age.
-func (s *segment) agesFrom() int64 {
+// largestTimestamp returns the time from which retention and compaction count the segment's age.
+func (s *segment) largestTimestamp() int64 {
 	if s.newest >= 0 {
 		return s.newest
 	}
@@ -82,7 +82,7 @@ func (l *Log) rollFor(b *Batch, cfg *config.Topic, nowMs int64) {
 	}
 	waited := nowMs - s.created
 	if s.first >= 0 {
-		waited = b.stamp() - s.first
+		waited = b.clusterTimestamp() - s.first
 	}
 	if s.size+int64(len(b.data)) > int64(cfg.SegmentBytes) || waited > cfg.SegmentMs {
 		l.roll()

@@ -40,7 +40,7 @@ func (l *Log) LastStableOffset() int64 {
 	return min(first, l.highWatermark)
 }
 
-func (l *Log) stabilize() {
+func (l *Log) removeCompletedTransactions() {
 	l.unstable = slices.DeleteFunc(l.unstable, func(t transaction) bool { return t.marker < l.highWatermark })
 }
 
@@ -92,7 +92,8 @@ func (l *Log) AbortedForRead(offset, nextOffset int64) []AbortedTxn {
 	}
 	upTo, bytes := l.segmentEnd(l.segmentAt(max(offset, nextOffset-1))), 0
 	for b := range l.Batches(nextOffset, upTo) {
-		if bytes += len(b.data); bytes > indexInterval {
+		bytes += len(b.data)
+		if bytes > indexInterval {
 			upTo = b.base
 			break
 		}

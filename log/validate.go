@@ -206,7 +206,7 @@ type recordScan struct {
 	consecutive  bool
 	negative     bool // some timestamp is below -1
 	badTimestamp bool
-	offenders    []RecordError
+	recordErrors []RecordError
 }
 
 func newRecordScan(cfg *config.Topic, wall int64) recordScan {
@@ -234,14 +234,14 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 		s.consecutive = s.consecutive && r.offsetDelta == i
 		switch age := s.now - timestamp; {
 		case s.needsKey && r.key == nil:
-			s.blame(i, "a record of a compacted topic needs a key")
+			s.addError(i, "a record of a compacted topic needs a key")
 		case !s.logAppendTime && timestamp != noTimestamp:
 			if age > s.before || -age > s.after {
-				s.blameTimestamp(i, timestamp)
+				s.addTimestampError(i, timestamp)
 			}
 		case h.logAppendTime:
 			s.badTimestamp = true
-			s.blame(i, "only a broker may mark a batch as LogAppendTime")
+			s.addError(i, "only a broker may mark a batch as LogAppendTime")
 		}
 	}
 	if len(payload) > 0 {
@@ -250,34 +250,34 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 	return s.rejection()
 }
 
-func (s *recordScan) blame(index int32, message string) {
-	if len(s.offenders) < MaxRecordErrors {
-		s.offenders = append(s.offenders, RecordError{Index: index, Message: message})
+func (s *recordScan) addError(index int32, message string) {
+	if len(s.recordErrors) < MaxRecordErrors {
+		s.recordErrors = append(s.recordErrors, RecordError{Index: index, Message: message})
 	}
 }
 
-func (s *recordScan) blameTimestamp(index int32, timestamp int64) {
+func (s *recordScan) addTimestampError(index int32, timestamp int64) {
 	s.badTimestamp = true
-	if len(s.offenders) == MaxRecordErrors {
+	if len(s.recordErrors) == MaxRecordErrors {
 		return
 	}
 	side, limit := "after", s.after
 	if timestamp < s.now {
 		side, limit = "before", s.before
 	}
-	s.blame(index, fmt.Sprintf("timestamp %d is more than message.timestamp.%s.max.ms (%d) %s the broker's time, %d",
+	s.addError(index, fmt.Sprintf("timestamp %d is more than message.timestamp.%s.max.ms (%d) %s the broker's time, %d",
 		timestamp, side, limit, side, s.now))
 }
 
 func (s *recordScan) rejection() *Rejection {
-	if s.offenders == nil {
+	if s.recordErrors == nil {
 		return nil
 	}
 	kind := kerr.InvalidRecord
 	if s.badTimestamp {
 		kind = kerr.InvalidTimestamp
 	}
-	first := s.offenders[0]
-	err := wire.Errorf(kind, "%d of the batch's records are refused; record %d: %s", len(s.offenders), first.Index, first.Message)
-	return &Rejection{Err: err, Records: s.offenders}
+	first := s.recordErrors[0]
+	err := wire.Errorf(kind, "%d of the batch's records are refused; record %d: %s", len(s.recordErrors), first.Index, first.Message)
+	return &Rejection{Err: err, Records: s.recordErrors}
 }

@@ -217,7 +217,8 @@ func FuzzBatch(f *testing.F) {
 		f.Add(d.bytes()[:70], uint8(5), false)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, target uint8, repair bool) {
-		if data = slices.Clone(data); repair && len(data) >= headerSize {
+		data = slices.Clone(data)
+		if repair && len(data) >= headerSize {
 			seal(data)
 		}
 		l := newFixture(t)

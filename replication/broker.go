@@ -75,7 +75,7 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	c.fence(b, causeBrokerKilled, now)
 	unclean := b.State == Killed || emptyLogs
 	c.eachHosted(b, func(p *Partition, r *Replica) {
-		r.forgetProgress(now)
+		r.resetFetchState(now)
 		if emptyLogs {
 			r.Log.Close()
 			r.Log = log.New(c.opts.Arena)
@@ -96,7 +96,7 @@ func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.N
 	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.Paused, b.Lag = paused, lag
 	c.eachHosted(b, func(p *Partition, r *Replica) {
-		r.inTransit, r.trailing = nil, false
+		r.inTransit, r.keepsPace = nil, false
 		p.replicate(now)
 	})
 }
@@ -112,7 +112,7 @@ func (c *Cluster) setState(b *Broker, state State, now wire.Now) {
 	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.State = state
 	c.eachHosted(b, func(p *Partition, r *Replica) {
-		r.trailing = false
+		r.keepsPace = false
 		p.replicate(now) // the high watermark may have waited for r to join
 	})
 	if !b.Fenced && b.FenceAt.IsZero() {

@@ -31,8 +31,8 @@ func (p *Partition) proposal() proposal {
 // change completes a proposal by the controller's rules and applies it.
 func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	next.finishReassignment()
-	p.keepEligible(&next)
-	leader, unclean := p.choose(next)
+	p.updateELR(&next)
+	leader, unclean := p.chooseLeader(next)
 	switch {
 	case unclean:
 		next.isr, next.elr = []int32{leader}, nil
@@ -67,8 +67,8 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	p.replicate(now)
 }
 
-// keepEligible remembers who has every committed record when the ISR gets too small.
-func (p *Partition) keepEligible(next *proposal) {
+// updateELR remembers who has every committed record when the ISR gets too small.
+func (p *Partition) updateELR(next *proposal) {
 	switch {
 	case !p.Topic.cluster.eligibleLeaders:
 		next.elr = nil
@@ -85,8 +85,8 @@ func (p *Partition) keepEligible(next *proposal) {
 	}
 }
 
-// choose picks the leader, and says whether it may lack committed records.
-func (p *Partition) choose(next proposal) (leader int32, unclean bool) {
+// chooseLeader picks the leader, and says whether it may lack committed records.
+func (p *Partition) chooseLeader(next proposal) (leader int32, unclean bool) {
 	c := p.Topic.cluster
 	safe := next.isr
 	if len(safe) == 0 {

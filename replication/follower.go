@@ -27,8 +27,8 @@ type Replica struct {
 	// brought up to date only when it starts to matter.
 	caughtUp  time.Time
 	inTransit []transit
-	// trailing says that a slow follower has received all that its leader had one lag ago.
-	trailing bool
+	// keepsPace says that a slow follower has received all that its leader had one lag ago.
+	keepsPace bool
 }
 
 // transit is a stretch of the leader's log on its way to a slow follower.
@@ -37,11 +37,11 @@ type transit struct {
 	end     int64
 }
 
-func (r *Replica) forgetProgress(now wire.Now) {
+func (r *Replica) resetFetchState(now wire.Now) {
 	r.fetched = unknownOffset
 	r.caughtUp = now.Time
 	r.inTransit = nil
-	r.trailing = false
+	r.keepsPace = false
 }
 
 // fetching reports whether r is a follower that can reach its leader.
@@ -106,7 +106,7 @@ func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 	for len(r.inTransit) > 0 && now.Sub(r.inTransit[0].written) >= r.Broker.Lag {
 		upTo = r.inTransit[0].end
 		r.inTransit = r.inTransit[1:]
-		r.trailing = true
+		r.keepsPace = true
 	}
 	last := transit{end: upTo}
 	if n := len(r.inTransit); n > 0 {
@@ -147,7 +147,7 @@ func (p *Partition) advanceHighWatermark(leader *log.Log) {
 	if !p.UnderMinISR() {
 		watermark := leader.EndOffset()
 		for _, r := range p.replicas {
-			if p.followsInSync(r) || p.aboutToJoin(r) {
+			if p.followsInSync(r) || p.isCatchingUp(r) {
 				watermark = min(watermark, r.fetched)
 			}
 		}

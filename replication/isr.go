@@ -17,10 +17,10 @@ func (p *Partition) maxLag() time.Duration {
 	return millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs)
 }
 
-// aboutToJoin reports whether r is a slow follower that keeps pace. The high watermark waits
+// isCatchingUp reports whether r is a slow follower that keeps pace. The high watermark waits
 // for it even outside the ISR, as in Kafka, or under steady writes it could never be reached.
-func (p *Partition) aboutToJoin(r *Replica) bool {
-	return r.trailing && p.fetching(r) && r.Broker.Lag < p.maxLag()
+func (p *Partition) isCatchingUp(r *Replica) bool {
+	return r.keepsPace && p.fetching(r) && r.Broker.Lag < p.maxLag()
 }
 
 // caughtUpFollowers returns the followers that may join the ISR.
@@ -47,8 +47,8 @@ func (p *Partition) outOfSyncAt(r *Replica) time.Time {
 	return r.caughtUp.Add(p.maxLag())
 }
 
-// togetherWithin is the fraction of replica.lag.time.max.ms within which followers leave together.
-const togetherWithin = 30
+// shrinkWindowFraction is the fraction of replica.lag.time.max.ms within which followers leave together.
+const shrinkWindowFraction = 30
 
 // shrinkAt returns when the ISR next loses a follower, or zero. Kafka checks only twice
 // in replica.lag.time.max.ms, so followers that stop at nearly the same time leave in
@@ -62,7 +62,7 @@ func (p *Partition) shrinkAt() (at time.Time) {
 	if at.IsZero() {
 		return at
 	}
-	latest := at.Add(p.maxLag() / togetherWithin)
+	latest := at.Add(p.maxLag() / shrinkWindowFraction)
 	for _, r := range p.replicas {
 		if own := p.outOfSyncAt(r); p.followsInSync(r) && own.After(at) && !own.After(latest) {
 			at = own

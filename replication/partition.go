@@ -155,7 +155,7 @@ func (p *Partition) setReplicas(assignment []int32) {
 
 func (p *Partition) beginEpoch(now wire.Now) {
 	for _, r := range p.replicas {
-		r.forgetProgress(now)
+		r.resetFetchState(now)
 	}
 	if l := p.LeaderLog(); l != nil {
 		l.BeginEpoch(p.LeaderEpoch)

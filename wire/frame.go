@@ -76,7 +76,8 @@ func ParseRequest(frame []byte) (Header, []byte, error) {
 		h.ClientID = *id
 	}
 	if req := h.Key.Request(); req != nil {
-		if req.SetVersion(h.Version); req.IsFlexible() {
+		req.SetVersion(h.Version)
+		if req.IsFlexible() {
 			for tags := r.Uvarint(); tags > 0 && r.Ok(); tags-- {
 				r.Uvarint()
 				r.Span(int(r.Uvarint()))

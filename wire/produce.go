@@ -49,7 +49,8 @@ func parseProduce(body []byte, version int16) (*kmsg.ProduceRequest, error) {
 		}
 		p.skipTags()
 	}
-	if p.skipTags(); p.err != nil {
+	p.skipTags()
+	if p.err != nil {
 		return nil, p.err
 	}
 	return &req.ProduceRequest, nil
@@ -101,7 +102,8 @@ type produceParser struct {
 }
 
 func (p *produceParser) fail(err error) {
-	if p.rest = nil; p.err == nil {
+	p.rest = nil
+	if p.err == nil {
 		p.err = err
 	}
 }
@@ -155,7 +157,8 @@ func (p *produceParser) count(minSize int) int {
 		p.fail(errMalformedProduce)
 		return 0
 	}
-	if p.entries += n; p.entries > maxProduceEntries {
+	p.entries += n
+	if p.entries > maxProduceEntries {
 		p.fail(fmt.Errorf("the Produce request names more than %d topics and partitions", maxProduceEntries))
 		return 0
 	}

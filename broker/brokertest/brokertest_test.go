@@ -34,7 +34,8 @@ func TestNothingOutlivesTheTest(t *testing.T) {
 		if n := client.PollFetches(t.Context()).NumRecords(); n != 1 {
 			t.Fatalf("got %d records", n)
 		}
-		if idle, err = net.Dial("tcp", cluster.Addrs()[0]); err != nil {
+		idle, err = net.Dial("tcp", cluster.Addrs()[0])
+		if err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -62,7 +63,8 @@ func TestBadOptionsFailTheTest(t *testing.T) {
 		defer close(ended)
 		brokertest.New(fake, brokertest.Set("num.partitons", "2"))
 	}()
-	if <-ended; !strings.Contains(fake.fatal, "num.partitions") {
+	<-ended
+	if !strings.Contains(fake.fatal, "num.partitions") {
 		t.Errorf("the test failed with %q", fake.fatal)
 	}
 }

@@ -93,7 +93,8 @@ func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
 	for _, stop := range tour {
 		parts := append(strings.SplitN(stop[0], " ", 3), "")
 		op, w := doc.find(t, parts[0], parts[1]), a.send(stop[0])
-		if called[op.OperationID] = true; op.OperationID == "EvictMember" {
+		called[op.OperationID] = true
+		if op.OperationID == "EvictMember" {
 			member.Close()
 		}
 		contentType, _, _ := strings.Cut(w.Header().Get("Content-Type"), ";")

@@ -53,7 +53,8 @@ func printEvents(s *session, path string) error {
 			continue
 		}
 		var e broker.Event
-		if err = json.Unmarshal(data, &e); err != nil {
+		err = json.Unmarshal(data, &e)
+		if err != nil {
 			return err
 		}
 		if s.json {

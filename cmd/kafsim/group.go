@@ -59,7 +59,8 @@ func groupWaitCommand() *cobra.Command {
 	cmd.Flags().Var(optional(&body.Lag), "lag", "the most that the total lag may be")
 	cmd.Flags().Var(duration{&body.Timeout}, "timeout", "how long to wait")
 	return remote(cmd, func(s *session, args []string) error {
-		if s.wait = time.Duration(body.Timeout); s.wait == 0 {
+		s.wait = time.Duration(body.Timeout)
+		if s.wait == 0 {
 			return errors.New("the timeout must be above zero")
 		}
 		return show(s, "POST", pathOf("/v1/groups/%s/wait", args[0]), body, func(p *page, g broker.Group) { printGroups(p, g) })

@@ -25,7 +25,8 @@ func (p *page) line(format string, args ...any) {
 func (p *page) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = escape(fmt.Sprint(cell)); texts[i] == "" {
+		texts[i] = escape(fmt.Sprint(cell))
+		if texts[i] == "" {
 			texts[i] = "-"
 		}
 	}

@@ -86,7 +86,8 @@ func TestTheLogTellsClientsWhatToSetAndKeepsSecrets(t *testing.T) {
 	if r.status != 0 || !strings.Contains(r.stderr, want) || strings.Contains(r.stderr, "hunter") {
 		t.Errorf("got %+v", r)
 	}
-	if r = kafsim(t, "", "run", "--user=hunter5", "true"); r.status != 1 || strings.Contains(r.stderr, "hunter") {
+	r = kafsim(t, "", "run", "--user=hunter5", "true")
+	if r.status != 1 || strings.Contains(r.stderr, "hunter") {
 		t.Errorf("got %+v", r)
 	}
 }

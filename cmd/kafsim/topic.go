@@ -70,7 +70,8 @@ func topicCreateCommand() *cobra.Command {
 			return errors.New("a topic needs at least one partition and one replica")
 		}
 		spec.Partitions, spec.Replicas = cmp.Or(partitions, spec.Partitions), cmp.Or(replicas, spec.Replicas)
-		if spec.Configs, err = parsePairs("config", *configs); err != nil {
+		spec.Configs, err = parsePairs("config", *configs)
+		if err != nil {
 			return err
 		}
 		return show(s, "POST", "/v1/topics", spec, printTopic)

@@ -141,7 +141,8 @@ func (r *run) open(step string, request kmsg.Request, args *value) *pending {
 	default:
 		p.key.broker = r.live()[0]
 	}
-	if p.conn = r.conns[p.key]; p.conn == nil {
+	p.conn = r.conns[p.key]
+	if p.conn == nil {
 		c, err := dial(r.addr(p.key.broker))
 		if err != nil {
 			p.outcome = refused

@@ -199,7 +199,8 @@ const deepestMacro = 16
 
 // expand runs a macro. Its parameters are local; what it saves is not.
 func (r *run) expand(macro *statement, args *value) {
-	if r.depth++; r.depth > deepestMacro {
+	r.depth++
+	if r.depth > deepestMacro {
 		fail("macros nest more than %d deep", deepestMacro)
 	}
 	outer := maps.Clone(r.vars)

@@ -158,7 +158,8 @@ func (s *Scenario) declare(st *statement) bool {
 	words := strings.Fields(st.args.inner())
 	switch st.verb {
 	case "brokers":
-		if s.Shape.Brokers = int(scalar(st.args.inner()).int()); s.Shape.Brokers < 1 {
+		s.Shape.Brokers = int(scalar(st.args.inner()).int())
+		if s.Shape.Brokers < 1 {
 			fail("a cluster has at least one broker")
 		}
 	case "release":

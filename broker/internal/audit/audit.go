@@ -56,8 +56,8 @@ type Client struct{ ID, Host string }
 
 func (c Client) String() string { return fmt.Sprintf("client %q at %s", c.ID, c.Host) }
 
-// besides names c in a sentence that has named the other already. Clients often share a default id.
-func (c Client) besides(other Client) string {
+// describeAfter names c in a sentence that has named the other already. Clients often share a default id.
+func (c Client) describeAfter(other Client) string {
 	if c == other {
 		return "a consumer with the same client id and address"
 	}
@@ -115,14 +115,14 @@ type Auditor struct {
 
 	partitions map[*replication.Partition]*partition
 	sizes      map[*replication.Topic][]int // each partition count that a topic has had
-	groups     map[string]*groupWatch
+	groups     map[string]*groupState
 	tick       uint64 // counts fetches, to order them with changes of owner
 }
 
 // partition is what is remembered about one partition. Each list has a bound.
 type partition struct {
 	acked     []span
-	doubts    []*doubt
+	unacked   []*unackedBatch
 	readers   []reader
 	handovers []handover
 }
@@ -131,7 +131,7 @@ type partition struct {
 func New(cluster Cluster) *Auditor {
 	return &Auditor{
 		cluster: cluster, bySubject: map[Subject]*Finding{}, perRule: map[Rule]int{},
-		partitions: map[*replication.Partition]*partition{}, sizes: map[*replication.Topic][]int{}, groups: map[string]*groupWatch{},
+		partitions: map[*replication.Partition]*partition{}, sizes: map[*replication.Topic][]int{}, groups: map[string]*groupState{},
 	}
 }
 
@@ -155,7 +155,7 @@ func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 		delete(a.partitions, p)
 	}
 	for _, g := range a.groups { // a later topic may take the name
-		maps.DeleteFunc(g.tenures, func(tp group.TopicPartition, _ tenure) bool { return tp.Topic == t.Name })
+		maps.DeleteFunc(g.ownerships, func(tp group.TopicPartition, _ ownership) bool { return tp.Topic == t.Name })
 	}
 }
 

@@ -10,14 +10,14 @@ import (
 // loopOverruns is how many overruns by one client make a loop.
 const loopOverruns = 3
 
-// groupWatch is what is remembered about one group, until it is deleted.
-type groupWatch struct {
+// groupState is what is remembered about one group, until it is deleted.
+type groupState struct {
 	overruns []Client
 	// leavers are the connections of members that left, with no reason, after more than a poll interval.
 	leavers []int64
 	// disagreeing are the ids of the two members behind the latest shared-group-id report.
 	disagreeing [2]string
-	tenures     map[group.TopicPartition]tenure
+	ownerships  map[group.TopicPartition]ownership
 }
 
 // GroupEvent checks an event of the group coordinator.
@@ -46,10 +46,10 @@ func (a *Auditor) GroupEvent(e group.Event) {
 	}
 }
 
-func (a *Auditor) group(id string) *groupWatch {
+func (a *Auditor) group(id string) *groupState {
 	g := a.groups[id]
 	if g == nil {
-		g = &groupWatch{tenures: map[group.TopicPartition]tenure{}}
+		g = &groupState{ownerships: map[group.TopicPartition]ownership{}}
 		a.groups[id] = g
 	}
 	return g
@@ -63,7 +63,7 @@ func (a *Auditor) checkRewind(s Subject, e group.Event) {
 	a.report(s, func() Evidence {
 		return Evidence{
 			Message: fmt.Sprintf("%s moved group %q's offset for %s-%d back from %d to %d, while %s owned that partition.",
-				s.Client, e.Group, s.Topic, s.Partition, e.From, e.To, clientOf(e.Other).besides(s.Client)),
+				s.Client, e.Group, s.Topic, s.Partition, e.From, e.To, clientOf(e.Other).describeAfter(s.Client)),
 			Fix:     "Drop a partition's pending offsets in the rebalance listener when it is revoked or lost, or set enable.auto.commit=true.",
 			Offsets: []int64{e.From, e.To},
 		}
@@ -77,7 +77,7 @@ func (a *Auditor) checkClash(s Subject, e group.Event) {
 	s.Rule = duplicateInstanceID
 	a.report(s, func() Evidence {
 		return Evidence{
-			Message: fmt.Sprintf("%s and %s both run in group %q as instance %q, and the first was shut out.", s.Client, clientOf(e.Other).besides(s.Client), e.Group, e.Other.InstanceID),
+			Message: fmt.Sprintf("%s and %s both run in group %q as instance %q, and the first was shut out.", s.Client, clientOf(e.Other).describeAfter(s.Client), e.Group, e.Other.InstanceID),
 			Fix:     "Give each consumer its own group.instance.id.",
 		}
 	})
@@ -85,7 +85,7 @@ func (a *Auditor) checkClash(s Subject, e group.Event) {
 
 // overrun says how a member's joining or leaving shows that it polled too late, or returns "".
 // Many clients give no reason for leaving. One that was closed does not come back, and one that polled late does.
-func (g *groupWatch) overrun(e group.Event) string {
+func (g *groupState) overrun(e group.Event) string {
 	switch {
 	case e.Kind == group.MemberJoined:
 		if i := slices.Index(g.leavers, e.Conn); i >= 0 {
@@ -178,7 +178,7 @@ func (a *Auditor) checkSubscriptions(id string, seats []group.Seat) {
 		a.report(s, func() Evidence {
 			return Evidence{
 				Message: fmt.Sprintf("In group %q, %s subscribes to %s and %s to %s. Either one's restart rebalances the other.",
-					id, clientOf(first.Identity), someOf(first.Topics), clientOf(other.Identity).besides(clientOf(first.Identity)), someOf(other.Topics)),
+					id, clientOf(first.Identity), someOf(first.Topics), clientOf(other.Identity).describeAfter(clientOf(first.Identity)), someOf(other.Topics)),
 				Fix: "Give each application its own group.id.",
 			}
 		})

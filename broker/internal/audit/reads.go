@@ -24,8 +24,8 @@ type reader struct {
 	tick       uint64 // of its latest fetch
 }
 
-// tenure is a member's time as a partition's owner.
-type tenure struct {
+// ownership is a member's time as a partition's owner.
+type ownership struct {
 	owner group.Identity
 	since uint64 // a tick
 	// from and next bound what the owner had fetched when it let go.
@@ -73,7 +73,7 @@ func (a *Auditor) Fetched(client Client, conn int64, p *replication.Partition, f
 func (a *Auditor) released(e group.Event) {
 	g := a.group(e.Group)
 	for _, tp := range e.Partitions {
-		t := g.tenures[tp]
+		t := g.ownerships[tp]
 		state := a.partitions[a.cluster.Topic(tp.Topic).Partition(tp.Partition)]
 		if state != nil && e.At.Sub(e.LastCommit) > recentCommit {
 			for _, r := range state.readers {
@@ -84,9 +84,9 @@ func (a *Auditor) released(e group.Event) {
 			}
 		}
 		if t.next == 0 {
-			delete(g.tenures, tp)
+			delete(g.ownerships, tp)
 		} else {
-			g.tenures[tp] = t
+			g.ownerships[tp] = t
 		}
 	}
 }
@@ -94,14 +94,14 @@ func (a *Auditor) released(e group.Event) {
 func (a *Auditor) assigned(e group.Event) {
 	g := a.group(e.Group)
 	for _, tp := range e.Partitions {
-		if last := g.tenures[tp]; last.next > 0 && last.owner.MemberID != e.Member.MemberID {
+		if last := g.ownerships[tp]; last.next > 0 && last.owner.MemberID != e.Member.MemberID {
 			a.checkHandover(e, tp, last)
 		}
-		g.tenures[tp] = tenure{owner: e.Member, since: a.tick}
+		g.ownerships[tp] = ownership{owner: e.Member, since: a.tick}
 	}
 }
 
-func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last tenure) {
+func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last ownership) {
 	p := a.cluster.Topic(tp.Topic).Partition(tp.Partition)
 	from := last.from
 	if committed, ok := a.cluster.Committed(e.Group, tp); ok {
@@ -115,7 +115,7 @@ func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last ten
 	a.report(s, func() Evidence {
 		return Evidence{
 			Message: fmt.Sprintf("In group %q, %s went from %s to %s with %s fetched and not committed. What the first had processed of that is processed twice.",
-				e.Group, p, s.Client, clientOf(e.Member).besides(s.Client), offsetRange(from, last.next)),
+				e.Group, p, s.Client, clientOf(e.Member).describeAfter(s.Client), offsetRange(from, last.next)),
 			Fix:     "Commit in the rebalance listener when partitions are revoked, and close consumers cleanly; or set enable.auto.commit=true.",
 			Offsets: []int64{from, last.next - 1},
 		}

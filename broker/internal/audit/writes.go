@@ -24,7 +24,7 @@ type Write struct {
 }
 
 // A doubt is a batch whose client was not told that it is stored, and so may send it again.
-type doubt struct {
+type unackedBatch struct {
 	client Client
 	conn   int64
 	// The first record identifies the batch, since some clients add records to a retry.
@@ -36,11 +36,11 @@ type doubt struct {
 	// newestConn is set while the answer is still to come. A client that gives up on it connects
 	// anew, so an equal batch on a connection up to this one is another producer's.
 	newestConn int64
-	// overtakers are batches of the same client that were stored since: the first on each connection.
-	overtakers []overtaker
+	// laterBatches are batches of the same client that were stored since: the first on each connection.
+	laterBatches []laterBatch
 }
 
-type overtaker struct{ conn, offset int64 }
+type laterBatch struct{ conn, offset int64 }
 
 // Stored checks a batch at the moment that the log takes it.
 func (a *Auditor) Stored(w Write) {
@@ -55,28 +55,28 @@ func (a *Auditor) Stored(w Write) {
 		})
 	}
 	state := a.partitions[p]
-	if state == nil || len(state.doubts) == 0 || w.Header.Transactional {
+	if state == nil || len(state.unacked) == 0 || w.Header.Transactional {
 		return
 	}
-	earlier := state.doubts
-	if i := state.doubtAbout(w); i >= 0 {
+	earlier := state.unacked
+	if i := state.indexOfUnacked(w); i >= 0 {
 		if !w.Appended.Duplicate {
-			a.judgeRetry(state.doubts[i], w)
+			a.checkRetry(state.unacked[i], w)
 		}
-		state.doubts = slices.Delete(state.doubts, i, i+1)
-		earlier = state.doubts[:i]
+		state.unacked = slices.Delete(state.unacked, i, i+1)
+		earlier = state.unacked[:i]
 	}
 	for _, d := range earlier {
-		onThisConn := func(o overtaker) bool { return o.conn == w.Conn }
-		if !w.Appended.Duplicate && d.client == w.Client && d.timestamp <= w.Header.BaseTimestamp && !slices.ContainsFunc(d.overtakers, onThisConn) {
-			d.overtakers = bounded(d.overtakers, overtaker{w.Conn, w.Appended.BaseOffset})
+		onThisConn := func(o laterBatch) bool { return o.conn == w.Conn }
+		if !w.Appended.Duplicate && d.client == w.Client && d.timestamp <= w.Header.BaseTimestamp && !slices.ContainsFunc(d.laterBatches, onThisConn) {
+			d.laterBatches = bounded(d.laterBatches, laterBatch{w.Conn, w.Appended.BaseOffset})
 		}
 	}
 }
 
 const idempotenceFix = "Set enable.idempotence=true on the producer, and leave retries to it."
 
-func (a *Auditor) judgeRetry(d *doubt, w Write) {
+func (a *Auditor) checkRetry(d *unackedBatch, w Write) {
 	p, again := w.Partition, w.Appended.BaseOffset
 	if l := p.LeaderLog(); d.offset >= 0 && d.offset < again && (d.offset < l.StartOffset() || l.EpochAt(d.offset) == d.epoch) {
 		a.report(subject(duplicateWrite, w.Client, p), func() Evidence {
@@ -87,7 +87,7 @@ func (a *Auditor) judgeRetry(d *doubt, w Write) {
 		})
 		return
 	}
-	for _, o := range d.overtakers {
+	for _, o := range d.laterBatches {
 		// Producers may share a client id, but not a connection.
 		if o.conn == d.conn || o.conn == w.Conn {
 			a.report(subject(reorderedWrite, w.Client, p), func() Evidence {
@@ -109,8 +109,8 @@ func (a *Auditor) Unacknowledged(w Write) {
 	}
 	state := a.partition(w.Partition)
 	state.answered(w.Conn)
-	if state.doubtAbout(w) < 0 {
-		state.addDoubt(w, 0)
+	if state.indexOfUnacked(w) < 0 {
+		state.addUnacked(w, 0)
 	}
 }
 
@@ -118,27 +118,27 @@ func (a *Auditor) Unacknowledged(w Write) {
 // and retry first, and requests queued on the old connection hide that it has closed.
 func (a *Auditor) Delayed(w Write, newestConn int64) {
 	if w.Stored && w.Header.ProducerID < 0 && !w.Partition.Deleted {
-		a.partition(w.Partition).addDoubt(w, newestConn)
+		a.partition(w.Partition).addUnacked(w, newestConn)
 	}
 }
 
 // answered forgets the batch that was delayed on a connection.
 func (p *partition) answered(conn int64) {
-	p.doubts = slices.DeleteFunc(p.doubts, func(d *doubt) bool { return d.conn == conn && d.newestConn != 0 })
+	p.unacked = slices.DeleteFunc(p.unacked, func(d *unackedBatch) bool { return d.conn == conn && d.newestConn != 0 })
 }
 
-func (p *partition) addDoubt(w Write, newestConn int64) {
-	d := &doubt{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1, newestConn: newestConn}
+func (p *partition) addUnacked(w Write, newestConn int64) {
+	d := &unackedBatch{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1, newestConn: newestConn}
 	if w.Stored {
 		d.offset, d.epoch = w.Appended.BaseOffset, w.Epoch
 	}
-	p.doubts = bounded(p.doubts, d)
+	p.unacked = bounded(p.unacked, d)
 }
 
-// doubtAbout returns the index of the doubt that w repeats, or -1.
-func (p *partition) doubtAbout(w Write) int {
+// indexOfUnacked returns the index of the doubt that w repeats, or -1.
+func (p *partition) indexOfUnacked(w Write) int {
 	var content uint64
-	return slices.IndexFunc(p.doubts, func(d *doubt) bool {
+	return slices.IndexFunc(p.unacked, func(d *unackedBatch) bool {
 		if d.client != w.Client || d.timestamp != w.Header.BaseTimestamp || w.Conn <= d.newestConn {
 			return false
 		}

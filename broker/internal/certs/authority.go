@@ -64,7 +64,8 @@ func createClient(dir string, ca tls.Certificate) error {
 	if err := writeIfAbsent(certFile, encodeCertificate(client), 0o644); err != nil {
 		return err
 	}
-	if client, err = loadPair(certFile, keyFile); err != nil || client.Leaf.CheckSignatureFrom(ca.Leaf) != nil {
+	client, err = loadPair(certFile, keyFile)
+	if err != nil || client.Leaf.CheckSignatureFrom(ca.Leaf) != nil {
 		return errForeign(certFile)
 	}
 	// Java reads both from one file.

@@ -48,7 +48,8 @@ func readPEM(file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	text = lineBreak.ReplaceAll(append([]byte("\n"), text...), []byte("\n"))

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"fmt"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/config"
@@ -14,7 +16,7 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 		handle((*Core).apiVersions),
 		handle((*Core).metadata),
 		handle((*Core).findCoordinator),
-		handle((*Core).produce).after((*Runner).validateProduce),
+		handle((*Core).produce).withPrepare((*Runner).validateProduce),
 		handle((*Core).fetch),
 		handle((*Core).listOffsets),
 		handle((*Core).deleteRecords),
@@ -69,7 +71,8 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 		handle((*Core).deleteACLs),
 	} {
 		var known bool
-		if a.versions, known = versionsIn(release, a.key); known {
+		a.versions, known = versionsIn(release, a.key)
+		if known {
 			apis[a.key] = a
 		}
 	}
@@ -97,7 +100,27 @@ func handle[R any, P interface {
 	}
 }
 
-func (a api) after(prepare func(*Runner, *Call)) api {
+func (a api) withPrepare(prepare func(*Runner, *Call)) api {
 	a.prepare = prepare
 	return a
+}
+
+func versionsIn(release config.Release, key kmsg.Key) (wire.Range, bool) {
+	if release == config.Kafka39 {
+		return wire.Versions39(key)
+	}
+	return wire.Versions(key)
+}
+
+// unsupportedVersion says why a connection is closed, and which release would have served it.
+func (r *Runner) unsupportedVersion(h wire.Header) error {
+	served := r.apis[h.Key].versions
+	advice := "no --kafka-version serves it"
+	for _, release := range []config.Release{config.Kafka39, config.Kafka43} {
+		if versions, _ := versionsIn(release, h.Key); versions.Contains(h.Version) {
+			advice = fmt.Sprintf("--kafka-version %s serves it", release)
+		}
+	}
+	return fmt.Errorf("client %q sent %s v%d, and as Kafka %s the versions served are %d to %d; %s",
+		h.ClientID, h.Key.Name(), h.Version, r.opts.KafkaVersion, served.Min, served.Max, advice)
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
@@ -55,7 +53,7 @@ func (c *Core) incrementalAlterConfigs(call *Call, req *kmsg.IncrementalAlterCon
 
 func (c *Core) alterAll(call *Call, alterations []alteration, validateOnly bool) []kmsg.IncrementalAlterConfigsResponseResource {
 	var results []kmsg.IncrementalAlterConfigsResponseResource
-	counts := tally(alterations, func(a alteration) configResource { return a.configResource })
+	counts := countByKey(alterations, func(a alteration) configResource { return a.configResource })
 	for _, a := range alterations {
 		err := wire.Errorf(kerr.InvalidRequest, "the request names this resource more than once")
 		if counts[a.configResource] == 1 {
@@ -90,7 +88,8 @@ func (c *Core) alter(call *Call, a alteration, validateOnly bool) *wire.Error {
 	} else {
 		err = cmp.Or(denied, invalid)
 	}
-	if err = cmp.Or(err, c.checkConfigRoom(a.configResource, target, overrides)); err != nil || validateOnly {
+	err = cmp.Or(err, c.checkConfigRoom(a.configResource, target, overrides))
+	if err != nil || validateOnly {
 		return err
 	}
 	if err := target.set(overrides); err != nil {
@@ -125,7 +124,7 @@ func (c *Core) alterLoggers(call *Call, a alteration) *wire.Error {
 	if a.replace || a.name == "" {
 		return wire.Errorf(kerr.InvalidRequest, "loggers are altered incrementally, on a named broker")
 	}
-	_, elsewhere := ownBroker(call, a.name)
+	_, elsewhere := resourceBrokerID(call, a.name)
 	if err := cmp.Or(c.authorizeConfigs(call, kmsg.ACLOperationAlterConfigs, a.configResource), elsewhere); err != nil || len(a.edits) == 0 {
 		return err
 	}
@@ -164,7 +163,7 @@ func (c *Core) configTarget(call *Call, r configResource) (configTarget, *wire.E
 			},
 			func(m map[string]string) error { return s.SetSubscription(r.name, m) }}, nil
 	}
-	id, err := ownBroker(call, r.name)
+	id, err := resourceBrokerID(call, r.name)
 	return configTarget{config.FromBroker, s.BrokerOverrides(id),
 		func(m map[string]string) *wire.Error { return withCode(kerr.InvalidRequest, s.CheckBroker(id, m)) },
 		func(m map[string]string) error { return s.SetBroker(id, m) }}, err
@@ -198,7 +197,8 @@ func (c *Core) edited(target configTarget, a alteration) (map[string]string, *wi
 			if own, set := overrides[e.Name]; set {
 				list = own
 			}
-			if overrides[e.Name] = editedList(list, e); len(overrides[e.Name]) > maxValueBytes {
+			overrides[e.Name] = editedList(list, e)
+			if len(overrides[e.Name]) > maxValueBytes {
 				return nil, errValueTooLong()
 			}
 		}
@@ -227,13 +227,6 @@ func (c *Core) checkMinISRChange(a alteration, overrides map[string]string) *wir
 		return wire.Errorf(kerr.InvalidConfig, "with eligible leader replicas, %s must stay set for all brokers at once", config.MinInsyncReplicas)
 	}
 	return nil
-}
-
-// maxValueBytes is Kafka's limit on a setting's value.
-const maxValueBytes = math.MaxInt16
-
-func errValueTooLong() *wire.Error {
-	return wire.Errorf(kerr.InvalidConfig, "a setting's value has at most %d bytes", maxValueBytes)
 }
 
 // Clients choose the names of groups and subscriptions, and of a broker's plug-in settings.
@@ -287,11 +280,4 @@ func (c *Core) configsChanged(r configResource, before, after map[string]string)
 	event.Message = fmt.Sprintf("%s: settings change: %q", subject, strings.Join(names, ", "))
 	c.emit(event)
 	c.emitNotices()
-}
-
-// emitNotices logs the settings that were accepted but have no effect.
-func (c *Core) emitNotices() {
-	for _, notice := range c.settings.Notices() {
-		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "setting-ignored", Cause: "no-effect", Message: notice})
-	}
 }

@@ -24,7 +24,7 @@ func (c *Core) joinGroup(call *Call, req *kmsg.JoinGroupRequest) {
 }
 
 func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
-	p, err := c.namedGroup(call, kmsg.ACLOperationRead, req.Group)
+	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) {
 		err = wire.Err(kerr.InconsistentGroupProtocol)
 	}
@@ -48,7 +48,7 @@ func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 }
 
 func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
-	p, err := c.namedGroup(call, kmsg.ACLOperationRead, req.Group)
+	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if err == nil {
 		err = c.groups.Heartbeat(c.now, groupClient(call), req)
 		c.flushGroups()
@@ -66,7 +66,7 @@ func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
 }
 
 func (c *Core) leaveGroup(call *Call, req *kmsg.LeaveGroupRequest) {
-	p, err := c.namedGroup(call, kmsg.ACLOperationRead, req.Group)
+	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if err != nil {
 		call.reply(&kmsg.LeaveGroupResponse{ErrorCode: err.Code()})
 		return

@@ -82,7 +82,7 @@ func (c *Core) describeConsumerGroup(call *Call, id string, listed *int) (descri
 	if err := cmp.Or(c.checkConsumerProtocol(), checkListed(*listed, "members and partitions")); err != nil {
 		return described, err
 	}
-	if _, err := c.namedGroup(call, kmsg.ACLOperationDescribe, id); err != nil {
+	if _, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationDescribe, id); err != nil {
 		return described, err
 	}
 	described = c.groups.DescribeConsumer(id)

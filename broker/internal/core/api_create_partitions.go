@@ -41,7 +41,7 @@ func (c *Core) growTopic(call *Call, req *kmsg.CreatePartitionsRequest, asked km
 	case more > *budget:
 		return errTooManyRecords()
 	}
-	if err := c.chargeMutations(call, more, req.Version >= 3); err != nil {
+	if err := c.recordMutations(call, more, req.Version >= 3); err != nil {
 		return err
 	}
 	assignment, err := c.assignMore(t, more, asked.Assignment)

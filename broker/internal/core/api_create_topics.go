@@ -10,13 +10,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// maxMetadataRecords is how many topics, partitions and settings Kafka's controller writes for one request.
-const maxMetadataRecords = 10_000
-
-func errTooManyRecords() *wire.Error {
-	return wire.Errorf(kerr.PolicyViolation, "one request may add %d topics, partitions and settings in all", maxMetadataRecords)
-}
-
 // newTopic is a topic of a CreateTopics request, and the verdict on it.
 type newTopic struct {
 	name       string
@@ -43,7 +36,7 @@ func (c *Core) createTopics(call *Call, req *kmsg.CreateTopicsRequest) {
 
 // planTopics judges every topic before any is created, since a request that is too large fails whole.
 func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic, *wire.Error) {
-	var judged, refused []newTopic
+	var planned, refused []newTopic
 	asked, records, partitions := 0, 0, 0
 	for t, repeated := range firstOfEach(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }) {
 		if err := c.admitNewTopic(call, t.Topic, repeated); err != nil {
@@ -51,25 +44,26 @@ func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic
 			continue
 		}
 		plan := c.planTopic(t)
-		if asked += max(plan.partitions, 0); asked > maxMetadataRecords {
+		asked += max(plan.partitions, 0)
+		if asked > maxMetadataRecords {
 			return nil, errTooManyRecords()
 		}
 		if plan.err == nil {
 			plan.err = c.cluster.CheckRoom(partitions + plan.partitions)
 		}
 		if plan.err == nil {
-			plan.err = c.chargeMutations(call, plan.partitions, req.Version >= 6)
+			plan.err = c.recordMutations(call, plan.partitions, req.Version >= 6)
 		}
 		if plan.err == nil {
 			partitions += plan.partitions
 			records += 1 + len(plan.configs) + plan.partitions
 		}
-		judged = append(judged, plan)
+		planned = append(planned, plan)
 	}
 	if records > maxMetadataRecords {
 		return nil, errTooManyRecords()
 	}
-	return append(judged, refused...), nil
+	return append(planned, refused...), nil
 }
 
 // admitNewTopic applies the checks that Kafka makes before its controller sees a topic.
@@ -82,11 +76,7 @@ func (c *Core) admitNewTopic(call *Call, name string, repeated bool) *wire.Error
 	case c.mayUseCluster(call, kmsg.ACLOperationCreate):
 		return nil
 	}
-	return explained(c.authorizeTopic(call, kmsg.ACLOperationCreate, name))
-}
-
-func errRepeatedTopic(name string) *wire.Error {
-	return wire.Errorf(kerr.InvalidRequest, "the request names topic %q more than once", name)
+	return withDenialMessage(c.authorizeTopic(call, kmsg.ACLOperationCreate, name))
 }
 
 func (c *Core) planTopic(t kmsg.CreateTopicsRequestTopic) newTopic {
@@ -141,14 +131,6 @@ func (c *Core) manualAssignment(t kmsg.CreateTopicsRequestTopic) ([][]int32, *wi
 		assignment[p.Partition] = slices.Clone(p.Replicas)
 	}
 	return assignment, nil
-}
-
-// checkAssigned refuses the replicas chosen for a new partition of a topic with this replication factor.
-func (c *Core) checkAssigned(replicas []int32, factor int) *wire.Error {
-	if len(replicas) != factor {
-		return wire.Errorf(kerr.InvalidReplicaAssignment, "a partition has %d replicas where the others have %d", len(replicas), factor)
-	}
-	return c.cluster.CheckNewReplicas(replicas)
 }
 
 func (c *Core) applyNewTopic(call *Call, t newTopic, validateOnly bool) kmsg.CreateTopicsResponseTopic {

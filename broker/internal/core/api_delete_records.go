@@ -26,7 +26,8 @@ func (c *Core) deleteRecords(call *Call, req *kmsg.DeleteRecordsRequest) {
 	deletions := distinctDeletions(req)
 	var awaited []*replication.Partition
 	for _, d := range deletions {
-		if d.err = c.deleteOnLeader(call, d); d.err == nil {
+		d.err = c.deleteOnLeader(call, d)
+		if d.err == nil {
 			d.lowWatermark, d.err = lowWatermark(d.partition), wire.Err(kerr.RequestTimedOut)
 			awaited = append(awaited, d.partition)
 		}
@@ -34,7 +35,7 @@ func (c *Core) deleteRecords(call *Call, req *kmsg.DeleteRecordsRequest) {
 	call.waiter = c.await(awaited, millis(req.TimeoutMillis), func(expired bool) bool {
 		done := true
 		for _, d := range deletions {
-			done = d.settle(call.conn.broker) && done
+			done = d.checkComplete(call.conn.broker) && done
 		}
 		if done || expired {
 			call.reply(deletionResults(deletions))
@@ -64,10 +65,11 @@ func (c *Core) deleteOnLeader(call *Call, d *deletion) *wire.Error {
 	if err := c.authorizeTopic(call, kmsg.ACLOperationDelete, d.topic); err != nil {
 		return err
 	}
-	if d.partition = c.partition(d.topic, d.index); d.partition != nil && IsInternal(d.topic) {
+	d.partition = c.partition(d.topic, d.index)
+	if d.partition != nil && IsInternal(d.topic) {
 		return wire.Err(kerr.InvalidTopicException)
 	}
-	l, err := servingLog(call, d.partition, replication.NoEpoch, true)
+	l, err := localLog(call, d.partition, replication.NoEpoch, true)
 	if err != nil {
 		return err
 	}
@@ -87,8 +89,8 @@ func (c *Core) deleteOnLeader(call *Call, d *deletion) *wire.Error {
 	return nil
 }
 
-// settle reports whether the deletion has its final answer.
-func (d *deletion) settle(broker int32) bool {
+// checkComplete reports whether the deletion has its final answer.
+func (d *deletion) checkComplete(broker int32) bool {
 	if !d.err.Has(kerr.RequestTimedOut) {
 		return true
 	}

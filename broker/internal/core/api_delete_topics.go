@@ -52,18 +52,18 @@ func (c *Core) deleteTopics(call *Call, req *kmsg.DeleteTopicsRequest) {
 		call.reply(resp)
 		return
 	}
-	var doomed []*replication.Topic
+	var toDelete []*replication.Topic
 	for ref, repeated := range firstOfEach(refs, func(r topicRef) topicRef { return r }) {
 		if t, err := c.findToDelete(call, &ref, repeated); err != nil {
 			resp.Topics = append(resp.Topics, ref.result(err))
 		} else {
-			doomed = append(doomed, t)
+			toDelete = append(toDelete, t)
 		}
 	}
-	for t, repeated := range firstOfEach(doomed, func(t *replication.Topic) string { return t.Name }) {
+	for t, repeated := range firstOfEach(toDelete, func(t *replication.Topic) string { return t.Name }) {
 		err := errRepeatedTopic(t.Name) // once by name and once by id
 		if !repeated {
-			err = c.chargeMutations(call, len(t.Partitions), req.Version >= 5)
+			err = c.recordMutations(call, len(t.Partitions), req.Version >= 5)
 		}
 		if err == nil {
 			c.deleteTopic(t, "requested")
@@ -88,8 +88,8 @@ func (c *Core) findToDelete(call *Call, ref *topicRef, repeated bool) (*replicat
 	}
 	var hidden, denied *wire.Error
 	if !c.mayUseCluster(call, kmsg.ACLOperationDelete) {
-		hidden = explained(c.authorizeTopic(call, kmsg.ACLOperationDescribe, name))
-		denied = explained(c.authorizeTopic(call, kmsg.ACLOperationDelete, name))
+		hidden = withDenialMessage(c.authorizeTopic(call, kmsg.ACLOperationDescribe, name))
+		denied = withDenialMessage(c.authorizeTopic(call, kmsg.ACLOperationDelete, name))
 	}
 	if hidden != nil && (ref.named || denied != nil) {
 		return nil, hidden

@@ -15,58 +15,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// configResource is something that has settings.
-type configResource struct {
-	kind kmsg.ConfigResourceType
-	name string
-}
-
-const (
-	topicConfigs   = kmsg.ConfigResourceTypeTopic
-	brokerConfigs  = kmsg.ConfigResourceTypeBroker
-	loggerConfigs  = kmsg.ConfigResourceTypeBrokerLogger
-	metricsConfigs = kmsg.ConfigResourceTypeClientMetrics
-	groupConfigs   = kmsg.ConfigResourceTypeGroupConfig
-)
-
-// configKinds returns the types of resource that this release knows, in the order Kafka lists them.
-func (c *Core) configKinds() []kmsg.ConfigResourceType {
-	kinds := []kmsg.ConfigResourceType{groupConfigs, metricsConfigs, loggerConfigs, brokerConfigs, topicConfigs}
-	if c.settings.Release() == config.Kafka39 {
-		return kinds[1:]
-	}
-	return kinds
-}
-
-func (c *Core) checkConfigKind(kind kmsg.ConfigResourceType) *wire.Error {
-	if !slices.Contains(c.configKinds(), kind) {
-		return wire.Errorf(kerr.InvalidRequest, "resource type %d has no settings", kind)
-	}
-	return nil
-}
-
-func (c *Core) authorizeConfigs(call *Call, op kmsg.ACLOperation, r configResource) *wire.Error {
-	switch r.kind {
-	case topicConfigs:
-		return explained(c.authorizeTopic(call, op, r.name))
-	case groupConfigs:
-		return explained(c.authorize(call, op, kmsg.ACLResourceTypeGroup, r.name))
-	default:
-		return explained(c.authorizeCluster(call, op))
-	}
-}
-
-// ownBroker returns the broker that a resource names, which must be the one asked. No name means all.
-func ownBroker(call *Call, name string) (int32, *wire.Error) {
-	if name == "" {
-		return config.AllBrokers, nil
-	}
-	if id, err := strconv.Atoi(name); err != nil || id != int(call.conn.broker) {
-		return 0, wire.Errorf(kerr.InvalidRequest, "broker %d answers only for itself, not for %q", call.conn.broker, name)
-	}
-	return call.conn.broker, nil
-}
-
 // describedConfigs are a resource's settings as a reply has them.
 type describedConfigs = []kmsg.DescribeConfigsResponseResourceConfig
 
@@ -149,15 +97,11 @@ func (c *Core) configEntries(call *Call, r configResource) ([]config.Entry, *wir
 	case r.kind == metricsConfigs:
 		return c.settings.DescribeSubscription(r.name), nil
 	}
-	id, err := ownBroker(call, r.name)
+	id, err := resourceBrokerID(call, r.name)
 	if err != nil || r.kind == loggerConfigs { // there are no Log4j loggers to list
 		return nil, err
 	}
 	return c.settings.DescribeBroker(id, c.brokerIdentity(call)), nil
-}
-
-func errNamelessResource() *wire.Error {
-	return wire.Errorf(kerr.InvalidRequest, "this type of resource needs a name")
 }
 
 // brokerIdentity returns the settings that say which broker was asked.
@@ -224,23 +168,4 @@ func (c *Core) listConfigResources(call *Call, req *kmsg.ListConfigResourcesRequ
 		}
 	}
 	call.reply(resp)
-}
-
-func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
-	var names []string
-	switch kind {
-	case groupConfigs:
-		return c.settings.ConfiguredGroups()
-	case metricsConfigs:
-		return c.settings.Subscriptions()
-	case topicConfigs:
-		for _, t := range c.cluster.Topics() {
-			names = append(names, t.Name)
-		}
-	default:
-		for _, b := range c.brokers {
-			names = append(names, strconv.Itoa(int(b.ID)))
-		}
-	}
-	return names
 }

@@ -44,20 +44,3 @@ func (c *Core) electLeaders(call *Call, req *kmsg.ElectLeadersRequest) {
 	}
 	call.reply(resp)
 }
-
-// changePartition applies one of the controller's operations to a partition that a request names.
-func (c *Core) changePartition(topic string, index int32, change func(*replication.Partition, wire.Now) *wire.Error) *wire.Error {
-	p, err := c.FindPartition(topic, index)
-	if err != nil {
-		return wire.Errorf(kerr.UnknownTopicOrPartition, "%v", err)
-	}
-	return change(p, c.now)
-}
-
-func partitionIndexes(t *replication.Topic) []int32 {
-	indexes := make([]int32, len(t.Partitions))
-	for i := range indexes {
-		indexes[i] = int32(i)
-	}
-	return indexes
-}

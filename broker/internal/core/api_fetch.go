@@ -1,75 +1,18 @@
 package core
 
 import (
-	"cmp"
-	"iter"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/config"
-	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
-
-const readCommitted = 1
-
-// fetching is a Fetch request with its partitions looked up.
-type fetching struct {
-	call     *Call
-	req      *kmsg.FetchRequest
-	maxBytes int
-	reads    []read
-	// refused are the partitions that Kafka does not try to read. They go last in
-	// the reply, and do not end the wait for the others.
-	refused []read
-
-	session *fetchSession // of an incremental request
-	idle    int           // the session's partitions that need no look
-}
-
-// fetchKey names a partition as the request does: by its topic's name or id.
-type fetchKey struct {
-	topic   string
-	topicID [16]byte
-	index   int32
-}
-
-// read is one partition's part of a Fetch request.
-type read struct {
-	fetchKey
-	asked     askedRead
-	partition *replication.Partition
-	err       *wire.Error
-}
-
-// askedRead keeps no reference to the request, since a session outlives that.
-type askedRead struct {
-	FetchOffset                                             int64
-	CurrentLeaderEpoch, LastFetchedEpoch, PartitionMaxBytes int32
-}
-
-func fetchesByID(req *kmsg.FetchRequest) bool { return req.Version >= 13 }
-
-func askedReads(req *kmsg.FetchRequest) iter.Seq[read] {
-	return func(yield func(read) bool) {
-		for _, t := range req.Topics {
-			for _, p := range t.Partitions {
-				asked := askedRead{p.FetchOffset, p.CurrentLeaderEpoch, p.LastFetchedEpoch, p.PartitionMaxBytes}
-				if !yield(read{fetchKey: fetchKey{t.Topic, t.TopicID, p.Partition}, asked: asked}) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // distinctReads gives a partition that is named twice its first place and its last values.
 func distinctReads(req *kmsg.FetchRequest) []read {
 	var reads []read
 	places := map[fetchKey]int{}
-	for r := range askedReads(req) {
+	for r := range requestedReads(req) {
 		if i, repeated := places[r.fetchKey]; repeated {
 			reads[i] = r
 		} else {
@@ -81,7 +24,7 @@ func distinctReads(req *kmsg.FetchRequest) []read {
 
 func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 	if !knownIsolation(req.IsolationLevel) {
-		call.reply(unreadableFetch(req))
+		call.reply(fetchErrorResponse(req))
 		return
 	}
 	session, err := c.sessionFor(call.conn.broker, req)
@@ -99,8 +42,9 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 	f.reads = reads[:0]
 	watched := make([]*replication.Partition, 0, len(reads))
 	for _, r := range reads {
-		c.lookUp(f, &r)
-		if f.add(r); r.err == nil {
+		c.resolveRead(f, &r)
+		f.add(r)
+		if r.err == nil {
 			watched = append(watched, r.partition)
 		}
 	}
@@ -119,24 +63,6 @@ func (c *Core) fetchIncrementally(f *fetching) {
 		return c.tryFetch(f, expired)
 	})
 	f.call.waiter = s.waiter
-}
-
-func (c *Core) lookUp(f *fetching, r *read) {
-	topic, name, err := c.namedTopic(fetchesByID(f.req), r.topicID, r.topic)
-	if err == nil {
-		err = c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
-	}
-	if r.partition, r.err = topic.Partition(r.index), err; err == nil && r.partition == nil {
-		r.err = wire.Err(kerr.UnknownTopicOrPartition)
-	}
-}
-
-func (f *fetching) add(r read) {
-	if r.err != nil {
-		f.refused = append(f.refused, r)
-	} else {
-		f.reads = append(f.reads, r)
-	}
 }
 
 func (c *Core) tryFetch(f *fetching, expired bool) bool {
@@ -164,93 +90,4 @@ func (c *Core) fetchReady(f *fetching) bool {
 		}
 	}
 	return missing <= 0 || len(f.reads)+f.idle == 0
-}
-
-func knownIsolation(level int8) bool { return level == 0 || level == readCommitted }
-
-// visibleEnd returns the offset up to which a consumer may read.
-func visibleEnd(l *log.Log, isolation int8) int64 {
-	if isolation == readCommitted {
-		return l.LastStableOffset()
-	}
-	return l.HighWatermark()
-}
-
-// openRead fills in all of a partition's answer but the records, and returns the
-// log to read them from. That is nil if the answer is complete: an error, another
-// replica to ask, or the point where the client's history diverges.
-func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartition) *log.Log {
-	*out = failedRead(r, nil)
-	l, err := f.logFor(r)
-	if err != nil {
-		out.ErrorCode = err.Code()
-		return nil
-	}
-	if f.req.Version < 10 && c.settings.Release() == config.Kafka39 && r.partition.Config().CompressionType == "zstd" {
-		out.ErrorCode, out.AbortedTransactions = kerr.UnsupportedCompressionType.Code, []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
-		return nil
-	}
-	offset := r.asked.FetchOffset
-	outOfRange := offset < l.StartOffset() || offset > l.EndOffset()
-	readable := l
-	if nearer := c.nearerReplica(f, r); nearer != nil {
-		out.PreferredReadReplica, readable, outOfRange = nearer.Broker.ID, nil, false
-	} else if last := r.asked.LastFetchedEpoch; last >= 0 && offset >= l.StartOffset() {
-		if epoch, end := l.EndOfEpoch(last); end < 0 {
-			outOfRange = true
-		} else if epoch < last || end < offset {
-			out.DivergingEpoch.Epoch, out.DivergingEpoch.EndOffset, readable, outOfRange = epoch, end, nil, false
-		}
-	}
-	if outOfRange {
-		out.ErrorCode = kerr.OffsetOutOfRange.Code
-		return nil
-	}
-	out.HighWatermark, out.LastStableOffset, out.LogStartOffset = l.HighWatermark(), l.LastStableOffset(), l.StartOffset()
-	return readable
-}
-
-// logFor returns the log that a read is from. Followers here do not fetch over
-// the wire, so a client that names a broker as itself is a replica nobody knows.
-func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
-	epoch := max(r.asked.CurrentLeaderEpoch, replication.NoEpoch)
-	switch {
-	case max(f.req.ReplicaID, f.req.ReplicaState.ID) < 0:
-		return r.partition.LogOn(f.call.conn.broker, epoch, f.req.Version < 11)
-	case epoch == replication.NoEpoch:
-		return nil, wire.Err(kerr.NotLeaderForPartition)
-	}
-	_, err := r.partition.LogOn(f.call.conn.broker, epoch, true)
-	return nil, cmp.Or(err, wire.Err(kerr.UnknownLeaderEpoch))
-}
-
-// refusedRead answers for a partition that was not looked at. Unlike a failed read it has an aborted list.
-func refusedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
-	out := failedRead(r, err)
-	out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
-	return out
-}
-
-func failedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
-	out := kmsg.NewFetchResponseTopicPartition()
-	out.Partition, out.ErrorCode, out.HighWatermark = r.index, err.Code(), -1
-	return out
-}
-
-const rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
-
-// nearerReplica returns the in-sync follower in the client's rack that the leader sends it to (KIP-392), or nil.
-func (c *Core) nearerReplica(f *fetching, r read) (best *replication.Replica) {
-	p, rack := r.partition, f.req.Rack
-	if rack == "" || p.Leader != f.call.conn.broker || c.settings.Broker().ReplicaSelectorClass != rackAwareSelector || c.cluster.Broker(p.Leader).Rack == rack {
-		return nil
-	}
-	for _, id := range p.ISR {
-		replica := p.Replica(id)
-		holds := replica.Log.StartOffset() <= r.asked.FetchOffset && r.asked.FetchOffset <= replica.Log.EndOffset()
-		if replica.Broker.Rack == rack && holds && (best == nil || replica.Log.EndOffset() > best.Log.EndOffset()) {
-			best = replica
-		}
-	}
-	return best
 }

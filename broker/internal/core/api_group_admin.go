@@ -16,7 +16,7 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 	listed := 0
 	for _, id := range req.Groups {
 		described := kmsg.NewDescribeGroupsResponseGroup()
-		_, err := c.anyGroup(call, kmsg.ACLOperationDescribe, id)
+		_, err := c.checkGroupRequest(call, kmsg.ACLOperationDescribe, id)
 		if err = cmp.Or(err, checkListed(listed, "members")); err != nil {
 			described.Group, described.ErrorCode = id, err.Code()
 		} else {
@@ -72,7 +72,7 @@ func (c *Core) deleteGroups(call *Call, req *kmsg.DeleteGroupsRequest) {
 
 func (c *Core) deleteGroup(call *Call, id string, done func(*wire.Error)) {
 	var records []group.Record
-	p, err := c.anyGroup(call, kmsg.ACLOperationDelete, id)
+	p, err := c.checkGroupRequest(call, kmsg.ACLOperationDelete, id)
 	if err == nil {
 		records, err = c.groups.DeleteGroup(id)
 	}

@@ -85,18 +85,19 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 	if since, known := firstVersionWith[asked.Timestamp]; asked.Timestamp < 0 && (!known || req.Version < since) {
 		return noPosition, wire.Err(kerr.UnsupportedVersion)
 	}
-	l, err := servingLog(call, p, asked.CurrentLeaderEpoch, req.ReplicaID != debuggingReplica)
+	l, err := localLog(call, p, asked.CurrentLeaderEpoch, req.ReplicaID != debuggingReplica)
 	if err != nil {
 		return noPosition, err
 	}
 	end := l.EndOffset()
 	// Until a new leader's high watermark reaches its epoch, the latest offset could seem to go back.
-	var unsure *wire.Error
+	var notReady *wire.Error
 	if req.ReplicaID == consumerReplica {
 		end = visibleEnd(l, req.IsolationLevel)
 		if l.HighWatermark() < p.EpochStart {
-			if unsure = wire.Err(kerr.OffsetNotAvailable); req.Version < 5 {
-				unsure = wire.Err(kerr.LeaderNotAvailable)
+			notReady = wire.Err(kerr.OffsetNotAvailable)
+			if req.Version < 5 {
+				notReady = wire.Err(kerr.LeaderNotAvailable)
 			}
 		}
 	}
@@ -108,7 +109,7 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 	case latestTieredOffset, earliestPendingUpload:
 		return noPosition, nil
 	case latestOffset:
-		if unsure == nil {
+		if notReady == nil {
 			return log.Position{Offset: end, Timestamp: -1, LeaderEpoch: p.LeaderEpoch}, nil
 		}
 	case maxTimestampOffset:
@@ -117,7 +118,7 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 		at, found = l.OffsetAt(asked.Timestamp)
 	}
 	if !found || at.Offset >= end {
-		return noPosition, unsure
+		return noPosition, notReady
 	}
 	return at, nil
 }

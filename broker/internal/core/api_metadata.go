@@ -13,8 +13,6 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-var noTopicID [16]byte
-
 func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 	resp := kmsg.NewPtrMetadataResponse()
 	hasID := func(t kmsg.MetadataRequestTopic) bool { return t.TopicID != noTopicID }
@@ -57,18 +55,6 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 		}
 	}
 	call.reply(resp)
-}
-
-// distinct returns the keys of items without repeats, in order of first appearance.
-func distinct[T any, K comparable](items []T, key func(T) K) []K {
-	var keys []K
-	seen := map[K]bool{}
-	for _, item := range items {
-		if k := key(item); !seen[k] {
-			seen[k], keys = true, append(keys, k)
-		}
-	}
-	return keys
 }
 
 func refuseMetadata(req *kmsg.MetadataRequest, err *kerr.Error) *kmsg.MetadataResponse {
@@ -169,14 +155,4 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 		}
 	}
 	return topic
-}
-
-func (c *Core) offlineReplicas(p *replication.Partition) []int32 {
-	var ids []int32
-	for _, r := range p.Replicas() {
-		if r.Broker.Fenced {
-			ids = append(ids, r.Broker.ID)
-		}
-	}
-	return ids
 }

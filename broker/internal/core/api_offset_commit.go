@@ -112,7 +112,7 @@ func (c *Core) txnOffsetCommit(call *Call, req *kmsg.TxnOffsetCommitRequest) {
 	}
 	if len(commit.Offsets) == 0 {
 		answer(nil)
-	} else if p, err := c.namedGroup(call, kmsg.ACLOperationRead, req.Group); err != nil {
+	} else if p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group); err != nil {
 		answer(err)
 	} else if err := c.verifyTxnOffsetCommit(req, p); err != nil {
 		answer(err)

@@ -18,7 +18,7 @@ func (c *Core) offsetDelete(call *Call, req *kmsg.OffsetDeleteRequest) {
 			call.reply(results.deleteResponse())
 		}
 	}
-	p, err := c.namedGroup(call, kmsg.ACLOperationDelete, req.Group)
+	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationDelete, req.Group)
 	if err != nil {
 		answer(err)
 		return

@@ -46,7 +46,7 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 
 // fetchGroupOffsets adds the number of offsets that it finds to listed.
 func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked kmsg.OffsetFetchRequestGroup, listed *int, done func([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error)) {
-	p, err := c.anyGroup(call, kmsg.ACLOperationDescribe, asked.Group)
+	p, err := c.checkGroupRequest(call, kmsg.ACLOperationDescribe, asked.Group)
 	if req.Version == 0 {
 		err = errOffsetsInZooKeeper()
 	}

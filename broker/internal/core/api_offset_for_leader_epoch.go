@@ -1,11 +1,8 @@
 package core
 
 import (
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/log"
-	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -19,11 +16,12 @@ func (c *Core) offsetForLeaderEpoch(call *Call, req *kmsg.OffsetForLeaderEpochRe
 		topic := kmsg.OffsetForLeaderEpochResponseTopic{Topic: t.Topic}
 		for _, asked := range t.Partitions {
 			out := kmsg.OffsetForLeaderEpochResponseTopicPartition{Partition: asked.Partition, LeaderEpoch: -1, EndOffset: -1}
-			l, err := servingLog(call, c.partition(t.Topic, asked.Partition), asked.CurrentLeaderEpoch, true)
+			l, err := localLog(call, c.partition(t.Topic, asked.Partition), asked.CurrentLeaderEpoch, true)
 			if denied != nil {
 				err = denied
 			}
-			if out.ErrorCode = err.Code(); err == nil {
+			out.ErrorCode = err.Code()
+			if err == nil {
 				out.LeaderEpoch, out.EndOffset = l.EndOfEpoch(asked.LeaderEpoch)
 			}
 			topic.Partitions = append(topic.Partitions, out)
@@ -31,12 +29,4 @@ func (c *Core) offsetForLeaderEpoch(call *Call, req *kmsg.OffsetForLeaderEpochRe
 		resp.Topics = append(resp.Topics, topic)
 	}
 	call.reply(resp)
-}
-
-// servingLog returns the called broker's log of a partition, which may be nil, or the error to answer.
-func servingLog(call *Call, p *replication.Partition, leaderEpoch int32, leaderOnly bool) (*log.Log, *wire.Error) {
-	if p == nil {
-		return nil, wire.Err(kerr.UnknownTopicOrPartition)
-	}
-	return p.LogOn(call.conn.broker, leaderEpoch, leaderOnly)
 }

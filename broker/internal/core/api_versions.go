@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,9 +8,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/kafsim/kafsim/config"
-	"github.com/kafsim/kafsim/wire"
 )
 
 var softwareName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`) })
@@ -40,24 +36,4 @@ func (c *Core) advertisedVersions(key kmsg.Key) kmsg.ApiVersionsResponseApiKey {
 		versions.Min = 0 // as Kafka does: older librdkafka turns compression off otherwise
 	}
 	return kmsg.ApiVersionsResponseApiKey{ApiKey: key.Int16(), MinVersion: versions.Min, MaxVersion: versions.Max}
-}
-
-func versionsIn(release config.Release, key kmsg.Key) (wire.Range, bool) {
-	if release == config.Kafka39 {
-		return wire.Versions39(key)
-	}
-	return wire.Versions(key)
-}
-
-// unsupportedVersion says why a connection is closed, and which release would have served it.
-func (r *Runner) unsupportedVersion(h wire.Header) error {
-	served := r.apis[h.Key].versions
-	advice := "no --kafka-version serves it"
-	for _, release := range []config.Release{config.Kafka39, config.Kafka43} {
-		if versions, _ := versionsIn(release, h.Key); versions.Contains(h.Version) {
-			advice = fmt.Sprintf("--kafka-version %s serves it", release)
-		}
-	}
-	return fmt.Errorf("client %q sent %s v%d, and as Kafka %s the versions served are %d to %d; %s",
-		h.ClientID, h.Key.Name(), h.Version, r.opts.KafkaVersion, served.Min, served.Max, advice)
 }

@@ -86,7 +86,7 @@ func (c *Core) auditAnswer(call *Call, o Outcome) {
 			}
 			switch {
 			case w.partition == nil || w.batch == nil:
-			case w.stored && resp != nil && !call.conn.deserted && resp.Topics[i].Partitions[j].ErrorCode == 0:
+			case w.stored && resp != nil && !call.conn.clientGone && resp.Topics[i].Partitions[j].ErrorCode == 0:
 				c.auditor.Acknowledged(call.auditedWrite(w))
 			default:
 				c.auditor.Unacknowledged(call.auditedWrite(w))

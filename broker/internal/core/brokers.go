@@ -44,7 +44,7 @@ func (c *Core) KillBroker(id int32) error {
 	return c.control(id, func(b *brokerState) error {
 		if !b.State.Down() {
 			c.emitBroker(b, zapcore.WarnLevel, "broker-killed", "was killed")
-			c.hangUpAll(b)
+			c.closeBrokerConns(b)
 			c.fetchSessions.closeAll(id)
 			c.cluster.Kill(b.Broker, c.now)
 		}
@@ -67,7 +67,7 @@ func (c *Core) StopBroker(id int32) error {
 			c.emitBroker(b, zapcore.InfoLevel, "broker-stopped", "is shutting down")
 			c.cluster.Stop(b.Broker, c.now)
 			c.settle() // waiting requests learn that their leader has moved
-			c.hangUpAll(b)
+			c.closeBrokerConns(b)
 			c.fetchSessions.closeAll(id)
 		}
 		return nil
@@ -118,9 +118,9 @@ func (c *Core) ThawBroker(id int32) error {
 			c.emitBroker(b, zapcore.InfoLevel, "broker-thawed", "is thawed")
 			c.cluster.Thaw(b.Broker, c.now)
 			for _, conn := range b.connsInOrder() {
-				if conn.held != nil {
-					c.later(conn.held)
-					conn.held = nil
+				if conn.onThaw != nil {
+					c.later(conn.onThaw)
+					conn.onThaw = nil
 				}
 			}
 		}
@@ -128,8 +128,8 @@ func (c *Core) ThawBroker(id int32) error {
 	})
 }
 
-// HoldBackReplication sets whether a broker's followers are paused, and how late they copy each write.
-func (c *Core) HoldBackReplication(id int32, paused bool, lag time.Duration) error {
+// SetReplicationDelay sets whether a broker's followers are paused, and how late they copy each write.
+func (c *Core) SetReplicationDelay(id int32, paused bool, lag time.Duration) error {
 	return c.control(id, func(b *brokerState) error {
 		switch {
 		case paused:
@@ -165,21 +165,21 @@ func (c *Core) control(id int32, change func(*brokerState) error) error {
 // whenRunning takes a connection's next action now, or when its frozen broker thaws.
 func (c *Core) whenRunning(conn *Conn, action func()) {
 	if c.brokers[conn.broker-1].State == replication.Frozen {
-		conn.held = action
+		conn.onThaw = action
 	} else {
 		action()
 	}
 }
 
-func (c *Core) hangUpEveryone() {
+func (c *Core) closeAllConns() {
 	for _, b := range c.brokers {
-		c.hangUpAll(b)
+		c.closeBrokerConns(b)
 	}
 }
 
-func (c *Core) hangUpAll(b *brokerState) {
+func (c *Core) closeBrokerConns(b *brokerState) {
 	for _, conn := range b.connsInOrder() {
-		c.hangUp(conn)
+		c.closeConn(conn)
 	}
 }
 

@@ -16,7 +16,7 @@ type Call struct {
 	request kmsg.Request // its byte fields alias the frame
 
 	produce  *validatedProduce
-	hit      *hit          // nil unless a fault hits the request
+	hit      *faultHit     // nil unless a fault hits the request
 	waiter   *waiter       // dropped if the connection closes
 	throttle time.Duration // what the quotas ask of the client
 	served   bool          // its broker has read it, which a frozen one has not
@@ -37,8 +37,8 @@ func (c *Core) serve(a api, call *Call) {
 	case conn.hungBy != nil:
 		// Answers keep their order, so none can follow. Reading on shows when the client leaves.
 		call.send(Outcome{})
-	case c.outsideSession(call):
-	case !c.faults.Watches(a.key, conn.origin()) || c.intercept(call):
+	case c.closeIfUnauthenticated(call):
+	case !c.faults.Watches(a.key, conn.origin()) || c.applyRequestFaults(call):
 		a.serve(c, call)
 	}
 }
@@ -54,7 +54,7 @@ func (call *Call) reply(resp kmsg.Response) {
 func (call *Call) finish(o Outcome) {
 	call.conn.core.applyQuotas(call, &o)
 	if call.hit != nil {
-		call.conn.core.distort(call, o)
+		call.conn.core.applyResponseFaults(call, o)
 		return
 	}
 	call.conn.core.whenRunning(call.conn, func() { call.send(o) })

@@ -198,7 +198,7 @@ func (c *Core) expireProducers(u *cleanup) {
 // queueCompaction has a partition compacted off the lock. In a jump of the clock,
 // and with a manual one, it is compacted at once, so that the outcome is settled.
 func (c *Core) queueCompaction(u *cleanup) {
-	if c.jumping || c.runner.alarm == nil {
+	if c.jumping || c.runner.realTimer == nil {
 		for pass := c.planCompaction(u); pass != nil; pass = c.planCompaction(u) {
 			pass.Run()
 			c.installCompaction(u, pass)
@@ -222,13 +222,15 @@ func (c *Core) compactQueued() {
 	var passes int
 	for more := true; more; {
 		c.runner.Step(func(current *Core) {
-			if more = current == c && !c.runner.closed; !more {
+			more = current == c && !c.runner.closed
+			if !more {
 				return
 			}
 			if pass != nil && u.passes == passes { // or a jump has overtaken it
 				c.installCompaction(u, pass)
 			}
-			if u, pass = c.nextCompaction(); pass != nil {
+			u, pass = c.nextCompaction()
+			if pass != nil {
 				passes = u.passes
 			}
 			more, c.cleaner.working = pass != nil, pass != nil

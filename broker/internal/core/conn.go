@@ -23,8 +23,8 @@ type Peer struct {
 	Host string
 	// Direct says that Host is right for this client whatever is advertised.
 	Direct bool
-	// HangUp closes the connection.
-	HangUp func()
+	// Disconnect closes the connection.
+	Disconnect func()
 	// Wake says that the outcome of a request that had to wait is about to be sent.
 	Wake func()
 }
@@ -43,10 +43,10 @@ type Conn struct {
 	client acl.Client
 	login  login
 	call   *Call
-	held   func() // what waits for a frozen broker
+	onThaw func() // what waits for a frozen broker
 	closed bool
-	// deserted is set once the client is known to have left requests behind, whose answers it will not read.
-	deserted bool
+	// clientGone is set once the client is known to have left requests behind, whose answers it will not read.
+	clientGone bool
 
 	// What faults go by.
 	clientID         string // of the latest request
@@ -133,7 +133,7 @@ func (conn *Conn) Handle(f Frame) error {
 		}
 		c.whenRunning(conn, func() { c.serve(a, call) })
 		c.settle()
-		c.chargeWork(call) // waiting is not work
+		c.recordRequestTime(call) // waiting is not work
 		call.waited, conn.woke = true, c.runner.wakes > wakes
 		if conn.call == call && call.produce != nil {
 			c.auditDelay(call)
@@ -158,11 +158,11 @@ var ErrClosed = errors.New("the connection is closed")
 // Outcomes delivers the outcome of each request.
 func (conn *Conn) Outcomes() <-chan Outcome { return conn.outcomes }
 
-// Deserted reports that the client has gone, and that its requests are still to be served.
-func (conn *Conn) Deserted() {
+// MarkClientGone reports that the client has gone, and that its requests are still to be served.
+func (conn *Conn) MarkClientGone() {
 	conn.step(func(c *Core) {
-		if !conn.deserted {
-			conn.deserted = true
+		if !conn.clientGone {
+			conn.clientGone = true
 			c.emit(journal.Event{
 				Level: zapcore.DebugLevel, Kind: "client-left", Cause: "disconnected", Broker: conn.broker, Client: conn.clientID,
 				Message: fmt.Sprintf("a client at %s leaves broker %d with requests that will still be served", conn.client.Host, conn.broker),
@@ -172,12 +172,13 @@ func (conn *Conn) Deserted() {
 }
 
 // Close reports that the connection has gone.
-func (conn *Conn) Close() { conn.step(func(c *Core) { c.hangUp(conn) }) }
+func (conn *Conn) Close() { conn.step(func(c *Core) { c.closeConn(conn) }) }
 
 // step runs f unless the connection is closed, which after a reset it is.
 func (conn *Conn) step(f func(*Core)) (ran bool) {
 	conn.core.runner.Step(func(c *Core) {
-		if ran = !conn.closed; ran {
+		ran = !conn.closed
+		if ran {
 			f(c)
 		}
 	})
@@ -196,7 +197,8 @@ func (conn *Conn) decode(call *Call) (api, error) {
 	a, served := conn.core.runner.apis[header.Key]
 	switch {
 	case served && a.versions.Contains(header.Version):
-		if call.request, err = wire.ParseBody(header, body); err != nil {
+		call.request, err = wire.ParseBody(header, body)
+		if err != nil {
 			err = fmt.Errorf("client %q sent a malformed %s v%d request: %w", header.ClientID, header.Key.Name(), header.Version, err)
 		}
 	case header.Key == kmsg.ApiVersions:
@@ -209,14 +211,14 @@ func (conn *Conn) decode(call *Call) (api, error) {
 	return a, err
 }
 
-// hangUp closes a connection and drops the request it has in progress.
-func (c *Core) hangUp(conn *Conn) {
+// closeConn closes a connection and drops the request it has in progress.
+func (c *Core) closeConn(conn *Conn) {
 	if conn.closed {
 		return
 	}
 	conn.closed = true
 	delete(c.brokers[conn.broker-1].conns, conn.id)
-	conn.peer.HangUp()
+	conn.peer.Disconnect()
 	if call := conn.call; call != nil {
 		c.cancel(call.waiter)
 		call.send(Outcome{Close: true})

@@ -97,7 +97,8 @@ func (c *Core) countFetched(resp kmsg.Response) {
 				size += len(chunk)
 			}
 		}
-		if records = records[n:]; size == 0 {
+		records = records[n:]
+		if size == 0 {
 			continue
 		}
 		if topic, _, _ := c.namedTopic(fetch.Version >= 13, t.TopicID, t.Topic); topic != nil {

@@ -38,7 +38,7 @@ func FuzzDispatch(f *testing.F) {
 		r.Step(func(c *Core) { _, _ = c.CreateTopic(config.TopicSpec{Name: "t", Partitions: 2}, "configured") })
 		var conns []*Conn
 		for frame := range framesOf(stream) {
-			conn, _ := r.Connect(1, Peer{HangUp: func() {}, Wake: func() {}})
+			conn, _ := r.Connect(1, Peer{Disconnect: func() {}, Wake: func() {}})
 			before := allocatedBytes()
 			reserved := conn.Reserve(len(frame))
 			copy(reserved.Bytes, frame)

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"net"
+	"slices"
 	"strconv"
 )
 
@@ -70,3 +71,11 @@ func (c *Core) liveNodes(call *Call) []node {
 // controllerID returns what replies call the controller. In KRaft that is any
 // live broker, which forwards to the real one; the one that was asked is known to work.
 func (c *Core) controllerID(call *Call) int32 { return call.conn.broker }
+
+// leaderEndpoints returns the live brokers among the leaders that a reply names (KIP-951).
+func (c *Core) leaderEndpoints(call *Call, leaders []int32) []node {
+	if len(leaders) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(c.liveNodes(call), func(n node) bool { return !slices.Contains(leaders, n.id) })
+}

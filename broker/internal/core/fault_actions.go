@@ -17,47 +17,47 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// hit is what faults do to one call.
-type hit struct {
+// faultHit is what faults do to one call.
+type faultHit struct {
 	fault.Hits
 	// failed is the part of the request that is answered with Fate's error.
 	failed kmsg.Request
 	delay  timers.Timer
 }
 
-// intercept applies the faults that hit a request, and reports whether its handler should still run.
-func (c *Core) intercept(call *Call) (serve bool) {
-	req := c.spelledOut(call)
-	h := &hit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName, c.rand)}
-	for _, f := range []*fault.Fault{h.Fate, h.Delay, h.Throttle} {
+// applyRequestFaults applies the faults that hit a request, and reports whether its handler should still run.
+func (c *Core) applyRequestFaults(call *Call) (serve bool) {
+	req := c.expandRequest(call)
+	h := &faultHit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName, c.rand)}
+	for _, f := range []*fault.Fault{h.Failure, h.Delay, h.Throttle} {
 		if f != nil {
 			call.hit = h
 			c.emitHit(call, f)
 		}
 	}
-	if h.Fate == nil {
+	if h.Failure == nil {
 		return true
 	}
-	switch h.Fate.Action {
+	switch h.Failure.Action {
 	case fault.DropRequest:
 		call.finish(Outcome{Close: true})
 		return false
 	case fault.Hang:
-		call.conn.hungBy = h.Fate
+		call.conn.hungBy = h.Failure
 		call.send(Outcome{})
 		return false
 	case fault.Error:
 		var rest kmsg.Request
-		h.failed, rest = h.Fate.Split(req, c.topicName)
-		return c.keepBack(call, rest)
+		h.failed, rest = h.Failure.Split(req, c.topicName)
+		return c.removeFailedParts(call, rest)
 	case fault.ErrorAfter:
-		h.failed, _ = h.Fate.Split(req, c.topicName)
+		h.failed, _ = h.Failure.Split(req, c.topicName)
 	}
 	return true
 }
 
-// spelledOut returns a request that names all it is about, where the client's only implies that.
-func (c *Core) spelledOut(call *Call) kmsg.Request {
+// expandRequest returns a request that names all it is about, where the client's only implies that.
+func (c *Core) expandRequest(call *Call) kmsg.Request {
 	switch req := call.request.(type) {
 	case *kmsg.MetadataRequest:
 		if req.Topics == nil {
@@ -65,7 +65,7 @@ func (c *Core) spelledOut(call *Call) kmsg.Request {
 		}
 	case *kmsg.FetchRequest:
 		if s := c.fetchSessions.byBroker[call.conn.broker][req.SessionID]; s != nil && req.SessionEpoch > 0 {
-			return wholeSession(s, *req)
+			return expandSession(s, *req)
 		}
 	}
 	return call.request
@@ -80,13 +80,13 @@ func (c *Core) allTopics(call *Call, req kmsg.MetadataRequest) *kmsg.MetadataReq
 	return &req
 }
 
-// wholeSession names the partitions that a session will have once it has taken in a request.
-func wholeSession(s *fetchSession, req kmsg.FetchRequest) *kmsg.FetchRequest {
+// expandSession names the partitions that a session will have once it has taken in a request.
+func expandSession(s *fetchSession, req kmsg.FetchRequest) *kmsg.FetchRequest {
 	keys := map[fetchKey]bool{}
 	for key := range s.partitions {
 		keys[key] = true
 	}
-	for r := range askedReads(&req) {
+	for r := range requestedReads(&req) {
 		keys[r.fetchKey] = true
 	}
 	for _, t := range req.ForgottenTopics {
@@ -107,11 +107,11 @@ func wholeSession(s *fetchSession, req kmsg.FetchRequest) *kmsg.FetchRequest {
 	return &req
 }
 
-// keepBack keeps the failed part of a request from its handler, and reports whether that has anything to do.
-func (c *Core) keepBack(call *Call, rest kmsg.Request) bool {
+// removeFailedParts keeps the failed part of a request from its handler, and reports whether that has anything to do.
+func (c *Core) removeFailedParts(call *Call, rest kmsg.Request) bool {
 	switch req := call.request.(type) {
 	case *kmsg.ProduceRequest:
-		c.keepBackWrites(call, req)
+		c.failWrites(call, req)
 		return true
 	case *kmsg.FetchRequest:
 		req.MaxWaitMillis = 0 // an error ends the wait; reading changes nothing, and keeps the session in step
@@ -119,7 +119,8 @@ func (c *Core) keepBack(call *Call, rest kmsg.Request) bool {
 	case *kmsg.MetadataRequest:
 		// The reply lists the brokers all the same. The failed topics must not be created.
 		if others, ok := rest.(*kmsg.MetadataRequest); req.Topics != nil {
-			if req.Topics = req.Topics[:0:0]; ok {
+			req.Topics = req.Topics[:0:0]
+			if ok {
 				req.Topics = others.Topics
 			}
 		}
@@ -133,12 +134,12 @@ func (c *Core) keepBack(call *Call, rest kmsg.Request) bool {
 	return true
 }
 
-func (c *Core) keepBackWrites(call *Call, req *kmsg.ProduceRequest) {
+func (c *Core) failWrites(call *Call, req *kmsg.ProduceRequest) {
 	writes := call.produce.writes
 	for _, t := range req.Topics {
 		_, name, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
 		for i, p := range t.Partitions {
-			if call.hit.Fate.Covers(name, p.Partition) {
+			if call.hit.Failure.Covers(name, p.Partition) {
 				writes[i].malformed = wire.Err(kerr.InvalidRecord) // the fault's error replaces it in the reply
 			}
 		}
@@ -146,13 +147,13 @@ func (c *Core) keepBackWrites(call *Call, req *kmsg.ProduceRequest) {
 	}
 }
 
-// distort changes a call's outcome as its faults say, and sends it when they allow.
-func (c *Core) distort(call *Call, o Outcome) {
+// applyResponseFaults changes a call's outcome as its faults say, and sends it when they allow.
+func (c *Core) applyResponseFaults(call *Call, o Outcome) {
 	h := call.hit
 	switch {
 	case h.failed != nil && o.Response != nil:
-		o.Response = h.Fate.Fail(h.failed, o.Response, c.topicName)
-	case h.Fate != nil:
+		o.Response = h.Failure.Fail(h.failed, o.Response, c.topicName)
+	case h.Failure != nil:
 		o = Outcome{Close: true} // which is also how Kafka reports an error to acks=0
 	}
 	if h.Throttle != nil {
@@ -170,7 +171,7 @@ func (c *Core) distort(call *Call, o Outcome) {
 }
 
 // endDelay lets the answer go now, or as soon as there is one.
-func (h *hit) endDelay(c *Core) {
+func (h *faultHit) endDelay(c *Core) {
 	h.Delay = nil
 	if !h.delay.At().IsZero() {
 		c.timers.Stop(&h.delay)

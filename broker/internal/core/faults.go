@@ -29,7 +29,7 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	if f.Broker != 0 && c.cluster.Broker(f.Broker) == nil {
 		return nil, fmt.Errorf("there is no broker %d: ids go from 1 to %d", f.Broker, len(c.brokers))
 	}
-	if old := c.faults.Surplus(); old != nil {
+	if old := c.faults.OldestEnded(); old != nil {
 		c.endFault(c.faults.Remove(old.ID), "removed")
 	}
 	if err := c.faults.Add(f); err != nil {
@@ -83,7 +83,7 @@ func (c *Core) endFault(f *fault.Fault, cause string) {
 	for _, b := range c.brokers {
 		for _, conn := range b.connsInOrder() {
 			if conn.hungBy == f {
-				c.hangUp(conn)
+				c.closeConn(conn)
 			} else if call := conn.call; cause == "removed" && call != nil && call.hit != nil && call.hit.Delay == f {
 				call.hit.endDelay(c)
 			}
@@ -111,7 +111,7 @@ func (c *Core) heartbeatsHeld(conn *Conn, group string, session time.Duration) b
 	if conn.hungBy != nil && conn.hungBy.Outlasts(c.now.Add(session)) {
 		return true
 	}
-	return c.faults.Starves(heartbeat, conn.origin(), group, c.now.Time, session)
+	return c.faults.BlocksHeartbeats(heartbeat, conn.origin(), group, c.now.Time, session)
 }
 
 func (conn *Conn) origin() fault.Origin {

@@ -73,7 +73,7 @@ func (c *Core) sessionFor(broker int32, req *kmsg.FetchRequest) (*fetchSession, 
 	case s.byID != fetchesByID(req):
 		return nil, wire.Err(kerr.FetchSessionTopicIDError)
 	}
-	for r := range askedReads(req) {
+	for r := range requestedReads(req) {
 		c.fetchSessions.put(s, r).activate()
 	}
 	for _, t := range req.ForgottenTopics {
@@ -192,7 +192,8 @@ func (all *fetchSessions) unwatch(sp *sessionPartition) {
 	last := watchers[len(watchers)-1]
 	watchers[sp.watcher-1], last.watcher = last, sp.watcher
 	watchers[len(watchers)-1], sp.watcher = nil, 0
-	if all.watchers[sp.partition] = watchers[:len(watchers)-1]; len(watchers) == 1 {
+	all.watchers[sp.partition] = watchers[:len(watchers)-1]
+	if len(watchers) == 1 {
 		delete(all.watchers, sp.partition)
 	}
 }
@@ -240,7 +241,8 @@ func (c *Core) activeReads(f *fetching) {
 	f.reads, f.refused = f.reads[:0], f.refused[:0]
 	for _, sp := range s.active {
 		r := sp.read
-		if c.lookUp(f, &r); r.partition != sp.partition {
+		c.resolveRead(f, &r)
+		if r.partition != sp.partition {
 			c.fetchSessions.unwatch(sp)
 			sp.partition = r.partition
 		}

@@ -133,16 +133,16 @@ func groupClient(call *Call) group.Client {
 	return group.Client{ID: call.header.ClientID, Host: call.conn.client.Host, Conn: call.conn.id}
 }
 
-// anyGroup makes the checks that precede a request to the coordinator of a group, whose id may be empty.
-func (c *Core) anyGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
+// checkGroupRequest makes the checks that precede a request to the coordinator of a group, whose id may be empty.
+func (c *Core) checkGroupRequest(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
 	if err := c.authorizeGroup(call, op, id); err != nil {
 		return nil, err
 	}
 	return c.coordinatingGroup(call, id)
 }
 
-// namedGroup is anyGroup for the requests in which Kafka refuses an empty id.
-func (c *Core) namedGroup(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
+// checkNonEmptyGroupRequest is checkGroupRequest for the requests in which Kafka refuses an empty id.
+func (c *Core) checkNonEmptyGroupRequest(call *Call, op kmsg.ACLOperation, id string) (*replication.Partition, *wire.Error) {
 	if err := c.authorizeGroup(call, op, id); err != nil {
 		return nil, err
 	}

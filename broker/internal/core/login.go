@@ -62,9 +62,9 @@ func (l *login) admit(h wire.Header) error {
 	return nil
 }
 
-// outsideSession hangs up on a client whose request interrupts its login, or
+// closeIfUnauthenticated hangs up on a client whose request interrupts its login, or
 // comes after connections.max.reauth.ms.
-func (c *Core) outsideSession(call *Call) bool {
+func (c *Core) closeIfUnauthenticated(call *Call) bool {
 	switch l, key := &call.conn.login, call.header.Key; {
 	case l.exchange != nil && key != kmsg.SASLAuthenticate:
 		err := wire.Errorf(kerr.IllegalSaslState, "%s came in the middle of a login", key.Name())

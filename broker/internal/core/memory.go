@@ -101,7 +101,8 @@ func (c *Core) evict(size int64) {
 			for _, r := range p.Replicas() {
 				evicted, starts = max(evicted, r.Log.StartOffset()-starts[0]), starts[1:]
 			}
-			if records += evicted; evicted > 0 {
+			records += evicted
+			if evicted > 0 {
 				c.later(func() { p.Sync(c.now) })
 			}
 		}
@@ -114,7 +115,8 @@ func (c *Core) reportEviction(records int64) {
 		return
 	}
 	m, level := &c.memory, zapcore.DebugLevel
-	if m.EvictedRecords += records; c.now.Sub(m.warned) >= evictionWarnings {
+	m.EvictedRecords += records
+	if c.now.Sub(m.warned) >= evictionWarnings {
 		m.warned, level = c.now.Time, zapcore.WarnLevel
 	}
 	c.emit(journal.Event{
@@ -150,7 +152,8 @@ func (c *Core) repackLater() {
 }
 
 func (c *Core) repack() {
-	if c.memory.repacking = false; c.arena.Fragmented() {
+	c.memory.repacking = false
+	if c.arena.Fragmented() {
 		c.arena.Repack(c.logs(true))
 	}
 }

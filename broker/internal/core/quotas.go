@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -9,55 +8,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/wire"
 )
-
-func (c *Core) describeClientQuotas(call *Call, req *kmsg.DescribeClientQuotasRequest) {
-	resp := kmsg.NewPtrDescribeClientQuotasResponse()
-	err := c.authorizeCluster(call, kmsg.ACLOperationDescribeConfigs)
-	if err == nil {
-		resp.Entries, err = c.quotas.Describe(req.Components, req.Strict)
-	}
-	resp.ErrorCode, resp.ErrorMessage = err.Code(), err.Message()
-	call.reply(resp)
-}
-
-func (c *Core) alterClientQuotas(call *Call, req *kmsg.AlterClientQuotasRequest) {
-	resp := kmsg.NewPtrAlterClientQuotasResponse()
-	denied := c.authorizeCluster(call, kmsg.ACLOperationAlterConfigs)
-	for change, repeated := range firstOfEach(req.Entries, quota.EntityName) {
-		err := denied
-		if err == nil {
-			// Kafka applies the first change to an entity even as it reports the second.
-			if err = c.quotas.Alter(change, req.ValidateOnly); err == nil && !req.ValidateOnly {
-				c.quotaChanged(change)
-			}
-			if repeated {
-				err = wire.Errorf(kerr.InvalidRequest, "the request names this entity more than once")
-			}
-		}
-		result := kmsg.AlterClientQuotasResponseEntry{ErrorCode: err.Code(), ErrorMessage: err.Message()}
-		for _, part := range change.Entity {
-			result.Entity = append(result.Entity, kmsg.AlterClientQuotasResponseEntryEntity(part))
-		}
-		resp.Entries = append(resp.Entries, result)
-	}
-	call.reply(resp)
-}
-
-func (c *Core) quotaChanged(change kmsg.AlterClientQuotasRequestEntry) {
-	for _, op := range change.Ops {
-		e := journal.Event{Kind: "quota-changed", Cause: "requested"}
-		outcome := fmt.Sprintf("is set to %.10g", op.Value)
-		if op.Remove {
-			outcome = "is removed"
-		}
-		e.Message = fmt.Sprintf("quota %q of %s %s", op.Key, quota.EntityName(change), outcome)
-		c.emit(e)
-	}
-}
 
 // account returns the caller's standing under the quota with this key, if one applies.
 func (c *Core) account(call *Call, key string) (quota.Account, bool) {
@@ -84,9 +37,9 @@ type ThrottledError struct{ Wait time.Duration }
 
 func (ThrottledError) Error() string { return "its address is over its connection_creation_rate" }
 
-// chargeWork counts the time spent on a request so far, once.
+// recordRequestTime counts the time spent on a request so far, once.
 // It returns the throttle that request_percentage asks for.
-func (c *Core) chargeWork(call *Call) time.Duration {
+func (c *Core) recordRequestTime(call *Call) time.Duration {
 	a, limited := c.account(call, quota.RequestShare)
 	produce, _ := call.request.(*kmsg.ProduceRequest)
 	if !limited || call.header.Key == kmsg.WriteTxnMarkers || (produce != nil && produce.Acks == acksNone) {
@@ -99,9 +52,9 @@ func (c *Core) chargeWork(call *Call) time.Duration {
 	return a.Work(worked)
 }
 
-// chargeMutations counts partitions that are created or deleted. A request new enough
+// recordMutations counts partitions that are created or deleted. A request new enough
 // to be strict is refused while its quota is overdrawn; an older one is only throttled.
-func (c *Core) chargeMutations(call *Call, partitions int, strict bool) *wire.Error {
+func (c *Core) recordMutations(call *Call, partitions int, strict bool) *wire.Error {
 	a, limited := c.account(call, quota.Mutations)
 	switch {
 	case !limited:
@@ -127,7 +80,7 @@ func (c *Core) fetchQuotaBytes(call *Call) int32 {
 // overFetchQuota counts a Fetch reply. If that breaks a quota it is not counted
 // after all, and the caller must send a reply with no partitions in its place.
 func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
-	call.throttle = c.chargeWork(call)
+	call.throttle = c.recordRequestTime(call)
 	a, limited := c.account(call, quota.ConsumerBytes)
 	if !limited {
 		return call.throttle > 0
@@ -137,7 +90,8 @@ func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
 	for _, buffer := range resp.AppendBuffers(nil) {
 		size += len(buffer)
 	}
-	if call.throttle = max(call.throttle, a.Use(size)); call.throttle > 0 {
+	call.throttle = max(call.throttle, a.Use(size))
+	if call.throttle > 0 {
 		a.Use(-size)
 	}
 	return call.throttle > 0
@@ -150,7 +104,8 @@ func (c *Core) applyQuotas(call *Call, o *Outcome) {
 			call.throttle = a.Use(len(call.frame.Bytes))
 		}
 	}
-	if call.throttle = max(call.throttle, c.chargeWork(call)); call.throttle <= o.Mute {
+	call.throttle = max(call.throttle, c.recordRequestTime(call))
+	if call.throttle <= o.Mute {
 		return
 	}
 	o.Mute = call.throttle

@@ -63,7 +63,7 @@ func (d Destination) sizeLimit() int {
 }
 
 // Build makes a batch that the topic's rules accept, or returns the index of the record that they refuse.
-func (d Destination) Build(records []log.Record) (batch *log.Batch, culprit int, err error) {
+func (d Destination) Build(records []log.Record) (batch *log.Batch, refusedIndex int, err error) {
 	data := log.Build(records, log.NoProducer(), d.now).Bytes()
 	if len(data) > d.sizeLimit() {
 		return nil, 0, fmt.Errorf("it takes %d bytes, and the topic's max.message.bytes and segment.bytes allow %d", len(data), d.sizeLimit())

@@ -11,7 +11,7 @@ import (
 // firstOfEach yields the first item with each key, and whether the key comes again.
 func firstOfEach[T any, K comparable](items []T, key func(T) K) iter.Seq2[T, bool] {
 	return func(yield func(T, bool) bool) {
-		counts := tally(items, key)
+		counts := countByKey(items, key)
 		for _, item := range items {
 			k := key(item)
 			n := counts[k]
@@ -23,7 +23,7 @@ func firstOfEach[T any, K comparable](items []T, key func(T) K) iter.Seq2[T, boo
 	}
 }
 
-func tally[T any, K comparable](items []T, key func(T) K) map[K]int {
+func countByKey[T any, K comparable](items []T, key func(T) K) map[K]int {
 	counts := make(map[K]int, len(items))
 	for _, item := range items {
 		counts[key(item)]++
@@ -39,8 +39,8 @@ func withCode(kind *kerr.Error, err error) *wire.Error {
 	return wire.Errorf(kind, "%v", err)
 }
 
-// explained gives a refusal by the ACLs a message, for the replies in which Kafka has one.
-func explained(denied *wire.Error) *wire.Error {
+// withDenialMessage gives a refusal by the ACLs a message, for the replies in which Kafka has one.
+func withDenialMessage(denied *wire.Error) *wire.Error {
 	if denied == nil || denied.Message() != nil {
 		return denied
 	}
@@ -55,4 +55,16 @@ func checkListed(listed int, what string) *wire.Error {
 		return wire.Errorf(kerr.InvalidRequest, "one reply lists about %d %s at most: ask for less at a time", maxListed, what)
 	}
 	return nil
+}
+
+// distinct returns the keys of items without repeats, in order of first appearance.
+func distinct[T any, K comparable](items []T, key func(T) K) []K {
+	var keys []K
+	seen := map[K]bool{}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k], keys = true, append(keys, k)
+		}
+	}
+	return keys
 }

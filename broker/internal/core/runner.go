@@ -38,8 +38,8 @@ type Runner struct {
 	requests    int64
 	wakes       int64 // requests that were answered after a wait
 	closed      bool
-	alarm       *time.Timer // nil with a manual clock, and after Close
-	alarmAt     time.Time
+	realTimer   *time.Timer // nil with a manual clock, and after Close
+	realTimerAt time.Time
 	unlogged    []journal.Event
 }
 
@@ -61,12 +61,13 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))
 	if clock == nil {
 		r.clock = time.Now
-		r.alarm = time.AfterFunc(time.Hour, r.ring)
-		r.alarm.Stop()
+		r.realTimer = time.AfterFunc(time.Hour, r.timerFired)
+		r.realTimer.Stop()
 	}
 	host, port, _ := config.SplitAdvertise(opts.Advertise) // empty, or checked by Resolve
 	for i := range r.advertise {
-		if r.advertise[i].Host = host; port != 0 {
+		r.advertise[i].Host = host
+		if port != 0 {
 			r.advertise[i].Port = int32(port + i)
 		}
 	}
@@ -95,10 +96,10 @@ func (r *Runner) Close() {
 	r.Step(func(c *Core) {
 		r.closed = true
 		c.wakeGroupWatchers()
-		c.hangUpEveryone()
-		if r.alarm != nil {
-			r.alarm.Stop()
-			r.alarm = nil
+		c.closeAllConns()
+		if r.realTimer != nil {
+			r.realTimer.Stop()
+			r.realTimer = nil
 		}
 	})
 	r.background.Wait()
@@ -107,21 +108,21 @@ func (r *Runner) Close() {
 // Reset hangs up on all clients and returns a new, empty Core in c's place. The caller is in a step.
 func (c *Core) Reset() *Core {
 	r := c.runner
-	c.hangUpEveryone()
+	c.closeAllConns()
 	r.journal.Clear()
 	r.core = newCore(r)
 	r.core.emit(journal.Event{Kind: "reset", Cause: "requested", Message: "the cluster is back to its state at start"})
 	return r.core
 }
 
-func (r *Runner) ring() { r.Step(func(*Core) { r.alarmAt = time.Time{} }) }
+func (r *Runner) timerFired() { r.Step(func(*Core) { r.realTimerAt = time.Time{} }) }
 
 func (r *Runner) unlock() {
 	// An alarm that is too early is left alone: it costs one empty step, where moving it would cost every request.
-	if next := r.core.timers.Next(); next != nil && r.alarm != nil {
-		if at := next.At().Add(-r.core.now.Skew); r.alarmAt.IsZero() || at.Before(r.alarmAt) {
-			r.alarmAt = at
-			r.alarm.Reset(time.Until(at))
+	if next := r.core.timers.Next(); next != nil && r.realTimer != nil {
+		if at := next.At().Add(-r.core.now.Skew); r.realTimerAt.IsZero() || at.Before(r.realTimerAt) {
+			r.realTimerAt = at
+			r.realTimer.Reset(time.Until(at))
 		}
 	}
 	events := r.unlogged

@@ -107,3 +107,5 @@ func (c *Core) namedTopic(byID bool, id [16]byte, name string) (*replication.Top
 	}
 	return nil, "", wire.Err(kerr.UnknownTopicID)
 }
+
+var noTopicID [16]byte

@@ -99,7 +99,8 @@ func (c *Core) wake(p *replication.Partition) {
 
 // retry tries a waiter unless its wait has ended.
 func (c *Core) retry(w *waiter) {
-	if w.queued = false; w.entries != nil && w.try(false) {
+	w.queued = false
+	if w.entries != nil && w.try(false) {
 		c.cancel(w)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// family is errors that mean something in the replies to some APIs.
-type family struct {
+// errorGroup is errors that mean something in the replies to some APIs.
+type errorGroup struct {
 	apis   []kmsg.Key
 	errors string
 }
@@ -28,12 +28,12 @@ var (
 	clusterAPIs   = []kmsg.Key{kmsg.DescribeACLs, kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.DescribeClientQuotas, kmsg.AlterClientQuotas, kmsg.DescribeUserSCRAMCredentials, kmsg.AlterUserSCRAMCredentials, kmsg.UpdateFeatures, kmsg.DescribeCluster}
 )
 
-// anywhere are the errors that any request can meet.
-const anywhere = `UNKNOWN_SERVER_ERROR REQUEST_TIMED_OUT NETWORK_EXCEPTION BROKER_NOT_AVAILABLE INVALID_REQUEST
+// commonErrors are the errors that any request can meet.
+const commonErrors = `UNKNOWN_SERVER_ERROR REQUEST_TIMED_OUT NETWORK_EXCEPTION BROKER_NOT_AVAILABLE INVALID_REQUEST
 	UNSUPPORTED_VERSION CLUSTER_AUTHORIZATION_FAILED`
 
-// families errs on the generous side: it is there to catch a fault aimed at the wrong API.
-var families = []family{
+// errorGroups errs on the generous side: it is there to catch a fault aimed at the wrong API.
+var errorGroups = []errorGroup{
 	{partitionAPIs, `NOT_LEADER_OR_FOLLOWER LEADER_NOT_AVAILABLE REPLICA_NOT_AVAILABLE KAFKA_STORAGE_ERROR FENCED_LEADER_EPOCH
 		UNKNOWN_LEADER_EPOCH CORRUPT_MESSAGE INCONSISTENT_TOPIC_ID UNSUPPORTED_FOR_MESSAGE_FORMAT UNSUPPORTED_COMPRESSION_TYPE POLICY_VIOLATION`},
 	{slices.Concat(partitionAPIs, offsetAPIs, topicAPIs, configAPIs, []kmsg.Key{kmsg.AddPartitionsToTxn, kmsg.ConsumerGroupHeartbeat, kmsg.ConsumerGroupDescribe}),
@@ -64,15 +64,15 @@ var families = []family{
 	{[]kmsg.Key{kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.ApiVersions}, `SASL_AUTHENTICATION_FAILED UNSUPPORTED_SASL_MECHANISM ILLEGAL_SASL_STATE`},
 }
 
-// carried holds the names of each API's errors.
-var carried = sync.OnceValue(func() map[kmsg.Key]map[string]bool {
+// errorsByAPI holds the names of each API's errors.
+var errorsByAPI = sync.OnceValue(func() map[kmsg.Key]map[string]bool {
 	byAPI := map[kmsg.Key]map[string]bool{}
-	for _, f := range families {
+	for _, f := range errorGroups {
 		for _, key := range f.apis {
 			if byAPI[key] == nil {
 				byAPI[key] = map[string]bool{}
 			}
-			for name := range strings.FieldsSeq(f.errors + " " + anywhere) {
+			for name := range strings.FieldsSeq(f.errors + " " + commonErrors) {
 				byAPI[key][name] = true
 			}
 		}
@@ -82,7 +82,7 @@ var carried = sync.OnceValue(func() map[kmsg.Key]map[string]bool {
 
 // carries reports whether an error can be in the reply to an API. One in no family takes any error.
 func carries(key kmsg.Key, code int16) bool {
-	names := carried()[key]
+	names := errorsByAPI()[key]
 	return names == nil || names[wire.ErrorName(code)]
 }
 

@@ -120,9 +120,9 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 		names = append(names, APIName(key))
 		if strings.EqualFold(f.API, APIName(key)) || strings.EqualFold(f.API, key.Name()) {
 			f.API, f.apis = APIName(key), []kmsg.Key{key}
-			return f.misfit(key)
+			return f.checkAPI(key)
 		}
-		if f.API == "" && (f.Error == "" || carries(key, f.code)) && f.misfit(key) == nil {
+		if f.API == "" && (f.Error == "" || carries(key, f.code)) && f.checkAPI(key) == nil {
 			f.apis = append(f.apis, key)
 		}
 	}
@@ -135,10 +135,10 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 	return nil
 }
 
-// misfit says why the fault could never hit an API.
-func (f *Fault) misfit(key kmsg.Key) error {
+// checkAPI says why the fault could never hit an API.
+func (f *Fault) checkAPI(key kmsg.Key) error {
 	name, has := APIName(key), selectorsOf(key)
-	for _, selector := range f.narrowing() {
+	for _, selector := range f.bodySelectors() {
 		if !slices.Contains(has, selector) {
 			return fmt.Errorf("%s has no %s to select by; its selectors are %s", name, selector, strings.Join(has, ", "))
 		}
@@ -158,8 +158,8 @@ func (f *Fault) misfit(key kmsg.Key) error {
 	return nil
 }
 
-// narrowing returns the fault's selectors that look into a request's body.
-func (f *Fault) narrowing() (selectors []string) {
+// bodySelectors returns the fault's selectors that look into a request's body.
+func (f *Fault) bodySelectors() (selectors []string) {
 	if f.Topic != "" {
 		selectors = append(selectors, "topic")
 	}

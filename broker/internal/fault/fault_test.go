@@ -80,8 +80,8 @@ func TestNamesTakeKafkasSpelling(t *testing.T) {
 			t.Errorf("%s became %s", api, got)
 		}
 	}
-	for _, family := range families {
-		for name := range strings.FieldsSeq(family.errors + " " + anywhere) {
+	for _, errorGroup := range errorGroups {
+		for name := range strings.FieldsSeq(errorGroup.errors + " " + commonErrors) {
 			if code, known := errorByName(name); !known || wire.ErrorName(code) != name {
 				t.Errorf("%s is not an error's name", name)
 			}
@@ -202,7 +202,7 @@ func TestSelectorsAndBounds(t *testing.T) {
 		}
 		random := rand.New(rand.NewPCG(seed, 0))
 		for i := range 1000 {
-			if s.Hit(req, from, names, random).Fate != nil {
+			if s.Hit(req, from, names, random).Failure != nil {
 				at = append(at, i)
 			}
 		}
@@ -233,7 +233,7 @@ func TestAFullSetForgetsOnlyFaultsThatHaveEnded(t *testing.T) {
 		t.Fatal("there is no limit")
 	}
 	s.All()[5].Ended = true
-	s.Remove(s.Surplus().ID)
+	s.Remove(s.OldestEnded().ID)
 	if err := s.Add(&Fault{}); err != nil || len(s.All()) != MaxFaults || s.Remove(6) != nil {
 		t.Fatalf("%v, with %d faults", err, len(s.All()))
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// mirror pairs a request's list with the reply's list that has an entry for each of its own.
-type mirror struct{ asked, answered string }
+// listPair pairs a request's list with the reply's list that has an entry for each of its own.
+type listPair struct{ asked, answered string }
 
-var mirrors = []mirror{
+var listPairs = []listPair{
 	{"Topics", "Topics"}, {"TopicNames", "Topics"}, {"Partitions", "Partitions"}, {"Groups", "Groups"},
 	{"CoordinatorKeys", "Coordinators"}, {"Resources", "Resources"}, {"Transactions", "Transactions"},
 	{"Markers", "Markers"}, {"TransactionalIDs", "TransactionStates"}, {"Entries", "Entries"}, {"Entity", "Entity"},
@@ -59,15 +59,15 @@ func Refusal(req kmsg.Request, err *wire.Error, names TopicNames) kmsg.Response 
 }
 
 // merge fails the selected entries at and below a place, adding those that the reply lacks.
-func (s selection) merge(answer, asked reflect.Value, at place) {
+func (s selection) merge(answer, asked reflect.Value, at entryPath) {
 	if s.covers(at) {
 		answer.Set(s.failed(answer.Type(), asked))
 		return
 	}
-	for _, list := range mirrored(answer, asked) {
+	for _, list := range pairedLists(answer, asked) {
 		// A copy, since the handler may share its list.
 		merged := reflect.AppendSlice(reflect.Zero(list.answered.Type()), list.answered)
-		found := map[place]int{}
+		found := map[entryPath]int{}
 		for i := range merged.Len() {
 			found[s.enter(at, list.names.answered, merged.Index(i))] = i
 		}
@@ -77,7 +77,7 @@ func (s selection) merge(answer, asked reflect.Value, at place) {
 			j, ok := found[here]
 			if !ok {
 				j = merged.Len()
-				merged = reflect.Append(merged, blank(merged.Type().Elem()))
+				merged = reflect.Append(merged, newDefault(merged.Type().Elem()))
 				copyNames(merged.Index(j), entry)
 			}
 			s.merge(merged.Index(j), entry, here)
@@ -88,7 +88,7 @@ func (s selection) merge(answer, asked reflect.Value, at place) {
 
 // failed returns a reply, or an entry of one, that has the error at every level.
 func (s selection) failed(t reflect.Type, asked reflect.Value) reflect.Value {
-	answer := blank(t)
+	answer := newDefault(t)
 	for _, name := range unknownOnError {
 		if field := answer.FieldByName(name); field.IsValid() {
 			field.SetInt(-1)
@@ -98,7 +98,7 @@ func (s selection) failed(t reflect.Type, asked reflect.Value) reflect.Value {
 	assign(answer.FieldByName("ErrorCode"), reflect.ValueOf(s.code))
 	assign(answer.FieldByName("ErrorMessage"), reflect.ValueOf(cmp.Or(s.reason, fmt.Sprintf("kafsim's fault %d injected this error", s.ID))))
 	assign(answer.FieldByName("Metadata"), reflect.ValueOf("")) // an offset's is empty, not null
-	for _, list := range mirrored(answer, asked) {
+	for _, list := range pairedLists(answer, asked) {
 		for i := range list.asked.Len() {
 			push(list.answered, s.failed(list.answered.Type().Elem(), list.asked.Index(i)))
 		}
@@ -108,15 +108,15 @@ func (s selection) failed(t reflect.Type, asked reflect.Value) reflect.Value {
 
 // lists is a mirror in one request and its reply.
 type lists struct {
-	names           mirror
+	names           listPair
 	asked, answered reflect.Value
 }
 
-func mirrored(answer, asked reflect.Value) (found []lists) {
+func pairedLists(answer, asked reflect.Value) (found []lists) {
 	if asked.Kind() != reflect.Struct {
 		return nil
 	}
-	for _, m := range mirrors {
+	for _, m := range listPairs {
 		l := lists{m, asked.FieldByName(m.asked), answer.FieldByName(m.answered)}
 		if l.asked.IsValid() && l.answered.IsValid() && l.asked.Len() > 0 {
 			found = append(found, l)
@@ -125,7 +125,7 @@ func mirrored(answer, asked reflect.Value) (found []lists) {
 	return found
 }
 
-func blank(t reflect.Type) reflect.Value {
+func newDefault(t reflect.Type) reflect.Value {
 	v := reflect.New(t)
 	v.Interface().(interface{ Default() }).Default()
 	return v.Elem()

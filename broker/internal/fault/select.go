@@ -13,8 +13,8 @@ import (
 // entryLists are the fields that hold a message's entries.
 var entryLists = []string{"Groups", "CoordinatorKeys", "Transactions", "Markers", "Resources", "Topics", "TopicNames", "Partitions"}
 
-// place is what an entry and those above it name.
-type place struct {
+// entryPath is what an entry and those above it name.
+type entryPath struct {
 	group, topic string
 	inTopic      bool // also when the topic's id is unknown
 	partition    int32
@@ -23,7 +23,7 @@ type place struct {
 	producerID      int64
 }
 
-var root = place{partition: -1}
+var root = entryPath{partition: -1}
 
 // selection is the part of a message that a fault is about.
 type selection struct {
@@ -41,7 +41,7 @@ func (f *Fault) selection(key int16, names TopicNames) selection {
 }
 
 // covers reports whether all that is at a place is selected.
-func (s selection) covers(at place) bool {
+func (s selection) covers(at entryPath) bool {
 	return (s.Group == "" || s.Group == at.group) && (s.Topic == "" || s.Topic == at.topic) &&
 		(s.Partition == nil || *s.Partition == at.partition) && (!s.byTopic || at.inTopic)
 }
@@ -52,7 +52,7 @@ func (f *Fault) Covers(topic string, partition int32) bool {
 }
 
 // enter returns the place of an entry of the named list.
-func (s selection) enter(at place, list string, entry reflect.Value) place {
+func (s selection) enter(at entryPath, list string, entry reflect.Value) entryPath {
 	switch {
 	case entry.Kind() == reflect.Int32:
 		at.partition = int32(entry.Int())
@@ -107,7 +107,7 @@ func (f *Fault) Split(req kmsg.Request, names TopicNames) (selected, rest kmsg.R
 	return asRequest(in), asRequest(out)
 }
 
-func (s selection) split(v reflect.Value, at place) (selected, rest reflect.Value) {
+func (s selection) split(v reflect.Value, at entryPath) (selected, rest reflect.Value) {
 	var none reflect.Value
 	if s.covers(at) {
 		return v, none

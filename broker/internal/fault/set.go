@@ -29,12 +29,12 @@ type TopicNames func(id [16]byte) string
 
 // Hits are the faults that hit one request: the oldest of each kind.
 type Hits struct {
-	// Fate drops, hangs or fails the request.
-	Fate, Delay, Throttle *Fault
+	// Failure drops, hangs or fails the request.
+	Failure, Delay, Throttle *Fault
 }
 
-// Surplus returns the fault that must go to make room in a full set: the oldest that has ended.
-func (s *Set) Surplus() *Fault {
+// OldestEnded returns the fault that must go to make room in a full set: the oldest that has ended.
+func (s *Set) OldestEnded() *Fault {
 	if i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.Ended }); i >= 0 && len(s.faults) == MaxFaults {
 		return s.faults[i]
 	}
@@ -79,7 +79,7 @@ func (f *Fault) watches(key kmsg.Key, from Origin) bool {
 // Hit finds the faults that hit a request, and counts the hits.
 func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.Rand) (hits Hits) {
 	for _, f := range s.faults {
-		slot := &hits.Fate
+		slot := &hits.Failure
 		switch f.Action {
 		case Delay:
 			slot = &hits.Delay
@@ -99,8 +99,8 @@ func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.
 	return hits
 }
 
-// Starves reports whether a member's heartbeats are certain to stop arriving for a whole session.
-func (s *Set) Starves(heartbeat kmsg.Key, from Origin, group string, now time.Time, session time.Duration) bool {
+// BlocksHeartbeats reports whether a member's heartbeats are certain to stop arriving for a whole session.
+func (s *Set) BlocksHeartbeats(heartbeat kmsg.Key, from Origin, group string, now time.Time, session time.Duration) bool {
 	return slices.ContainsFunc(s.faults, func(f *Fault) bool {
 		if !f.watches(heartbeat, from) || (f.Group != "" && f.Group != group) || (f.Probability > 0 && f.Probability < 1) {
 			return false

@@ -45,8 +45,8 @@ type Rebalance struct {
 	Waits          []*Wait
 	Moves          []Move
 
-	of    *record
-	place *list.Element // in History.order
+	group   *record
+	element *list.Element // in History.order
 }
 
 // Change is a member that joined or left while a rebalance was under way.
@@ -80,7 +80,7 @@ type record struct {
 	waits      map[string]*Wait // the open ones, by member id
 	// released holds the partitions that have no owner, and fresh those that no rebalance lists yet.
 	released map[group.TopicPartition]Move
-	fresh    map[group.TopicPartition]bool
+	unlisted map[group.TopicPartition]bool
 	deleted  *list.Element // in History.deleted
 }
 
@@ -114,14 +114,14 @@ func (h *History) Add(e group.Event, skew time.Duration) {
 	r.apply(latest, e)
 	h.size += latest.size() - before
 	if e.Kind == group.GroupDeleted {
-		h.retire(r)
+		h.markDeleted(r)
 	}
 	for h.size > Capacity && h.order.Len() > 1 {
-		h.dropFirst(h.order.Front().Value.(*Rebalance).of)
+		h.dropFirst(h.order.Front().Value.(*Rebalance).group)
 	}
 }
 
-func (h *History) retire(r *record) {
+func (h *History) markDeleted(r *record) {
 	h.unlistDeleted(r)
 	r.deleted = h.deleted.PushBack(r)
 	if h.deleted.Len() > maxDeleted {
@@ -140,7 +140,7 @@ func (h *History) unlistDeleted(r *record) {
 
 func (h *History) start(r *record, e group.Event, skew time.Duration) *record {
 	if r == nil {
-		r = &record{id: e.Group, waits: map[string]*Wait{}, released: map[group.TopicPartition]Move{}, fresh: map[group.TopicPartition]bool{}}
+		r = &record{id: e.Group, waits: map[string]*Wait{}, released: map[group.TopicPartition]Move{}, unlisted: map[group.TopicPartition]bool{}}
 		if h.groups == nil {
 			h.groups = map[string]*record{}
 		}
@@ -157,10 +157,10 @@ func (h *History) start(r *record, e group.Event, skew time.Duration) *record {
 	r.count++
 	next := &Rebalance{
 		Number: r.count, Type: e.Type, Epoch: e.Epoch, Cause: e.Cause, Member: e.Member, Reason: e.Reason,
-		Started: e.At, Skew: skew, Outcome: Running, of: r,
+		Started: e.At, Skew: skew, Outcome: Running, group: r,
 	}
 	r.rebalances = append(r.rebalances, next)
-	next.place = h.order.PushBack(next)
+	next.element = h.order.PushBack(next)
 	h.size += next.size()
 	return r
 }
@@ -183,7 +183,7 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 	case group.PartitionsReleased:
 		for _, tp := range e.Partitions {
 			r.released[tp] = Move{From: e.Member, Released: e.At}
-			r.fresh[tp] = true
+			r.unlisted[tp] = true
 		}
 	case group.PartitionsAssigned:
 		for _, tp := range e.Partitions {
@@ -191,20 +191,20 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 			move.TopicPartition, move.To, move.Assigned = tp, e.Member, e.At
 			latest.Moves = append(latest.Moves, move)
 			delete(r.released, tp)
-			delete(r.fresh, tp)
+			delete(r.unlisted, tp)
 		}
 	case group.GroupDeleted:
 		clear(r.released)
-		clear(r.fresh)
+		clear(r.unlisted)
 	case group.RebalanceCompleted:
 		latest.Outcome, latest.Ended = Completed, e.At
 		latest.Epoch, latest.Type = e.Epoch, e.Type
-		for _, tp := range slices.SortedFunc(maps.Keys(r.fresh), comparePartitions) {
+		for _, tp := range slices.SortedFunc(maps.Keys(r.unlisted), comparePartitions) {
 			move := r.released[tp]
 			move.TopicPartition = tp
 			latest.Moves = append(latest.Moves, move)
 		}
-		clear(r.fresh)
+		clear(r.unlisted)
 	}
 }
 
@@ -219,10 +219,10 @@ func (h *History) dropFirst(r *record) {
 	oldest := r.rebalances[0]
 	r.rebalances[0] = nil
 	r.rebalances = r.rebalances[1:]
-	h.order.Remove(oldest.place)
+	h.order.Remove(oldest.element)
 	h.size -= oldest.size()
 	for _, move := range oldest.Moves { // or partitions that never get another owner would stay
-		if move.Assigned.IsZero() && !r.fresh[move.TopicPartition] && r.released[move.TopicPartition].Released.Equal(move.Released) {
+		if move.Assigned.IsZero() && !r.unlisted[move.TopicPartition] && r.released[move.TopicPartition].Released.Equal(move.Released) {
 			delete(r.released, move.TopicPartition)
 		}
 	}

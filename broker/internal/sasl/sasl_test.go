@@ -31,7 +31,8 @@ func login(t *testing.T, users *Users, mechanism sasl.Mechanism) string {
 		if refusal != nil {
 			return ""
 		}
-		if _, token, err = session.Challenge(answer); err == nil && user != "" {
+		_, token, err = session.Challenge(answer)
+		if err == nil && user != "" {
 			return user
 		}
 	}

@@ -26,40 +26,40 @@ const (
 	maxAhead = 1<<20 + 4<<10
 	// maxScratch bounds the encoding buffer that a connection keeps between responses.
 	maxScratch = 64 << 10
-	// maxHeld is how many Produce replies may wait to share a write with the next.
+	// maxBuffered is how many Produce replies may wait to share a write with the next.
 	// Producers keep five requests in flight, so this leaves them some.
-	maxHeld = 2
+	maxBuffered = 2
 )
 
-// errHungUp ends a connection with nothing to report.
-var errHungUp = errors.New("hung up")
+// errDisconnected ends a connection with nothing to report.
+var errDisconnected = errors.New("disconnected")
 
 // connection moves one client's frames between its socket and the core.
 type connection struct {
-	server *Server
-	socket net.Conn
-	in     *bufio.Reader
-	core   *core.Conn
-	hungUp chan struct{}
-	ahead  *aheadReader // below in, unless TLS is
+	server       *Server
+	socket       net.Conn
+	in           *bufio.Reader
+	core         *core.Conn
+	disconnected chan struct{}
+	ahead        *aheadReader // below in, unless TLS is
 	// scratch holds the replies that wait for the next write, which number held.
-	scratch []byte
-	held    int
+	scratch  []byte
+	buffered int
 }
 
 func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 	defer func() { _ = socket.Close() }()
-	c := &connection{server: s, socket: socket, hungUp: make(chan struct{})}
+	c := &connection{server: s, socket: socket, disconnected: make(chan struct{})}
 	c.ahead = newAheadReader(socket, c.flush)
 	c.in = bufio.NewReader(c.ahead)
 	remote := socket.RemoteAddr().(*net.TCPAddr)
 	var err error
 	c.core, err = runner.Connect(broker, core.Peer{
-		Remote: netip.AddrPortFrom(remote.AddrPort().Addr().Unmap(), remote.AddrPort().Port()),
-		Host:   socket.LocalAddr().(*net.TCPAddr).IP.String(),
-		Direct: s.neighbour(remote),
-		HangUp: func() { close(c.hungUp); _ = socket.Close() },
-		Wake:   func() { _ = socket.SetReadDeadline(time.Unix(1, 0)) },
+		Remote:     netip.AddrPortFrom(remote.AddrPort().Addr().Unmap(), remote.AddrPort().Port()),
+		Host:       socket.LocalAddr().(*net.TCPAddr).IP.String(),
+		Direct:     s.neighbour(remote),
+		Disconnect: func() { close(c.disconnected); _ = socket.Close() },
+		Wake:       func() { _ = socket.SetReadDeadline(time.Unix(1, 0)) },
 	})
 	if err == nil {
 		defer c.core.Close()
@@ -68,7 +68,7 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 	} else if throttled, ok := errors.AsType[core.ThrottledError](err); ok {
 		time.Sleep(throttled.Wait)
 	}
-	if !errors.Is(err, errHungUp) && !errors.Is(err, core.ErrClosed) {
+	if !errors.Is(err, errDisconnected) && !errors.Is(err, core.ErrClosed) {
 		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", broker, remote, err))
 	}
 }
@@ -125,7 +125,7 @@ func (c *connection) readFrame() (core.Frame, error) {
 		prefault(frame.Fresh)
 		if _, err := io.ReadFull(c.in, frame.Bytes); err != nil {
 			c.core.Discard(frame)
-			return core.Frame{}, errHungUp
+			return core.Frame{}, errDisconnected
 		}
 		return frame, nil
 	}
@@ -133,7 +133,7 @@ func (c *connection) readFrame() (core.Frame, error) {
 	for left := prefix.Size; left > 0; left -= maxAhead {
 		piece := make([]byte, min(left, maxAhead))
 		if _, err := io.ReadFull(c.in, piece); err != nil {
-			return core.Frame{}, errHungUp
+			return core.Frame{}, errDisconnected
 		}
 		pieces = append(pieces, piece)
 	}
@@ -158,8 +158,9 @@ func (c *connection) peekPrefix() (wire.Prefix, error) {
 			return wire.Prefix{}, fmt.Errorf("no request can have %d bytes", size)
 		}
 	}
-	if start, err = c.in.Peek(wire.PrefixSize); err != nil {
-		return wire.Prefix{}, errHungUp
+	start, err = c.in.Peek(wire.PrefixSize)
+	if err != nil {
+		return wire.Prefix{}, errDisconnected
 	}
 	return wire.ParsePrefix(start, c.server.maxSize)
 }
@@ -176,17 +177,17 @@ func (c *connection) await() (core.Outcome, error) {
 	if err := c.flush(); err != nil {
 		return core.Outcome{}, err
 	}
-	if c.clientLeaves() {
+	if c.clientClosed() {
 		if c.in.Buffered() == 0 && !c.core.Unread() {
-			return core.Outcome{}, errHungUp
+			return core.Outcome{}, errDisconnected
 		}
-		c.core.Deserted()
+		c.core.MarkClientGone()
 	}
 	return <-c.core.Outcomes(), nil
 }
 
-// clientLeaves looks past queued requests for the end of the stream, as far as the buffer reaches.
-func (c *connection) clientLeaves() bool {
+// clientClosed looks past queued requests for the end of the stream, as far as the buffer reaches.
+func (c *connection) clientClosed() bool {
 	for {
 		if _, err := c.in.Peek(c.in.Buffered() + 1); err != nil {
 			return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull)
@@ -194,15 +195,16 @@ func (c *connection) clientLeaves() bool {
 	}
 }
 
-// hold takes over a Produce reply whose successor has begun to arrive, or that
+// coalesce buffers a Produce reply whose successor has begun to arrive, or that
 // follows one that is held. Such replies go out together, and before any wait.
-func (c *connection) hold(o core.Outcome) bool {
+func (c *connection) coalesce(o core.Outcome) bool {
 	_, isProduce := o.Response.(*kmsg.ProduceResponse)
-	if !isProduce || o.Close || o.Mute > 0 || c.server.tls != nil || c.held == 0 && !c.more() {
+	if !isProduce || o.Close || o.Mute > 0 || c.server.tls != nil || c.buffered == 0 && !c.more() {
 		return false
 	}
 	c.scratch = append(c.scratch, wire.EncodeResponse(c.scratch[len(c.scratch):], o.CorrelationID, o.Response)[0]...)
-	if c.held++; c.held > maxHeld || !c.more() {
+	c.buffered++
+	if c.buffered > maxBuffered || !c.more() {
 		_ = c.flush() // the next read finds a broken socket
 	}
 	return true
@@ -211,11 +213,12 @@ func (c *connection) hold(o core.Outcome) bool {
 func (c *connection) more() bool { return c.in.Buffered() > 0 || c.ahead.more() }
 
 func (c *connection) flush() error {
-	if c.held == 0 {
+	if c.buffered == 0 {
 		return nil
 	}
 	err := c.write(net.Buffers{c.scratch})
-	if c.scratch, c.held = c.scratch[:0], 0; cap(c.scratch) > maxScratch {
+	c.scratch, c.buffered = c.scratch[:0], 0
+	if cap(c.scratch) > maxScratch {
 		c.scratch = nil
 	}
 	return err
@@ -233,13 +236,13 @@ func (c *connection) write(frames net.Buffers) error {
 			return nil
 		}
 		if n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
-			return errHungUp
+			return errDisconnected
 		}
 	}
 }
 
 func (c *connection) deliver(o core.Outcome) error {
-	if c.hold(o) {
+	if c.coalesce(o) {
 		return nil
 	}
 	if err := c.flush(); err != nil {
@@ -255,12 +258,12 @@ func (c *connection) deliver(o core.Outcome) error {
 		}
 	}
 	if o.Close {
-		return errHungUp
+		return errDisconnected
 	}
 	if o.Mute > 0 {
 		select {
 		case <-time.After(o.Mute):
-		case <-c.hungUp:
+		case <-c.disconnected:
 		}
 	}
 	return nil

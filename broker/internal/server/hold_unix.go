@@ -8,10 +8,10 @@ import (
 	"syscall"
 )
 
-// hold binds a port without listening, so that it refuses connections and yet the
+// reservePort binds a port without listening, so that it refuses connections and yet the
 // system gives it to nobody else while its broker is down. If that fails, the
 // port is only at the usual risk of being taken.
-func hold(addr *net.TCPAddr) (release func()) {
+func reservePort(addr *net.TCPAddr) (release func()) {
 	family, sockaddr := syscall.AF_INET6, syscall.Sockaddr(&syscall.SockaddrInet6{Port: addr.Port, Addr: addr.AddrPort().Addr().As16()})
 	if ip := addr.IP.To4(); ip != nil {
 		family, sockaddr = syscall.AF_INET, &syscall.SockaddrInet4{Port: addr.Port, Addr: [4]byte(ip)}

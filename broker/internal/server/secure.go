@@ -51,7 +51,7 @@ func (c *connection) secure() error {
 	case errors.As(err, &tls.RecordHeaderError{}):
 		return errors.New("this port speaks TLS, and the client does not: turn TLS on in the client")
 	case errors.Is(err, io.EOF), errors.Is(err, net.ErrClosed):
-		return errHungUp
+		return errDisconnected
 	case err != nil:
 		return fmt.Errorf("the TLS handshake failed: %w", err)
 	}
@@ -72,7 +72,7 @@ func (c *connection) beforeFrame() error {
 		}
 		start, err := c.in.Peek(4)
 		if err != nil {
-			return errHungUp
+			return errDisconnected
 		}
 		size := binary.BigEndian.Uint32(start)
 		if size > maxLoginFrame {
@@ -82,7 +82,7 @@ func (c *connection) beforeFrame() error {
 			return nil
 		}
 		if err := c.answerToken(size); err != nil {
-			return errHungUp
+			return errDisconnected
 		}
 	}
 }

@@ -49,7 +49,8 @@ func Listen(opts config.Options, settings *config.Broker) (*Server, error) {
 		neighbour: func(client *net.TCPAddr) bool { return opts.Container && isNeighbour(client) },
 	}
 	var err error
-	if s.tls, err = tlsConfig(opts, settings); err != nil {
+	s.tls, err = tlsConfig(opts, settings)
+	if err != nil {
 		return nil, err
 	}
 	for i := range opts.Brokers {
@@ -95,7 +96,7 @@ func (s *Server) Open(broker int32) error {
 	p.release()
 	l, err := net.ListenTCP("tcp", p.addr)
 	if err != nil {
-		p.release = hold(p.addr)
+		p.release = reservePort(p.addr)
 		return fmt.Errorf("broker %d cannot open its port again: %w", broker, err)
 	}
 	p.listener = l
@@ -106,7 +107,7 @@ func (s *Server) Open(broker int32) error {
 func (s *Server) Shut(broker int32) {
 	if p := s.ports[broker-1]; p.listener != nil {
 		_ = p.listener.Close()
-		p.listener, p.serving, p.release = nil, false, hold(p.addr)
+		p.listener, p.serving, p.release = nil, false, reservePort(p.addr)
 	}
 }
 

@@ -15,9 +15,9 @@ var mishaps = []mishap{
 	func(_ *world, c *core.Core, id int32) { _ = c.KillBroker(id) },
 	func(_ *world, c *core.Core, id int32) { _ = c.StopBroker(id) },
 	func(_ *world, c *core.Core, id int32) { _ = c.FreezeBroker(id) },
-	func(_ *world, c *core.Core, id int32) { must(c.HoldBackReplication(id, true, 0)) },
+	func(_ *world, c *core.Core, id int32) { must(c.SetReplicationDelay(id, true, 0)) },
 	func(w *world, c *core.Core, id int32) {
-		must(c.HoldBackReplication(id, false, w.duration(3*time.Second)))
+		must(c.SetReplicationDelay(id, false, w.duration(3*time.Second)))
 	},
 	func(w *world, c *core.Core, _ int32) {
 		must(c.AdvanceClock(w.duration(pick(w, time.Second, 10*time.Second, 10*time.Minute))))
@@ -76,7 +76,7 @@ func repair(c *core.Core, id int32) {
 	}
 	must(c.StartBroker(id, false))
 	if b.Paused || b.Lag > 0 {
-		must(c.HoldBackReplication(id, false, 0))
+		must(c.SetReplicationDelay(id, false, 0))
 	}
 }
 

@@ -192,7 +192,8 @@ func (k *checker) finish() {
 			if _, again := outcomes[key]; again && r.producer < 0 {
 				k.w.note("plain duplicate")
 			}
-			if outcomes[key] = committed; r.transactional {
+			outcomes[key] = committed
+			if r.transactional {
 				outcomes[key] = h.outcomeAt(r.offset)
 			}
 		}

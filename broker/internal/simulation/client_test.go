@@ -90,7 +90,7 @@ func ask[R kmsg.Response](c *client, broker int32, req kmsg.Request) (resp R) {
 
 func (c *client) connect(broker int32) *core.Conn {
 	if c.conns[broker] == nil && broker > 0 {
-		peer := core.Peer{Remote: netip.MustParseAddrPort("127.0.0.1:1"), Host: "localhost", HangUp: func() {}, Wake: func() {}}
+		peer := core.Peer{Remote: netip.MustParseAddrPort("127.0.0.1:1"), Host: "localhost", Disconnect: func() {}, Wake: func() {}}
 		c.conns[broker], _ = c.runner.Connect(broker, peer) // nil if it is down
 	}
 	return c.conns[broker]

@@ -24,7 +24,8 @@ func (m *member) consume() {
 		m.resumeAt(tp)
 	}
 	if at := m.positions[tp]; at != nil {
-		if m.fetch(tp, at); at.offset != at.committed && m.chance(0.5) {
+		m.fetch(tp, at)
+		if at.offset != at.committed && m.chance(0.5) {
 			m.commit(tp, at)
 		}
 	}
@@ -112,7 +113,8 @@ func (m *member) read(h *history, at *position, got *kmsg.FetchResponseTopicPart
 				h.readCommitted = append(h.readCommitted, transactionalRead{r.offset, skipped})
 			}
 		}
-		if m.note("record read"); skipped {
+		m.note("record read")
+		if skipped {
 			m.note("aborted record skipped")
 		}
 		at.offset, at.epoch = r.offset+1, r.leaderEpoch

@@ -86,7 +86,8 @@ func (h *history) elected(broker int32, unclean bool) {
 		h.losses++
 		h.atRisk, h.readCommitted = true, nil
 	}
-	if h.leader = broker; broker != 0 {
+	h.leader = broker
+	if broker != 0 {
 		h.lastLeader = broker
 	}
 	clear(h.agreed)

@@ -53,17 +53,20 @@ func (w *world) startGroups() {
 func (m *member) live(classicChance float64) {
 	for life := 0; ; life++ {
 		heartbeat, leave := m.classicHeartbeat, m.leaveClassic
-		if m.id, m.epoch, m.classic = "", 0, m.chance(classicChance); !m.classic {
+		m.id, m.epoch, m.classic = "", 0, m.chance(classicChance)
+		if !m.classic {
 			m.id, heartbeat, leave = fmt.Sprint(m.name, "-", life), m.consumerHeartbeat, m.leaveConsumer
 		}
 		for m.healed || !m.chance(0.02) {
 			heartbeat()
 			m.consume()
-			if m.sleep(400 * time.Millisecond); !m.healed && m.chance(0.01) {
+			m.sleep(400 * time.Millisecond)
+			if !m.healed && m.chance(0.01) {
 				m.sleep(2 * sessionTimeout) // stalls, and does not know that it is out
 			}
 		}
-		if m.own(nil); m.chance(0.7) {
+		m.own(nil)
+		if m.chance(0.7) {
 			leave()
 		}
 		m.disconnect(m.coordinator)
@@ -177,7 +180,8 @@ func (m *member) consumerHeartbeat() {
 		m.own(nil)
 		m.epoch = 0
 	default:
-		if m.epoch = resp.MemberEpoch; resp.Assignment != nil {
+		m.epoch = resp.MemberEpoch
+		if resp.Assignment != nil {
 			m.note("consumer assignment")
 			m.own(m.assigned(resp.Assignment))
 		}

@@ -168,7 +168,8 @@ func (p *producer) send(b *pending) int16 {
 		delete(p.leaders, b.topicPartition)
 	} else if p.acks == acksAll && p.check.intactSince(b.topicPartition, losses) {
 		h.acknowledged(b, result.BaseOffset)
-		if p.note("write acknowledged"); result.BaseOffset < int64(committed) {
+		p.note("write acknowledged")
+		if result.BaseOffset < int64(committed) {
 			p.note("retry recognized")
 		}
 	}

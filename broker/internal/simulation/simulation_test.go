@@ -48,7 +48,8 @@ func TestSeeds(t *testing.T) {
 		w, err := run(seed)
 		if err != nil {
 			t.Error(err)
-			if failures++; failures == mostFailures {
+			failures++
+			if failures == mostFailures {
 				t.FailNow()
 			}
 			continue

@@ -31,7 +31,8 @@ func sameRecords(t *testing.T, what string, got, want []job.Record) {
 			return cmp.Compare(a.Partition, b.Partition)
 		})
 	}
-	if got, want = byPartition(got), byPartition(want); !slices.Equal(got, want) {
+	got, want = byPartition(got), byPartition(want)
+	if !slices.Equal(got, want) {
 		equal(t, fmt.Sprintf("%s: %d records, want %d", what, len(got), len(want)), got, want)
 	}
 }
@@ -79,7 +80,8 @@ func awaitOwned(t *testing.T, j *driver.Job, n int) []int32 {
 	t.Helper()
 	var owned []int32
 	eventually(t, func() error {
-		if owned = j.Owned(); len(owned) != n {
+		owned = j.Owned()
+		if len(owned) != n {
 			return fmt.Errorf("%s owns %v, want %d partitions", j, owned, n)
 		}
 		return nil

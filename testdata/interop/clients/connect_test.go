@@ -59,7 +59,8 @@ func connectREST(t *testing.T, method, url string, body map[string]string, want 
 		return err
 	}
 	defer resp.Body.Close()
-	if text, err = io.ReadAll(resp.Body); resp.StatusCode >= 300 || !strings.Contains(string(text), want) {
+	text, err = io.ReadAll(resp.Body)
+	if resp.StatusCode >= 300 || !strings.Contains(string(text), want) {
 		return fmt.Errorf("%s %s gave %s %s, want %s", method, url, resp.Status, text, want)
 	}
 	return err

@@ -16,7 +16,8 @@ func TestSequencesRunToTheirEndAndRepeat(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if runs[i], err = simulated.Run(s); err != nil {
+			runs[i], err = simulated.Run(s)
+			if err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}

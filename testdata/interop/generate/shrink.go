@@ -33,7 +33,8 @@ func byFrequency(steps []string) []string {
 	var apis []string
 	counts := map[string]int{}
 	for _, step := range steps {
-		if counts[apiOf(step)]++; counts[apiOf(step)] == 1 {
+		counts[apiOf(step)]++
+		if counts[apiOf(step)] == 1 {
 			apis = append(apis, apiOf(step))
 		}
 	}

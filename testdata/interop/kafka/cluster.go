@@ -67,14 +67,16 @@ func Start(ctx context.Context, shape engine.Shape) (_ *Cluster, err error) {
 			c.Close()
 		}
 	}()
-	if c.java, err = findJava(ctx, Release(shape)); err != nil {
+	c.java, err = findJava(ctx, Release(shape))
+	if err != nil {
 		return nil, err
 	}
 	if err := archiveClasses(ctx, c.java); err != nil {
 		return nil, err
 	}
 	if shape.Brokers > 1 {
-		if c.release, err = lock("cluster"); err != nil {
+		c.release, err = lock("cluster")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +114,8 @@ func (c *Cluster) layOut() error {
 	if err != nil {
 		return err
 	}
-	if c.dir, err = os.MkdirTemp(scratchDir(), "kafsim-kafka-"); err != nil {
+	c.dir, err = os.MkdirTemp(scratchDir(), "kafsim-kafka-")
+	if err != nil {
 		return err
 	}
 	c.quorum, c.Brokers = addrs[0], addrs[1:1+c.shape.Brokers]

@@ -24,7 +24,8 @@ func Stock(ctx context.Context, brokers int) (_ *Cluster, err error) {
 			c.Close()
 		}
 	}()
-	if c.java, err = findJava(ctx, maven.KafkaVersion); err != nil {
+	c.java, err = findJava(ctx, maven.KafkaVersion)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.layOut(); err != nil {

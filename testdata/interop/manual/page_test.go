@@ -27,7 +27,8 @@ func examplesOf(page string) (examples []example, err error) {
 	for _, at := range shellBlock.FindAllStringSubmatchIndex(page, -1) {
 		label, text := page[at[2]:at[3]], page[at[4]:at[5]]
 		e := example{line: 1 + strings.Count(page[:at[0]], "\n"), commands: slices.Concat(setup, shellLine.FindAllString(text, -1))}
-		switch unused = label == "setup"; label {
+		unused = label == "setup"
+		switch label {
 		case "setup":
 			setup = e.commands
 		case "":

@@ -85,7 +85,8 @@ func expectSmallAndStatic(t *testing.T, files string) {
 		}
 		return err
 	}))
-	if t.Logf("the image holds %.1f MB", float64(size)/1e6); size >= 25e6 {
+	t.Logf("the image holds %.1f MB", float64(size)/1e6)
+	if size >= 25e6 {
 		t.Error("that is not under 25 MB")
 	}
 	binary, err := elf.Open(filepath.Join(files, "usr/local/bin/kafsim"))

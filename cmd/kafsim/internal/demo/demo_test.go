@@ -37,7 +37,8 @@ func TestStories(t *testing.T) {
 			rest := out.String()
 			for _, piece := range want[story.Name] {
 				var found bool
-				if _, rest, found = strings.Cut(rest, piece); !found {
+				_, rest, found = strings.Cut(rest, piece)
+				if !found {
 					t.Fatalf("%q is missing, or out of order", piece)
 				}
 			}

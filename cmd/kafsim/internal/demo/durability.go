@@ -72,7 +72,8 @@ func uncleanElection(s *stage) []step {
 			return errors.Join(err, send(ctx, "opening"))
 		}},
 		{"Kill brokers 2 and 3, and go on writing with acks=all", func(ctx context.Context) (err error) {
-			if consumer, err = s.client("auditor", kgo.ConsumeTopics(topic)); err != nil {
+			consumer, err = s.client("auditor", kgo.ConsumeTopics(topic))
+			if err != nil {
 				return err
 			}
 			return errors.Join(s.KillBroker(2), s.KillBroker(3), send(ctx, "deposit"), read(ctx, "deposit"))

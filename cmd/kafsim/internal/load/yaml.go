@@ -146,7 +146,8 @@ func (y *yamlFile) texts(n *yaml.Node) ([]string, error) {
 	}
 	var texts []string
 	for _, item := range items {
-		if item = unaliased(item); item.Kind != yaml.ScalarNode || isNull(item) {
+		item = unaliased(item)
+		if item.Kind != yaml.ScalarNode || isNull(item) {
 			return nil, y.errorf(item, "expected a value, or a list of values")
 		}
 		texts = append(texts, item.Value)

@@ -40,7 +40,8 @@ func (c *Client) Start(t testing.TB, kind job.Kind, spec job.Spec) *Job {
 	spec.Protocol = cmp.Or(spec.Protocol, job.Eager)
 	j := &Job{t: t, client: c, spec: spec, changed: make(chan struct{})}
 	var err error
-	if j.command, err = c.program.start(spec, j.add); err != nil {
+	j.command, err = c.program.start(spec, j.add)
+	if err != nil {
 		t.Fatalf("start %s: %v", c, err)
 	}
 	t.Cleanup(func() {

@@ -128,7 +128,8 @@ func (p *process) launch() error {
 	if err != nil {
 		return err
 	}
-	if p.stdin, err = cmd.StdinPipe(); err != nil {
+	p.stdin, err = cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
 	stdout, err := cmd.StdoutPipe()

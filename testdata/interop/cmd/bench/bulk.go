@@ -55,7 +55,8 @@ func (b *bench) load(ctx context.Context, target string, total, recordsPerBatch 
 	defer c.stop()
 	leaders := c.addrs
 	if target != baseline {
-		if leaders, err = c.createTopic(ctx, topic, brokers); err != nil {
+		leaders, err = c.createTopic(ctx, topic, brokers)
+		if err != nil {
 			return cost, err
 		}
 	}
@@ -68,10 +69,12 @@ func (b *bench) load(ctx context.Context, target string, total, recordsPerBatch 
 		defer s.close()
 		streams = append(streams, s)
 	}
-	if cost.produce, err = c.spend(func() error { return together(streams, (*stream).produce) }); err != nil {
+	cost.produce, err = c.spend(func() error { return together(streams, (*stream).produce) })
+	if err != nil {
 		return cost, err
 	}
-	if cost.fetch, err = c.spend(func() error { return together(streams, (*stream).fetch) }); err != nil {
+	cost.fetch, err = c.spend(func() error { return together(streams, (*stream).fetch) })
+	if err != nil {
 		return cost, err
 	}
 	peak, err := c.mebibytes("VmHWM")
@@ -94,7 +97,8 @@ func (s *stream) open(ctx context.Context, addr string) (err error) {
 		s.batch = newBatch(s.records, recordSize, 0)
 		return retry(ctx, func() error { s.conn, err = dial(addr); return err })
 	}
-	if s.conn, err = dialLeader(ctx, addr, s.partition); err != nil {
+	s.conn, err = dialLeader(ctx, addr, s.partition)
+	if err != nil {
 		return err
 	}
 	return retry(ctx, func() error {

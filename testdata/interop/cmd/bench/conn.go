@@ -144,7 +144,8 @@ func (c *cluster) leaders(name string) ([]string, error) {
 	}
 	leaders := make([]string, len(resp.Topics[0].Partitions))
 	for _, p := range resp.Topics[0].Partitions {
-		if leaders[p.Partition] = addrs[p.Leader]; leaders[p.Partition] == "" {
+		leaders[p.Partition] = addrs[p.Leader]
+		if leaders[p.Partition] == "" {
 			return nil, errors.New("a partition has no leader")
 		}
 	}

@@ -35,7 +35,8 @@ func (b *bench) largeGroup(ctx context.Context, target string) error {
 			return err
 		}
 	}
-	if g.conn, err = dial(c.addrs[0]); err != nil {
+	g.conn, err = dial(c.addrs[0])
+	if err != nil {
 		return err
 	}
 	defer g.conn.close()
@@ -107,7 +108,8 @@ func (g *largeGroup) heartbeat(m *groupMember) error {
 	if err := errors.Join(err, kerr.ErrorForCode(resp.ErrorCode)); err != nil {
 		return fmt.Errorf("%s: %w", m.id, err)
 	}
-	if m.epoch, m.spoke = resp.MemberEpoch, time.Now(); resp.Assignment == nil {
+	m.epoch, m.spoke = resp.MemberEpoch, time.Now()
+	if resp.Assignment == nil {
 		return nil
 	}
 	for _, t := range m.owned {

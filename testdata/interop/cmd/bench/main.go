@@ -82,11 +82,14 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 		}
 	}
 	if b.binaries == "" {
-		if b.binaries, err = os.MkdirTemp("", "kafsim-bench-"); err != nil {
+		b.binaries, err = os.MkdirTemp("", "kafsim-bench-")
+		if err != nil {
 			return err
 		}
 		defer func() { _ = os.RemoveAll(b.binaries) }()
-	} else if b.binaries, err = filepath.Abs(b.binaries); err != nil {
+	}
+	b.binaries, err = filepath.Abs(b.binaries)
+	if err != nil {
 		return err
 	}
 	if err := b.build(ctx); err != nil {

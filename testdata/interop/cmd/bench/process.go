@@ -82,7 +82,8 @@ func launchKafka(ctx context.Context, brokers int) (*cluster, error) {
 		return nil, err
 	}
 	c := &cluster{addrs: k.Addrs(), launched: time.Now(), stop: k.Close}
-	if c.pids, err = k.Launch(); err != nil {
+	c.pids, err = k.Launch()
+	if err != nil {
 		k.Close()
 		return nil, err
 	}

@@ -106,7 +106,8 @@ func manyConnections(ctx context.Context, c *cluster, n int) error {
 	}
 	conns := make([]*conn, n)
 	for i := range conns {
-		if conns[i], err = dial(leaders[0]); err != nil {
+		conns[i], err = dial(leaders[0])
+		if err != nil {
 			return err
 		}
 		defer conns[i].close()
@@ -139,7 +140,8 @@ func manyGroups(ctx context.Context, c *cluster, n int) (err error) {
 	}
 	conns := make([]*conn, len(c.addrs))
 	for i, addr := range c.addrs {
-		if conns[i], err = dial(addr); err != nil {
+		conns[i], err = dial(addr)
+		if err != nil {
 			return err
 		}
 		defer conns[i].close()

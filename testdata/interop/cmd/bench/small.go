@@ -24,13 +24,15 @@ func (b *bench) startAndIdle(ctx context.Context, target string) error {
 		if err != nil {
 			return err
 		}
-		if err = c.ready(ctx); err == nil {
+		err = c.ready(ctx)
+		if err == nil {
 			b.table.add("start to first Metadata reply, ms", target, milliseconds(time.Since(c.launched)))
 		}
 		if err == nil && i == starts-1 {
 			err = b.idle(c, target)
 		}
-		if c.stop(); err != nil {
+		c.stop()
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +68,8 @@ func (b *bench) latency(ctx context.Context, target string) error {
 	}
 	var conns [2]*conn
 	for i := range conns {
-		if conns[i], err = dialLeader(ctx, leaders[0], 0); err != nil {
+		conns[i], err = dialLeader(ctx, leaders[0], 0)
+		if err != nil {
 			return err
 		}
 		defer conns[i].close()
@@ -110,10 +113,12 @@ func (b *bench) wholeTest(ctx context.Context, target string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if _, err = c.createTopic(ctx, topic, 4); err == nil {
+	_, err = c.createTopic(ctx, topic, 4)
+	if err == nil {
 		err = splitAndConsume(ctx, c.addrs)
 	}
-	if c.stop(); err == nil {
+	c.stop()
+	if err == nil {
 		b.table.add("a whole test, ms", target, milliseconds(time.Since(c.launched)))
 	}
 	return err

@@ -20,7 +20,8 @@ func liveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err = onKafka(cmd.Context(), scenarios, compareLive); len(filters) > 0 {
+			err = onKafka(cmd.Context(), scenarios, compareLive)
+			if len(filters) > 0 {
 				return err
 			}
 			return errors.Join(err, s.run(cmd.Context()))

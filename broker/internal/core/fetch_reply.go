@@ -16,7 +16,7 @@ type fetchReply struct {
 	budget int
 	// hasRecords is false while a partition may still pass the limits with its first batch.
 	hasRecords bool
-	hinted     []int32
+	newLeaders []int32
 }
 
 func (c *Core) answerFetch(f *fetching) {
@@ -40,33 +40,33 @@ func (c *Core) answerFetch(f *fetching) {
 		f.session.answered() // first, or withhold would list a partition as active twice
 	}
 	if c.overFetchQuota(f.call, reply.resp) {
-		c.withhold(&reply)
+		c.emptyThrottledReply(&reply)
 	}
 	if f.session != nil {
 		reply.resp.SessionID = f.session.id
 	} else if reply.opened != nil {
 		reply.resp.SessionID = reply.opened.id
 	}
-	for _, n := range c.hintedNodes(f.call, reply.hinted) {
+	for _, n := range c.leaderEndpoints(f.call, reply.newLeaders) {
 		reply.resp.Brokers = append(reply.resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
 	}
 	f.call.reply(reply.resp)
 }
 
-// unreadableFetch answers a request that Kafka's handler throws on.
-func unreadableFetch(req *kmsg.FetchRequest) *wire.FetchResponse {
+// fetchErrorResponse answers a request that Kafka's handler throws on.
+func fetchErrorResponse(req *kmsg.FetchRequest) *wire.FetchResponse {
 	err := wire.Err(kerr.UnknownServerError)
 	resp := &wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code(), SessionID: req.SessionID}}
 	if !fetchesByID(req) {
-		for r := range askedReads(req) {
+		for r := range requestedReads(req) {
 			appendRead(resp, r, refusedRead(r, err), nil)
 		}
 	}
 	return resp
 }
 
-// withhold empties a throttled reply, and has its session forget that it was told.
-func (c *Core) withhold(reply *fetchReply) {
+// emptyThrottledReply empties a throttled reply, and has its session forget that it was told.
+func (c *Core) emptyThrottledReply(reply *fetchReply) {
 	for _, t := range reply.resp.Topics {
 		for i := 0; i < len(t.Partitions) && reply.session != nil; i++ {
 			sp := reply.session.partitions[fetchKey{t.Topic, t.TopicID, t.Partitions[i].Partition}]
@@ -96,7 +96,7 @@ func (c *Core) answerRead(reply *fetchReply, r read) {
 	}
 	if reply.req.Version >= 16 && (out.ErrorCode == kerr.NotLeaderForPartition.Code || out.ErrorCode == kerr.FencedLeaderEpoch.Code) {
 		out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.partition.Leader, r.partition.LeaderEpoch
-		reply.hinted = append(reply.hinted, r.partition.Leader)
+		reply.newLeaders = append(reply.newLeaders, r.partition.Leader)
 	}
 	c.addRead(reply, r, &out, found)
 }

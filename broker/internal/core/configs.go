@@ -1,0 +1,104 @@
+package core
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// configResource is something that has settings.
+type configResource struct {
+	kind kmsg.ConfigResourceType
+	name string
+}
+
+const (
+	topicConfigs   = kmsg.ConfigResourceTypeTopic
+	brokerConfigs  = kmsg.ConfigResourceTypeBroker
+	loggerConfigs  = kmsg.ConfigResourceTypeBrokerLogger
+	metricsConfigs = kmsg.ConfigResourceTypeClientMetrics
+	groupConfigs   = kmsg.ConfigResourceTypeGroupConfig
+)
+
+// configKinds returns the types of resource that this release knows, in the order Kafka lists them.
+func (c *Core) configKinds() []kmsg.ConfigResourceType {
+	kinds := []kmsg.ConfigResourceType{groupConfigs, metricsConfigs, loggerConfigs, brokerConfigs, topicConfigs}
+	if c.settings.Release() == config.Kafka39 {
+		return kinds[1:]
+	}
+	return kinds
+}
+
+func (c *Core) checkConfigKind(kind kmsg.ConfigResourceType) *wire.Error {
+	if !slices.Contains(c.configKinds(), kind) {
+		return wire.Errorf(kerr.InvalidRequest, "resource type %d has no settings", kind)
+	}
+	return nil
+}
+
+func (c *Core) authorizeConfigs(call *Call, op kmsg.ACLOperation, r configResource) *wire.Error {
+	switch r.kind {
+	case topicConfigs:
+		return withDenialMessage(c.authorizeTopic(call, op, r.name))
+	case groupConfigs:
+		return withDenialMessage(c.authorize(call, op, kmsg.ACLResourceTypeGroup, r.name))
+	default:
+		return withDenialMessage(c.authorizeCluster(call, op))
+	}
+}
+
+// resourceBrokerID returns the broker that a resource names, which must be the one asked. No name means all.
+func resourceBrokerID(call *Call, name string) (int32, *wire.Error) {
+	if name == "" {
+		return config.AllBrokers, nil
+	}
+	if id, err := strconv.Atoi(name); err != nil || id != int(call.conn.broker) {
+		return 0, wire.Errorf(kerr.InvalidRequest, "broker %d answers only for itself, not for %q", call.conn.broker, name)
+	}
+	return call.conn.broker, nil
+}
+
+func errNamelessResource() *wire.Error {
+	return wire.Errorf(kerr.InvalidRequest, "this type of resource needs a name")
+}
+
+func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
+	var names []string
+	switch kind {
+	case groupConfigs:
+		return c.settings.ConfiguredGroups()
+	case metricsConfigs:
+		return c.settings.Subscriptions()
+	case topicConfigs:
+		for _, t := range c.cluster.Topics() {
+			names = append(names, t.Name)
+		}
+	default:
+		for _, b := range c.brokers {
+			names = append(names, strconv.Itoa(int(b.ID)))
+		}
+	}
+	return names
+}
+
+// maxValueBytes is Kafka's limit on a setting's value.
+const maxValueBytes = math.MaxInt16
+
+func errValueTooLong() *wire.Error {
+	return wire.Errorf(kerr.InvalidConfig, "a setting's value has at most %d bytes", maxValueBytes)
+}
+
+// emitNotices logs the settings that were accepted but have no effect.
+func (c *Core) emitNotices() {
+	for _, notice := range c.settings.Notices() {
+		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "setting-ignored", Cause: "no-effect", Message: notice})
+	}
+}

@@ -1,0 +1,2 @@
+// Package style holds the tests of coding rules that no linter checks. They cover the whole repository.
+package style
