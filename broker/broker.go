@@ -48,6 +48,7 @@ func Start(opts config.Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.Logger = config.LimitRepeats(opts.Logger)
 	for _, notice := range settings.Notices() {
 		opts.Logger.Info(notice)
 	}

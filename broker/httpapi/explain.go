@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -60,7 +59,7 @@ func sendEvents(w http.ResponseWriter, req *http.Request, c *broker.Cluster, in 
 	_ = out.Flush() // a failure shows at the next one
 	for e := range events {
 		_, _ = fmt.Fprintf(w, "id: %d\ndata: ", e.Seq)
-		_ = json.NewEncoder(w).Encode(e)
+		encodeJSON(w, e)
 		_, _ = fmt.Fprintln(w)
 		if out.Flush() != nil {
 			break

@@ -3,9 +3,7 @@ package httpapi
 import (
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -154,10 +152,7 @@ func (s *scrape) groups(groups []broker.Group, m broker.Metrics) {
 	lag := s.metric("group_lag_records", "Records between the committed offset and the high watermark.", "group", "topic", "partition")
 	rebalances := s.metric("rebalances_total", "Rebalances that started.", "group", "cause")
 	for _, g := range groups {
-		id := g.ID
-		if !utf8.ValidString(id) || strings.HasPrefix(id, `"`) { // a label must be UTF-8, and stay distinct
-			id = strconv.Quote(id)
-		}
+		id := label(g.ID)
 		members(int64(len(g.Members)), id)
 		for _, p := range g.Partitions {
 			if p.Lag >= 0 {

@@ -6,6 +6,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/buffer"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/config"
 )
 
 // newLogger writes one line for each entry: time, level, sentence.
@@ -15,7 +17,7 @@ func newLogger(w io.Writer, level zapcore.Level) *zap.Logger {
 		EncodeTime: zapcore.TimeEncoderOfLayout("15:04:05.000"), EncodeLevel: zapcore.CapitalLevelEncoder,
 		EncodeDuration: zapcore.StringDurationEncoder,
 	})
-	return zap.New(zapcore.NewCore(escapingEncoder{encoder}, zapcore.Lock(zapcore.AddSync(w)), level))
+	return config.LimitRepeats(zap.New(zapcore.NewCore(escapingEncoder{encoder}, zapcore.Lock(zapcore.AddSync(w)), level)))
 }
 
 // escapingEncoder keeps a name that a client chose from forging a line or driving the terminal.
