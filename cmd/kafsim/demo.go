@@ -5,11 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,7 +65,7 @@ func listStories(w io.Writer) error {
 }
 
 func tell(cmd *cobra.Command, flags *startFlags, story demo.Story, step bool, pace time.Duration) error {
-	ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilStopped(cmd.Context())
 	defer release()
 	running, err := flags.start()
 	if err != nil {

@@ -8,15 +8,18 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/child"
 )
 
 // instance is a running cluster with its control API.
@@ -24,11 +27,12 @@ type instance struct {
 	Bootstrap string `json:"bootstrap"`
 	URL       string `json:"http"`
 
-	cluster   *broker.Cluster
-	server    *http.Server
-	served    chan struct{}
-	cancel    context.CancelFunc // ends the requests that wait or stream
-	readyFile string
+	cluster *broker.Cluster
+	server  *http.Server
+	served  chan struct{}
+	cancel  context.CancelFunc // ends the requests that wait or stream
+	// removeReadyFile is nil without a ready file.
+	removeReadyFile func()
 }
 
 // start starts what resolved flags describe. Every port listens before any answers.
@@ -43,6 +47,11 @@ func (f *startFlags) start() (*instance, error) {
 		_ = listener.Close()
 		return nil, errors.New("clients must authenticate, but the control API would let anyone in beyond loopback: set --http-token")
 	}
+	if info, err := os.Stat(f.readyFile); err == nil && info.Mode().IsRegular() {
+		_ = os.Remove(f.readyFile) // an earlier cluster's; announce reports a file that cannot be replaced
+	}
+	// Otherwise the process ends at its first log line after the reader of its output has gone.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cluster, err := broker.Start(f.opts)
 	if err != nil {
 		_ = listener.Close()
@@ -106,17 +115,14 @@ func (i *instance) announce(path string) error {
 	if err := os.WriteFile(draft, append(text, '\n'), 0o644); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	i.readyFile = path
-	return nil
+	i.removeReadyFile, err = child.Publish(draft, path)
+	return err
 }
 
 // stop closes every port, and removes the ready file, which no longer tells the truth.
 func (i *instance) stop() {
-	if i.readyFile != "" {
-		_ = os.Remove(i.readyFile)
+	if i.removeReadyFile != nil {
+		i.removeReadyFile()
 	}
 	i.cancel()
 	_ = i.server.Close()

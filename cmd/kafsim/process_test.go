@@ -43,7 +43,7 @@ func expectStatus(t *testing.T, cmd *exec.Cmd, want int) {
 }
 
 func TestASignalStopsTheClusterCleanly(t *testing.T) {
-	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		path := filepath.Join(t.TempDir(), "ready.json")
 		cmd, next := spawn(t, "--brokers=2", "--port=0", "--http-port=0", "--topic=t", "--ready-file", path)
 		bootstrap := strings.Fields(next())[1]

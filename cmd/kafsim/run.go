@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/child"
 )
 
 func runCommand() *cobra.Command {
@@ -24,7 +22,10 @@ It takes the flags of kafsim itself, but logs only warnings by default, and does
 take ports or an advertised address from a file or from KAFKA_* variables. The status
 is 127 if the command is not found, and 128 plus the signal if one ends it. In the
 foreground of a terminal, SIGINT and SIGQUIT are not passed on: the keys that send
-them reach the command too.`,
+them reach the command too.
+
+The command's processes end with it, and with kafsim even if that is killed. A run
+that fails prints its seed.`,
 		Example: examples(
 			"kafsim run -- pytest",
 			"kafsim run --audit -- go test ./...",
@@ -57,51 +58,27 @@ them reach the command too.`,
 				return err
 			}
 		}
-		child := exec.Command(args[0], args[1:]...)
-		child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		child.Env = append(os.Environ(),
+		command := child.Command{Args: args, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), PassSignals: true}
+		command.Env = append(os.Environ(),
 			"KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap, "SPRING_KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap,
 			"KAFSIM_URL="+running.URL, "KAFSIM_HTTP_TOKEN="+flags.httpToken)
-		status := supervise(child)
+		code, err := command.Run(cmd.Context())
+		if err != nil {
+			_, _ = fmt.Fprintln(command.Stderr, "kafsim: cannot run the command:", escape(err.Error()))
+			return exitStatus(code)
+		}
+		var status error
+		if code != 0 {
+			status = exitStatus(code)
+		}
 		if *audit {
 			result, _ := running.cluster.Audit(*auditOptions) // its options have passed
-			status = cmp.Or(status, reportAudit(child.Stderr, result, false))
+			status = cmp.Or(status, reportAudit(command.Stderr, result, false))
+		}
+		if status != nil {
+			_, _ = fmt.Fprintf(command.Stderr, "kafsim: the run failed; --seed %d repeats the cluster's random choices\n", running.cluster.Status().Seed)
 		}
 		return status
 	}
 	return cmd
-}
-
-// supervise runs a command to its end, passes signals on to it, and gives its status as a shell would.
-func supervise(child *exec.Cmd) error {
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, forwardedSignals...)
-	defer signal.Stop(signals)
-	if err := child.Start(); err != nil {
-		status := exitStatus(126)
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			status = 127
-		}
-		_, _ = fmt.Fprintln(child.Stderr, "kafsim: cannot run the command:", escape(err.Error()))
-		return status
-	}
-	ended := make(chan error)
-	go func() { ended <- child.Wait() }()
-	for {
-		select {
-		case s := <-signals:
-			if !sentByTerminal(s) {
-				_ = child.Process.Signal(s) // fails if the command has just ended
-			}
-		case err := <-ended:
-			exit, ok := errors.AsType[*exec.ExitError](err)
-			if !ok {
-				return err
-			}
-			if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return exitStatus(128 + int(status.Signal()))
-			}
-			return exitStatus(exit.ExitCode())
-		}
-	}
 }

@@ -1,19 +1,22 @@
 package main
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/child"
 )
 
 func startCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kafsim",
 		Short: "Run a Kafka cluster in memory",
-		Long: `kafsim runs a Kafka cluster in memory, until SIGINT or SIGTERM. Its commands
-inspect and break a cluster that is running.
+		Long: `kafsim runs a Kafka cluster in memory, until SIGINT, SIGTERM or SIGHUP. Its
+commands inspect and break a cluster that is running.
 
 Each flag is also a variable: KAFSIM_HTTP_PORT for --http-port. A flag beats its
 variable, which beats the KAFKA_* variables of the Apache Kafka image, which beat
@@ -27,7 +30,7 @@ the --config file.`,
 	}
 	flags := addStartFlags(cmd, 9092, 9080, "info")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, release := untilStopped(cmd.Context())
 		defer release()
 		if err := flags.resolve(cmd); err != nil {
 			return err
@@ -47,4 +50,9 @@ the --config file.`,
 		return nil
 	}
 	return cmd
+}
+
+// untilStopped returns a context that ends at a signal to stop.
+func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, child.UnlessNohup(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
 }
