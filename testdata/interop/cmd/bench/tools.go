@@ -62,7 +62,8 @@ func (b *bench) tools(ctx context.Context, target string) error {
 
 func runTool(c *cluster, cmd *exec.Cmd, summary *regexp.Regexp, records int) (rate, cpu float64, err error) {
 	var out []byte
-	if cpu, err = c.spend(func() (err error) { out, err = cmd.CombinedOutput(); return err }); err != nil {
+	cpu, err = c.spend(func() (err error) { out, err = cmd.CombinedOutput(); return err })
+	if err != nil {
 		return 0, 0, fmt.Errorf("%w\n%s", err, out)
 	}
 	match := summary.FindSubmatch(out)
