@@ -44,7 +44,7 @@ type Arena struct {
 	other    int64 // batches outside slabs, and all bookkeeping
 	reserved int64 // bytes of requests in progress
 	appends  uint32
-	released int64 // bytes of batches that left a slab since the last Repack
+	released int64 // bytes that may have fallen out of use since the last Repack
 }
 
 // NewArena returns an empty arena.
@@ -82,6 +82,8 @@ func (a *Arena) Release(slab *Slab, buf []byte) {
 	if slab.tailFree && len(buf) > 0 && &buf[len(buf)-1] == &slab.buf[slab.used-1] {
 		slab.used -= len(buf)
 		slab.tailFree = false
+	} else {
+		a.released += int64(len(buf))
 	}
 	a.reserved -= int64(len(buf))
 	a.unhold(slab)
@@ -149,11 +151,11 @@ func (a *Arena) drop(b *Batch) {
 	}
 }
 
-// Fragmented reports whether removals have left so much of the slabs unused that
+// Fragmented reports whether removals and refusals have left so much of the slabs unused that
 // Repack is worth its walk over every batch.
 func (a *Arena) Fragmented() bool {
 	threshold := max(a.live/4, 8*pageSize)
-	return a.released > threshold && a.slabs-a.live > threshold
+	return a.released > threshold && a.slabs-a.live-a.reserved > threshold
 }
 
 // Repack copies the batches out of slabs that are mostly unused, so that a few

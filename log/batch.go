@@ -1,6 +1,7 @@
 package log
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"math"
@@ -97,6 +98,21 @@ type Batch struct {
 
 // Bytes returns the batch as it is sent. The caller must not change it.
 func (b *Batch) Bytes() []byte { return b.data }
+
+// OwnBytes returns the memory that the batch's bytes take outside any slab.
+func (b *Batch) OwnBytes() int {
+	if b.slab != nil {
+		return 0
+	}
+	return cap(b.data)
+}
+
+// CopyOut moves a batch that has not been appended out of its slab, so that it does not pin its request.
+func (b *Batch) CopyOut() {
+	if b.slab != nil {
+		b.data, b.slab = bytes.Clone(b.data), nil
+	}
+}
 
 // Header returns the batch's header.
 func (b *Batch) Header() Header { return parseHeader(b.data) }

@@ -12,6 +12,9 @@ import (
 // the producer's. They are rebuilt before the memory limit sees them.
 const maxGrowth = 128 << 20
 
+// recordErrorBytes is a refused record's entry and message.
+const recordErrorBytes = 200
+
 // validateProduce does the checksums and codecs. It needs the topics' settings, which a short step fetches.
 func (r *Runner) validateProduce(call *Call) {
 	req := call.request.(*kmsg.ProduceRequest)
@@ -54,10 +57,31 @@ func (r *Runner) validateProduce(call *Call) {
 		w.batch, w.rejection = log.Validate(w.records, w.config, now, call.frame.slab)
 		if w.batch != nil {
 			growth += len(w.batch.Bytes()) - len(w.records)
+			call.conn.peer.Claim.Take(int64(w.batch.OwnBytes())) // fails only when Handle is about to
 		}
 		if r := w.rejection; r != nil {
 			r.Records = append([]log.RecordError(nil), r.Records[:min(len(r.Records), listable)]...)
 			listable -= len(r.Records)
+			call.conn.peer.Claim.Take(int64(len(r.Records)) * recordErrorBytes)
+		}
+	}
+	copyOutSparse(v.writes, len(call.frame.Bytes))
+}
+
+// copyOutSparse gives batches memory of their own if they would leave over an eighth of their frame unused.
+func copyOutSparse(writes []write, frameSize int) {
+	inFrame := 0
+	for i := range writes {
+		if b := writes[i].batch; b != nil && b.OwnBytes() == 0 {
+			inFrame += len(b.Bytes())
+		}
+	}
+	if inFrame >= frameSize-frameSize/8 {
+		return
+	}
+	for i := range writes {
+		if b := writes[i].batch; b != nil {
+			b.CopyOut()
 		}
 	}
 }

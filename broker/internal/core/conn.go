@@ -11,6 +11,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
@@ -23,6 +24,8 @@ type Peer struct {
 	Host string
 	// Direct says that Host is right for this client whatever is advertised.
 	Direct bool
+	// Claim counts the memory of the request in progress. The transport releases it. Nil has no limit.
+	Claim *inflight.Claim
 	// Disconnect closes the connection.
 	Disconnect func()
 	// Wake says that the outcome of a request that had to wait is about to be sent.
@@ -124,7 +127,23 @@ func (conn *Conn) Handle(f Frame) error {
 	if a.prepare != nil {
 		a.prepare(conn.core.runner, call)
 	}
-	started := conn.step(func(c *Core) {
+	for !conn.start(a, call) {
+		open := conn.step(func(*Core) {})
+		if !open || !conn.peer.Claim.Wait() {
+			conn.Discard(f)
+			return ErrClosed
+		}
+	}
+	return nil
+}
+
+// start serves a call, unless the connection is closed or there is no room for a reply.
+func (conn *Conn) start(a api, call *Call) (started bool) {
+	conn.step(func(c *Core) {
+		started = conn.mayBuildReply(a.key)
+		if !started {
+			return
+		}
 		wakes := c.runner.wakes
 		conn.call = call
 		c.runner.requests++
@@ -139,11 +158,7 @@ func (conn *Conn) Handle(f Frame) error {
 			c.auditDelay(call)
 		}
 	})
-	if !started {
-		conn.Discard(f)
-		return ErrClosed
-	}
-	return nil
+	return started
 }
 
 // Woke reports whether the latest Handle ended the wait of another connection's request.
@@ -197,10 +212,7 @@ func (conn *Conn) decode(call *Call) (api, error) {
 	a, served := conn.core.runner.apis[header.Key]
 	switch {
 	case served && a.versions.Contains(header.Version):
-		call.request, err = wire.ParseBody(header, body)
-		if err != nil {
-			err = fmt.Errorf("client %q sent a malformed %s v%d request: %w", header.ClientID, header.Key.Name(), header.Version, err)
-		}
+		call.request, err = conn.parseBody(header, body)
 	case header.Key == kmsg.ApiVersions:
 		call.request = kmsg.NewPtrApiVersionsRequest() // answered at v0, so that the client can step down
 	case served:
@@ -229,5 +241,8 @@ func (c *Core) release(f *Frame) {
 	if f.slab != nil {
 		c.arena.Release(f.slab, f.Bytes)
 		f.slab = nil
+		if c.arena.Fragmented() { // by batches that were refused beside those that were stored
+			c.repackLater()
+		}
 	}
 }

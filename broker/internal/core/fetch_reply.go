@@ -21,7 +21,8 @@ type fetchReply struct {
 
 func (c *Core) answerFetch(f *fetching) {
 	count := len(f.reads) + len(f.refused)
-	reply := fetchReply{fetching: f, budget: f.maxBytes, resp: &wire.FetchResponse{Records: make([][][]byte, 0, count)}}
+	budget := min(f.maxBytes, int(f.call.conn.peer.Claim.Share()))
+	reply := fetchReply{fetching: f, budget: budget, resp: &wire.FetchResponse{Records: make([][][]byte, 0, count)}}
 	if f.req.SessionEpoch == openSessionEpoch {
 		reply.opened = c.openSession(f.call.conn.broker, f.req, count)
 	}
@@ -50,6 +51,7 @@ func (c *Core) answerFetch(f *fetching) {
 	for _, n := range c.leaderEndpoints(f.call, reply.newLeaders) {
 		reply.resp.Brokers = append(reply.resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
 	}
+	f.call.conn.claimRecords(reply.resp)
 	f.call.reply(reply.resp)
 }
 

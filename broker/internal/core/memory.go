@@ -54,6 +54,9 @@ func (c *Core) makeRoom(batch *log.Batch) *wire.Error {
 
 func (c *Core) makeRoomFor(size int64) *wire.Error {
 	m := &c.memory
+	if !c.hasRoom(size) {
+		c.repack() // first, so that nothing is evicted to make room for unused bytes
+	}
 	if !c.hasRoom(size) && c.runner.opts.OnFull == config.Evict && size <= c.runner.opts.MemoryLimit {
 		c.evict(size)
 	}

@@ -5,10 +5,12 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/config"
@@ -26,6 +28,9 @@ type Runner struct {
 	apis      map[kmsg.Key]api
 	clock     func() time.Time
 	journal   journal.Journal
+
+	inProgress   *inflight.Budget
+	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
 
 	background sync.WaitGroup // the cleaner, while it has work
 
@@ -48,14 +53,15 @@ type Runner struct {
 // when a step finds that the clock has passed them.
 func NewRunner(opts config.Options, settings *config.Store, ports []int, clock func() time.Time) *Runner {
 	r := &Runner{
-		opts:      opts,
-		settings:  settings,
-		users:     sasl.NewUsers(opts.Users),
-		ports:     ports,
-		apis:      servedAPIs(settings.Release()),
-		clock:     clock,
-		rand:      rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
-		advertise: make([]Endpoint, opts.Brokers),
+		opts:       opts,
+		settings:   settings,
+		users:      sasl.NewUsers(opts.Users),
+		ports:      ports,
+		apis:       servedAPIs(settings.Release()),
+		inProgress: inflight.New(maxInProgress),
+		clock:      clock,
+		rand:       rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
+		advertise:  make([]Endpoint, opts.Brokers),
 	}
 	id := binary.BigEndian.AppendUint64(nil, r.rand.Uint64()>>1)
 	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))

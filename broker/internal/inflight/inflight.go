@@ -79,6 +79,7 @@ func (c *Claim) TryTake(n int64) bool {
 	b := c.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	c.stalled = time.Time{}
 	fits := b.Used()+n <= b.size/2
 	if fits {
 		c.count(n)
@@ -124,7 +125,7 @@ func (c *Claim) Share() int64 {
 }
 
 // Stall says that the owner begins to wait for its client or for the cluster.
-// That lasts until the claim next changes.
+// That lasts until the owner next takes or releases memory.
 func (c *Claim) Stall() {
 	if c == nil || c.held.Load() <= Free {
 		return
@@ -143,7 +144,7 @@ func (c *Claim) Release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.used.Add(-c.counted)
-	c.counted = 0
+	c.counted, c.stalled = 0, time.Time{}
 	delete(b.holders, c)
 	if b.overdraft == c {
 		b.overdraft = nil
@@ -167,7 +168,7 @@ func (c *Claim) count(n int64) {
 	held := max(c.held.Load()+n, Free+1)
 	c.held.Store(held)
 	c.budget.used.Add(held - Free - c.counted)
-	c.counted, c.stalled = held-Free, time.Time{}
+	c.counted = held - Free
 	c.budget.holders[c] = struct{}{}
 }
 

@@ -2,10 +2,9 @@ package server
 
 import (
 	"bufio"
-	"encoding/binary"
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -17,13 +16,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/wire"
 )
 
 const (
-	// maxAhead is how much memory a frame's declared size may claim before the bytes
-	// arrive. It fits a request with one batch of Kafka's default greatest size.
-	maxAhead = 1<<20 + 4<<10
 	// maxScratch bounds the encoding buffer that a connection keeps between responses.
 	maxScratch = 64 << 10
 	// maxBuffered is how many Produce replies may wait to share a write with the next.
@@ -40,6 +37,7 @@ type connection struct {
 	socket       net.Conn
 	in           *bufio.Reader
 	core         *core.Conn
+	claim        *inflight.Claim // the memory of the request in progress
 	disconnected chan struct{}
 	ahead        *aheadReader // below in, unless TLS is
 	// scratch holds the replies that wait for the next write, which number held.
@@ -53,11 +51,13 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 	c.ahead = newAheadReader(socket, c.flush)
 	c.in = bufio.NewReader(c.ahead)
 	remote := socket.RemoteAddr().(*net.TCPAddr)
+	c.claim = runner.InProgress().Claim(c.disconnected, func() { c.drop(remote) })
 	var err error
 	c.core, err = runner.Connect(broker, core.Peer{
 		Remote:     netip.AddrPortFrom(remote.AddrPort().Addr().Unmap(), remote.AddrPort().Port()),
 		Host:       socket.LocalAddr().(*net.TCPAddr).IP.String(),
 		Direct:     s.neighbour(remote),
+		Claim:      c.claim,
 		Disconnect: func() { close(c.disconnected); _ = socket.Close() },
 		Wake:       func() { _ = socket.SetReadDeadline(time.Unix(1, 0)) },
 	})
@@ -84,85 +84,63 @@ func (c *connection) run() (err error) {
 		return err
 	}
 	for {
-		frame, err := c.readFrame()
+		mute, err := c.answerNext()
 		if err != nil {
 			return err
 		}
-		arrived := time.Now()
-		if err := c.core.Handle(frame); err != nil {
-			return err
-		}
-		if c.core.Woke() && !c.more() {
-			runtime.Gosched() // the waiter answers on this thread, and is spared the wait for another to wake
-		}
-		outcome, err := c.await()
-		if err != nil {
-			return err
-		}
-		c.core.Measure(outcome, time.Since(arrived))
-		if err := c.deliver(outcome); err != nil {
-			return err
-		}
+		c.mute(mute)
 	}
 }
 
-func (c *connection) readFrame() (core.Frame, error) {
-	var deadline time.Time
-	if c.server.maxIdle > 0 {
-		deadline = time.Now().Add(c.server.maxIdle)
-	}
-	_ = c.socket.SetReadDeadline(deadline)
-	if err := c.beforeFrame(); err != nil {
-		return core.Frame{}, err
-	}
-	prefix, err := c.peekPrefix()
+// answerNext serves one request, and returns how long to wait before the next.
+func (c *connection) answerNext() (mute time.Duration, err error) {
+	defer c.claim.Release()
+	frame, err := c.readFrame()
 	if err != nil {
-		return core.Frame{}, err
+		return 0, err
 	}
-	_, _ = c.in.Discard(4) // the size, which Peek has buffered
-	if prefix.Key == kmsg.Produce && prefix.Size <= maxAhead {
-		frame := c.core.Reserve(prefix.Size)
-		prefault(frame.Fresh)
-		if _, err := io.ReadFull(c.in, frame.Bytes); err != nil {
-			c.core.Discard(frame)
-			return core.Frame{}, errDisconnected
-		}
-		return frame, nil
+	arrived := time.Now()
+	if err := c.core.Handle(frame); err != nil {
+		return 0, err
 	}
-	var pieces [][]byte
-	for left := prefix.Size; left > 0; left -= maxAhead {
-		piece := make([]byte, min(left, maxAhead))
-		if _, err := io.ReadFull(c.in, piece); err != nil {
-			return core.Frame{}, errDisconnected
-		}
-		pieces = append(pieces, piece)
+	if c.core.Woke() && !c.more() {
+		runtime.Gosched() // the waiter answers on this thread, and is spared the wait for another to wake
 	}
-	if len(pieces) == 1 {
-		return core.Frame{Bytes: pieces[0]}, nil
+	outcome, err := c.await()
+	if err != nil {
+		c.core.Close() // before the release, since a step could still count a reply
+		return 0, err
 	}
-	if prefix.Key != kmsg.Produce {
-		return core.Frame{Bytes: slices.Concat(pieces...)}, nil
+	c.core.Measure(outcome, time.Since(arrived))
+	err = c.deliver(outcome)
+	if err == nil && outcome.Close {
+		err = errDisconnected
 	}
-	frame := c.core.Reserve(prefix.Size)
-	for i, piece := range pieces {
-		copy(frame.Bytes[i*maxAhead:], piece)
-	}
-	return frame, nil
+	return outcome.Mute, err
 }
 
-// peekPrefix does not wait for more bytes once the size alone is wrong.
-func (c *connection) peekPrefix() (wire.Prefix, error) {
-	start, err := c.in.Peek(4)
-	if err == nil && c.in.Buffered() < wire.PrefixSize {
-		if size := int(int32(binary.BigEndian.Uint32(start))); size < wire.PrefixSize || size > c.server.maxSize {
-			return wire.Prefix{}, fmt.Errorf("no request can have %d bytes", size)
-		}
+// idleDeadline is when a wait for the client that begins now ends. Zero is never.
+func (c *connection) idleDeadline() time.Time {
+	if c.server.maxIdle <= 0 {
+		return time.Time{}
 	}
-	start, err = c.in.Peek(wire.PrefixSize)
-	if err != nil {
-		return wire.Prefix{}, errDisconnected
+	return time.Now().Add(c.server.maxIdle)
+}
+
+// pinTime is how long a wait for the client may keep the log's slabs in memory. A small
+// frame or batch holds its whole slab, whose other batches may be deleted meanwhile.
+func (c *connection) pinTime() time.Duration {
+	if c.server.maxIdle <= 0 {
+		return time.Second
 	}
-	return wire.ParsePrefix(start, c.server.maxSize)
+	return min(time.Second, c.server.maxIdle)
+}
+
+// drop closes a connection whose request holds memory that others wait for.
+func (c *connection) drop(remote net.Addr) {
+	c.server.log.Warn(fmt.Sprintf("closing the connection of %s: other requests wait for memory, and its request or reply has not moved for %s",
+		remote, inflight.Grace))
+	c.core.Close()
 }
 
 // await returns the outcome of the request in progress. While it waits it watches
@@ -174,6 +152,7 @@ func (c *connection) await() (core.Outcome, error) {
 		return outcome, nil
 	default:
 	}
+	c.claim.Stall()
 	if err := c.flush(); err != nil {
 		return core.Outcome{}, err
 	}
@@ -204,7 +183,7 @@ func (c *connection) coalesce(o core.Outcome) bool {
 	}
 	c.scratch = append(c.scratch, wire.EncodeResponse(c.scratch[len(c.scratch):], o.CorrelationID, o.Response)[0]...)
 	c.buffered++
-	if c.buffered > maxBuffered || !c.more() {
+	if c.buffered > maxBuffered || len(c.scratch) > maxScratch || !c.more() {
 		_ = c.flush() // the next read finds a broken socket
 	}
 	return true
@@ -224,47 +203,67 @@ func (c *connection) flush() error {
 	return err
 }
 
-// write gives up on a client that takes nothing for the idle time, whose reply
-// would otherwise keep deleted records in memory for good.
+// write gives up on a client that takes nothing for the idle time.
 func (c *connection) write(frames net.Buffers) error {
 	for {
-		if c.server.maxIdle > 0 {
-			_ = c.socket.SetWriteDeadline(time.Now().Add(c.server.maxIdle))
+		// More than one buffer means references to the log's slabs.
+		pins, deadline := len(frames) > 1, c.idleDeadline()
+		if pins && c.server.tls != nil { // a TLS write cannot be resumed after a deadline
+			frames, pins = joined(frames), false
+		} else if pins {
+			deadline = time.Now().Add(c.pinTime())
 		}
+		_ = c.socket.SetWriteDeadline(deadline)
 		n, err := frames.WriteTo(c.socket)
-		if err == nil {
+		switch {
+		case err == nil:
 			return nil
-		}
-		if n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+		case !errors.Is(err, os.ErrDeadlineExceeded), n == 0 && !pins:
 			return errDisconnected
+		case pins:
+			frames = joined(frames)
 		}
 	}
 }
 
+// joined copies buffers into one, and lets go of them.
+func joined(frames net.Buffers) net.Buffers {
+	defer clear(frames)
+	return net.Buffers{bytes.Join(frames, nil)}
+}
+
+// deliver sends a request's response, if it has one.
 func (c *connection) deliver(o core.Outcome) error {
+	if o.Response == nil {
+		return c.flush()
+	}
+	size, err := c.core.RoomToEncode(o.Response)
+	if err != nil {
+		return err
+	}
+	c.claim.Stall()
 	if c.coalesce(o) {
 		return nil
 	}
 	if err := c.flush(); err != nil {
 		return err
 	}
-	if o.Response != nil {
-		frame := wire.EncodeResponse(c.scratch, o.CorrelationID, o.Response)
-		if cap(frame[0]) <= maxScratch {
-			c.scratch = frame[0][:0]
-		}
-		if err := c.write(frame); err != nil {
-			return err
-		}
+	frame := wire.EncodeResponse(slices.Grow(c.scratch, size), o.CorrelationID, o.Response)
+	if fetch, ok := o.Response.(*wire.FetchResponse); ok {
+		fetch.Records = nil // so that frame alone refers to the slabs
 	}
-	if o.Close {
-		return errDisconnected
+	if cap(frame[0]) <= maxScratch {
+		c.scratch = frame[0][:0]
 	}
-	if o.Mute > 0 {
+	return c.write(frame)
+}
+
+// mute reads nothing for a while, which is how a quota throttles a client.
+func (c *connection) mute(d time.Duration) {
+	if d > 0 {
 		select {
-		case <-time.After(o.Mute):
+		case <-time.After(d):
 		case <-c.disconnected:
 		}
 	}
-	return nil
 }
