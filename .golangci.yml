@@ -68,11 +68,35 @@ linters:
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package
+        beside-the-core:
+          list-mode: lax
+          files: ["${config-path}/broker/internal/cleaner/**", "${config-path}/broker/internal/fetchsession/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker/internal/jobs$
+            - github.com/kafsim/kafsim/broker/internal/timers$
+            - github.com/kafsim/kafsim/config$
+            - github.com/kafsim/kafsim/log$
+            - github.com/kafsim/kafsim/replication$
+            - github.com/kafsim/kafsim/wire$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
+        statelog:
+          list-mode: lax
+          files: ["${config-path}/broker/internal/statelog/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/log$
+            - github.com/kafsim/kafsim/replication$
+            - github.com/kafsim/kafsim/wire$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
         on-top-of-broker:
           list-mode: lax
           files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/broker/internal/panics$
             - github.com/kafsim/kafsim/config$
           deny:
             - pkg: github.com/kafsim/kafsim

@@ -67,20 +67,20 @@ func (c *Cluster) ThawBroker(id int32) error {
 
 // PauseReplication stops the follower replicas on a broker from fetching. The
 // broker stays alive and goes on serving what it leads.
-func (c *Cluster) PauseReplication(id int32) error { return c.holdBack(id, true, 0) }
+func (c *Cluster) PauseReplication(id int32) error { return c.setReplicationDelay(id, true, 0) }
 
 // SlowReplication makes the follower replicas on a broker copy each write lag later.
 func (c *Cluster) SlowReplication(id int32, lag time.Duration) error {
 	if lag <= 0 {
 		return fmt.Errorf("the lag must be positive, not %s", lag)
 	}
-	return c.holdBack(id, false, lag)
+	return c.setReplicationDelay(id, false, lag)
 }
 
 // ResumeReplication undoes PauseReplication and SlowReplication.
-func (c *Cluster) ResumeReplication(id int32) error { return c.holdBack(id, false, 0) }
+func (c *Cluster) ResumeReplication(id int32) error { return c.setReplicationDelay(id, false, 0) }
 
-func (c *Cluster) holdBack(id int32, paused bool, lag time.Duration) error {
+func (c *Cluster) setReplicationDelay(id int32, paused bool, lag time.Duration) error {
 	return c.change(func(state *core.Core) error { return state.SetReplicationDelay(id, paused, lag) })
 }
 

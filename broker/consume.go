@@ -55,8 +55,8 @@ type cursor struct {
 	Next, End []int64
 }
 
-// stretch is batches of one partition, and the offset after them.
-type stretch struct {
+// partitionRead is batches of one partition, and the offset after them.
+type partitionRead struct {
 	partition int32
 	batches   []*log.Batch
 	end       int64
@@ -77,11 +77,11 @@ func (c *Cluster) Consume(ctx context.Context, topic string, opts ConsumeOptions
 	waiting, cancel := context.WithTimeout(ctx, opts.Wait)
 	defer cancel()
 	for {
-		var stretches []stretch
+		var reads []partitionRead
 		var watch *core.Watch
 		err := c.step(func(state *core.Core) (err error) {
-			stretches, err = r.gather(state, topic)
-			if err != nil || len(stretches) > 0 || waiting.Err() != nil {
+			reads, err = r.collectBatches(state, topic)
+			if err != nil || len(reads) > 0 || waiting.Err() != nil {
 				return err
 			}
 			if c.isClosed() {
@@ -97,7 +97,7 @@ func (c *Cluster) Consume(ctx context.Context, topic string, opts ConsumeOptions
 			watch.Wait(waiting)
 			continue
 		}
-		r.decode(stretches) // codecs stay outside the lock
+		r.decode(reads) // codecs stay outside the lock
 		r.page.More = r.at.unfinished()
 		timedOut := !r.page.More && waiting.Err() != nil
 		if len(r.page.Records) > 0 || timedOut || ctx.Err() != nil {
@@ -126,8 +126,8 @@ func decodeCursor(encoded string) (cursor, error) {
 	return at, nil
 }
 
-// gather takes references to about a page of batches.
-func (r *reading) gather(state *core.Core, topic string) (stretches []stretch, err error) {
+// collectBatches takes references to about a page of batches.
+func (r *reading) collectBatches(state *core.Core, topic string) (reads []partitionRead, err error) {
 	t, err := state.FindTopic(topic)
 	if err == nil && r.opts.Partition != nil {
 		_, err = state.FindPartition(topic, *r.opts.Partition)
@@ -135,20 +135,20 @@ func (r *reading) gather(state *core.Core, topic string) (stretches []stretch, e
 	if err != nil {
 		return nil, err
 	}
-	r.aim(t)
+	r.updateCursor(t)
 	budget := core.ReadBudget{Records: r.opts.Limit, Bytes: maxPageBytes}
 	for i, p := range t.Partitions {
 		from, upTo := r.at.Next[i], r.at.End[i]
 		if from < upTo && !budget.Spent() {
 			batches, end := core.ReadBatches(p.LeaderLog(), from, upTo, r.opts.ReadCommitted, &budget)
-			stretches = append(stretches, stretch{p.Index, batches, end})
+			reads = append(reads, partitionRead{p.Index, batches, end})
 		}
 	}
-	return stretches, nil
+	return reads, nil
 }
 
-// aim fits the cursor to the topic as it is now. One that has reached its ends gets new ones.
-func (r *reading) aim(t *replication.Topic) {
+// updateCursor fits the cursor to the topic as it is now. One that has reached its ends gets new ones.
+func (r *reading) updateCursor(t *replication.Topic) {
 	var from int64
 	if r.at.Next == nil {
 		from = r.opts.Offset
@@ -171,13 +171,13 @@ func (r *reading) aim(t *replication.Topic) {
 			r.at.End[i] = r.at.Next[i]
 			r.page.Leaderless = append(r.page.Leaderless, p.Index)
 		default:
-			r.aimAt(i, l, renew)
+			r.updatePartitionCursor(i, l, renew)
 		}
 	}
 }
 
-// aimAt fits one partition's part of the cursor to its leader's log.
-func (r *reading) aimAt(partition int, l *log.Log, renew bool) {
+// updatePartitionCursor fits one partition's part of the cursor to its leader's log.
+func (r *reading) updatePartitionCursor(partition int, l *log.Log, renew bool) {
 	visible := l.HighWatermark()
 	if r.opts.ReadCommitted {
 		visible = l.LastStableOffset()
@@ -202,9 +202,9 @@ func (c *cursor) unfinished() bool {
 }
 
 // decode fills the page, and moves the cursor past what it takes.
-func (r *reading) decode(stretches []stretch) {
+func (r *reading) decode(reads []partitionRead) {
 	size := 0
-	for _, s := range stretches {
+	for _, s := range reads {
 		next := &r.at.Next[s.partition]
 		for _, batch := range s.batches {
 			for record := range batch.Records() {

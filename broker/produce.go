@@ -43,7 +43,7 @@ func (c *Cluster) tryProduce(topic string, records []Record) (positions []Positi
 	if err != nil {
 		return nil, err
 	}
-	s, err := pack(to, records)
+	s, err := buildBatches(to, records)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (c *Cluster) tryProduce(topic string, records []Record) (positions []Positi
 // createSeeded creates a topic with its seed records, or does nothing.
 func createSeeded(state *core.Core, spec config.TopicSpec, seed *RecordFile, cause string) error {
 	if _, err := state.CreateTopic(spec, cause); err != nil {
-		return plain(err)
+		return plainError(err)
 	}
 	if len(seed.Records) == 0 {
 		return nil
@@ -73,7 +73,7 @@ func storeSeed(state *core.Core, topic string, records []Record) error {
 	if err != nil {
 		return err
 	}
-	s, err := pack(to, records)
+	s, err := buildBatches(to, records)
 	if err != nil {
 		return err
 	}
@@ -81,8 +81,8 @@ func storeSeed(state *core.Core, topic string, records []Record) error {
 	return err
 }
 
-// shipment is records in batches that their topic has accepted.
-type shipment struct {
+// batchedRecords is records in batches that their topic has accepted.
+type batchedRecords struct {
 	to      core.Destination
 	count   int
 	batches []core.PartitionBatch
@@ -96,11 +96,11 @@ type openBatch struct {
 	size    int
 }
 
-func pack(to core.Destination, records []Record) (*shipment, error) {
+func buildBatches(to core.Destination, records []Record) (*batchedRecords, error) {
 	if len(records) > maxRecordsAtOnce {
 		return nil, fmt.Errorf("at most %d records can be produced at once", maxRecordsAtOnce)
 	}
-	s := &shipment{to: to, count: len(records)}
+	s := &batchedRecords{to: to, count: len(records)}
 	open := make([]openBatch, to.Partitions)
 	chooser := partitioner{partitions: to.Partitions, sticky: to.Shortest}
 	for i, r := range records {
@@ -144,13 +144,13 @@ func toLogRecord(r Record) (out log.Record, size int) {
 	return out, size
 }
 
-func (s *shipment) seal(partition int32, b *openBatch) error {
+func (s *batchedRecords) seal(partition int32, b *openBatch) error {
 	if len(b.records) == 0 {
 		return nil
 	}
-	batch, culprit, err := s.to.Build(b.records)
+	batch, refused, err := s.to.Build(b.records)
 	if err != nil {
-		return &RecordError{b.indexes[culprit], err}
+		return &RecordError{b.indexes[refused], err}
 	}
 	s.batches = append(s.batches, core.PartitionBatch{Partition: partition, Batch: batch})
 	s.indexes = append(s.indexes, b.indexes)
@@ -158,7 +158,7 @@ func (s *shipment) seal(partition int32, b *openBatch) error {
 	return nil
 }
 
-func (s *shipment) store(state *core.Core) ([]Position, error) {
+func (s *batchedRecords) store(state *core.Core) ([]Position, error) {
 	offsets, err := state.Store(s.to, s.batches)
 	if err != nil {
 		return nil, err

@@ -123,12 +123,12 @@ func (c *Cluster) changePartition(topic string, index int32, change func(*replic
 		if err != nil {
 			return err
 		}
-		return plain(change(p, state.Now()))
+		return plainError(change(p, state.Now()))
 	})
 }
 
-// plain turns a Kafka error into the sentence that explains it.
-func plain(err *wire.Error) error {
+// plainError turns a Kafka error into the sentence that explains it.
+func plainError(err *wire.Error) error {
 	if err == nil {
 		return nil
 	}

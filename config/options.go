@@ -53,6 +53,9 @@ type Options struct {
 	Faults []Fault
 	// Logger receives the log. By default nothing is logged.
 	Logger *zap.Logger
+	// OnPanic is called, on any goroutine, with each panic that a bug in kafsim causes, after it is logged.
+	// Without it a program goes on, and a test binary crashes, so that no test passes over one.
+	OnPanic func(error)
 }
 
 // TopicSpec describes a topic to create.

@@ -25,12 +25,20 @@ type Option func(*config.Options)
 
 // New starts a cluster, by default of one broker, and fails the test if it cannot.
 // When the test ends, the cluster is closed and none of its goroutines is left.
+// A panic in the cluster, which is a bug in kafsim, fails the test.
 // A test that failed logs the seed that repeats the cluster's random choices.
 func New(t testing.TB, options ...Option) *broker.Cluster {
 	t.Helper()
 	var opts config.Options
 	for _, option := range options {
 		option(&opts)
+	}
+	onPanic := opts.OnPanic
+	opts.OnPanic = func(err error) {
+		t.Errorf("brokertest: %v", err)
+		if onPanic != nil {
+			onPanic(err)
+		}
 	}
 	cluster, err := broker.Start(opts)
 	if err != nil {

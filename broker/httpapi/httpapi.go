@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/internal/panics"
 )
 
 // Options guards the API. The zero value suits a listener on loopback.
@@ -69,7 +70,11 @@ func New(cluster *broker.Cluster, opts Options) http.Handler {
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", r.URL.Path))
 	})
-	return guard(mux, opts)
+	guarded := guard(mux, opts)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer panics.CrashInTests()
+		guarded.ServeHTTP(w, r)
+	})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {
@@ -95,8 +100,8 @@ func fail(w http.ResponseWriter, err error) {
 		status = http.StatusConflict // not 408, which clients take as a reason to repeat the request
 	}
 	body := Error{Error: err.Error()}
-	if culprit, ok := errors.AsType[*broker.RecordError](err); ok {
-		body.Record = culprit.Index + 1
+	if recordErr, ok := errors.AsType[*broker.RecordError](err); ok {
+		body.Record = recordErr.Index + 1
 	}
 	writeJSON(w, status, body)
 }

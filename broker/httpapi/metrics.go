@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/internal/panics"
 )
 
 // maxSeries bounds each metric, since clients choose how many topics, partitions and groups there are.
@@ -31,6 +32,7 @@ type collector struct{ cluster *broker.Cluster }
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
+	defer panics.CrashInTests() // the registry recovers
 	s := &scrape{out: out}
 	counters := c.cluster.Metrics()
 	s.status(c.cluster.Status())

@@ -22,7 +22,7 @@ or with --strict a warning.`,
 	return remote(cmd, func(s *session, _ []string) error {
 		query := url.Values{"ignore": opts.Ignore, "strict": {fmt.Sprint(opts.Strict)}}
 		var audit broker.Audit
-		if err := s.call("GET", "/v1/audit?"+query.Encode(), nil, &audit); err != nil {
+		if err := s.Call(s.ctx, "GET", "/v1/audit?"+query.Encode(), nil, &audit); err != nil {
 			return err
 		}
 		return reportAudit(s.out, audit, s.json)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -62,5 +63,5 @@ func controlBroker(s *session, id, verb string, body any) error {
 	if _, err := parseID("broker", id); err != nil {
 		return err
 	}
-	return show(s, "POST", pathOf("/v1/brokers/%s/%s", id, verb), body, func(p *page, b broker.BrokerStatus) { printBrokers(p, b) })
+	return show(s, "POST", client.Path("/v1/brokers/%s/%s", id, verb), body, func(p *page, b broker.BrokerStatus) { printBrokers(p, b) })
 }

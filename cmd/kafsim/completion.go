@@ -35,7 +35,7 @@ func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
 func completeFirst[List any](path string, names func(List) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		var list List
-		if s, err := newSession(cmd); len(args) > 0 || err != nil || s.call("GET", path, nil, &list) != nil {
+		if s, err := newSession(cmd); len(args) > 0 || err != nil || s.Call(s.ctx, "GET", path, nil, &list) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		found := names(list)

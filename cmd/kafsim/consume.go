@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 )
 
 type consumeFlags struct {
@@ -71,7 +72,7 @@ func (f *consumeFlags) consume(s *session, topic string) error {
 			query.Set("limit", fmt.Sprint(min(*f.limit-printed, 1000)))
 		}
 		var page broker.Page
-		if err := s.call("GET", pathOf("/v1/topics/%s/records?", topic)+query.Encode(), nil, &page); err != nil {
+		if err := s.Call(s.ctx, "GET", client.Path("/v1/topics/%s/records?", topic)+query.Encode(), nil, &page); err != nil {
 			return err
 		}
 		if err := f.print(s, page.Records); err != nil {

@@ -40,7 +40,7 @@ func eventsCommand() *cobra.Command {
 }
 
 func printEvents(s *session, path string) error {
-	stream, err := s.open("GET", path, nil)
+	stream, err := s.Open(s.ctx, "GET", path, nil)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -29,7 +30,7 @@ func faultCommand() *cobra.Command {
 			if _, err := parseID("fault", args[0]); err != nil {
 				return err
 			}
-			return show(s, "DELETE", pathOf("/v1/faults/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("fault %s is removed", args[0]) })
+			return show(s, "DELETE", client.Path("/v1/faults/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("fault %s is removed", args[0]) })
 		}),
 
 		remote(&cobra.Command{

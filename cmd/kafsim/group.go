@@ -11,6 +11,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 )
 
 var completeGroup = completeFirst("/v1/groups", func(list httpapi.GroupList) (ids []string) {
@@ -32,7 +33,7 @@ func groupCommand() *cobra.Command {
 			Use: "describe ID", Short: "Show a group's members, what they own, and its lag",
 			Example: examples("kafsim group describe billing"), ValidArgsFunction: completeGroup,
 		}, func(s *session, args []string) error {
-			return show(s, "GET", pathOf("/v1/groups/%s", args[0]), nil, printGroup)
+			return show(s, "GET", client.Path("/v1/groups/%s", args[0]), nil, printGroup)
 		}),
 
 		groupExplainCommand(),
@@ -43,7 +44,7 @@ func groupCommand() *cobra.Command {
 			Long:    "Time a member out now. MEMBER is its member id, its instance id, or a client id\nthat no other member has.",
 			Example: examples("kafsim group evict billing worker-2"), ValidArgsFunction: completeGroup,
 		}, func(s *session, args []string) error {
-			return show(s, "POST", pathOf("/v1/groups/%s/evict", args[0]), httpapi.Eviction{Member: args[1]}, printGroup)
+			return show(s, "POST", client.Path("/v1/groups/%s/evict", args[0]), httpapi.Eviction{Member: args[1]}, printGroup)
 		}),
 	)
 }
@@ -59,11 +60,11 @@ func groupWaitCommand() *cobra.Command {
 	cmd.Flags().Var(optional(&body.Lag), "lag", "the most that the total lag may be")
 	cmd.Flags().Var(duration{&body.Timeout}, "timeout", "how long to wait")
 	return remote(cmd, func(s *session, args []string) error {
-		s.wait = time.Duration(body.Timeout)
-		if s.wait == 0 {
+		s.Wait = time.Duration(body.Timeout)
+		if s.Wait == 0 {
 			return errors.New("the timeout must be above zero")
 		}
-		return show(s, "POST", pathOf("/v1/groups/%s/wait", args[0]), body, func(p *page, g broker.Group) { printGroups(p, g) })
+		return show(s, "POST", client.Path("/v1/groups/%s/wait", args[0]), body, func(p *page, g broker.Group) { printGroups(p, g) })
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 )
 
 func groupExplainCommand() *cobra.Command {
@@ -18,7 +19,7 @@ func groupExplainCommand() *cobra.Command {
 		Use: "explain ID", Short: "Tell why a group rebalanced, whom it waited for, and what moved",
 		Example: examples("kafsim group explain billing"), ValidArgsFunction: completeGroup,
 	}, func(s *session, args []string) error {
-		return show(s, "GET", pathOf("/v1/groups/%s/rebalances", args[0]), nil, func(p *page, list httpapi.RebalanceList) {
+		return show(s, "GET", client.Path("/v1/groups/%s/rebalances", args[0]), nil, func(p *page, list httpapi.RebalanceList) {
 			printRebalances(p, list.Rebalances)
 		})
 	})
@@ -42,7 +43,7 @@ var causeWords = map[string]string{
 // routineSyncMs hides the exchange of the assignment, which every classic member makes, unless it is slow.
 const routineSyncMs = 250
 
-var debtWords = map[string]string{"rejoin": "to join again", "sync": "to exchange the assignment", "revocation": "to give up partitions"}
+var waitWords = map[string]string{"rejoin": "to join again", "sync": "to exchange the assignment", "revocation": "to give up partitions"}
 
 func printRebalances(p *page, rebalances []broker.Rebalance) {
 	if len(rebalances) == 0 {
@@ -83,7 +84,7 @@ func timeline(r broker.Rebalance, names memberNames) []timelineStep {
 		if w.Open {
 			verb = "has so far waited"
 		}
-		steps = append(steps, timelineStep{w.AtMs + w.TookMs, fmt.Sprintf("the group %s %s for %s %s", verb, lasting(w.TookMs), names.of(w.Member), debtWords[w.For])})
+		steps = append(steps, timelineStep{w.AtMs + w.TookMs, fmt.Sprintf("the group %s %s for %s %s", verb, lasting(w.TookMs), names.of(w.Member), waitWords[w.For])})
 	}
 	steps = append(steps, moveSteps(r.Moves, names)...)
 	steps = append(steps, timelineStep{r.TookMs, map[string]string{

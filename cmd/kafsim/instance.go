@@ -86,9 +86,10 @@ func (f *startFlags) start() (*instance, error) {
 func (i *instance) serve(listener net.Listener, handler http.Handler, logger *zap.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
 	i.cancel, i.served = cancel, make(chan struct{})
+	errorLog, _ := zap.NewStdLogAt(logger, zap.ErrorLevel) // fails only for an unknown level
 	i.server = &http.Server{
 		Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(logger),
+		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: errorLog,
 	}
 	go func() {
 		defer close(i.served)

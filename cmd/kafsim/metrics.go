@@ -15,7 +15,7 @@ func metricsCommand() *cobra.Command {
 		if s.json {
 			return errors.New("metrics come only in Prometheus's text format")
 		}
-		answer, err := s.open("GET", "/metrics", nil)
+		answer, err := s.Open(s.ctx, "GET", "/metrics", nil)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 )
 
 func partitionCommand() *cobra.Command {
@@ -59,7 +60,7 @@ func controlPartition(s *session, args []string, verb string, body any) error {
 	if err != nil {
 		return err
 	}
-	return show(s, "POST", pathOf("/v1/topics/%s/partitions/%s/%s", args[0], args[1], verb), body, func(p *page, t broker.Topic) {
+	return show(s, "POST", client.Path("/v1/topics/%s/partitions/%s/%s", args[0], args[1], verb), body, func(p *page, t broker.Topic) {
 		printPartitions(p, t.Partitions[index])
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 )
 
 func produceCommand() *cobra.Command {
@@ -39,12 +40,12 @@ the partitions that the Java client would choose.`,
 			return err
 		}
 		body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
-		err = show(s, "POST", pathOf("/v1/topics/%s/records", args[0]), body, func(p *page, produced httpapi.Produced) {
+		err = show(s, "POST", client.Path("/v1/topics/%s/records", args[0]), body, func(p *page, produced httpapi.Produced) {
 			p.line("%s stored in %s", plural(len(produced.Records), "record"), args[0])
 		})
-		if refused, ok := errors.AsType[refusal](err); ok && refused.body.Record > 0 {
-			_, cause, _ := strings.Cut(refused.body.Error, ": ")
-			return file.Locate(&broker.RecordError{Index: refused.body.Record - 1, Err: errors.New(cause)})
+		if refused, ok := errors.AsType[client.Refusal](err); ok && refused.Body.Record > 0 {
+			_, cause, _ := strings.Cut(refused.Body.Error, ": ")
+			return file.Locate(&broker.RecordError{Index: refused.Body.Record - 1, Err: errors.New(cause)})
 		}
 		return err
 	})

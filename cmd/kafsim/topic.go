@@ -12,6 +12,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
+	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
 	"github.com/kafsim/kafsim/cmd/kafsim/internal/load"
 )
 
@@ -32,7 +33,7 @@ func topicCommand() *cobra.Command {
 			Use: "describe NAME", Short: "Show a topic's leaders, replicas and offsets",
 			Example: examples("kafsim topic describe orders"), ValidArgsFunction: completeTopic,
 		}, func(s *session, args []string) error {
-			return show(s, "GET", pathOf("/v1/topics/%s", args[0]), nil, printTopic)
+			return show(s, "GET", client.Path("/v1/topics/%s", args[0]), nil, printTopic)
 		}),
 
 		topicCreateCommand(),
@@ -41,7 +42,7 @@ func topicCommand() *cobra.Command {
 			Use: "delete NAME", Short: "Delete a topic, with its records and committed offsets",
 			Example: examples("kafsim topic delete orders"), ValidArgsFunction: completeTopic,
 		}, func(s *session, args []string) error {
-			return show(s, "DELETE", pathOf("/v1/topics/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("topic %s is deleted", args[0]) })
+			return show(s, "DELETE", client.Path("/v1/topics/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("topic %s is deleted", args[0]) })
 		}),
 	)
 }

@@ -217,6 +217,7 @@ func (c *Core) queueCompaction(u *cleanup) {
 
 // compactQueued runs in a goroutine of its own, and takes the lock for each look at c.
 func (c *Core) compactQueued() {
+	defer c.runner.panics().Recover("the log cleaner")
 	var u *cleanup
 	var pass *log.Compaction
 	var passes int

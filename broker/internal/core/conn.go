@@ -13,6 +13,7 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/panics"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -246,3 +247,6 @@ func (c *Core) release(f *Frame) {
 		}
 	}
 }
+
+// Panics returns the reporter for the connection's goroutine.
+func (conn *Conn) Panics() panics.Reporter { return conn.core.runner.panics() }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/panics"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/coordinator/txn"
@@ -121,7 +122,17 @@ func (c *Core) Reset() *Core {
 	return r.core
 }
 
-func (r *Runner) timerFired() { r.Step(func(*Core) { r.realTimerAt = time.Time{} }) }
+func (r *Runner) panics() panics.Reporter {
+	return panics.Reporter{Log: r.opts.Logger, OnPanic: r.opts.OnPanic}
+}
+
+func (r *Runner) timerFired() {
+	defer r.panics().Recover("a timer")
+	r.mu.Lock()
+	r.realTimerAt = time.Time{} // before the step, so that the timer is set again even after a panic
+	r.mu.Unlock()
+	r.Step(func(*Core) {})
+}
 
 func (r *Runner) unlock() {
 	// An alarm that is too early is left alone: it costs one empty step, where moving it would cost every request.

@@ -80,8 +80,8 @@ func TestNamesTakeKafkasSpelling(t *testing.T) {
 			t.Errorf("%s became %s", api, got)
 		}
 	}
-	for _, errorGroup := range errorGroups {
-		for name := range strings.FieldsSeq(errorGroup.errors + " " + commonErrors) {
+	for _, group := range errorGroups {
+		for name := range strings.FieldsSeq(group.errors + " " + commonErrors) {
 			if code, known := errorByName(name); !known || wire.ErrorName(code) != name {
 				t.Errorf("%s is not an error's name", name)
 			}
@@ -236,5 +236,32 @@ func TestAFullSetForgetsOnlyFaultsThatHaveEnded(t *testing.T) {
 	s.Remove(s.OldestEnded().ID)
 	if err := s.Add(&Fault{}); err != nil || len(s.All()) != MaxFaults || s.Remove(6) != nil {
 		t.Fatalf("%v, with %d faults", err, len(s.All()))
+	}
+}
+
+func TestTheGroupSelectorReadsTheShareAPIs(t *testing.T) {
+	for _, req := range []kmsg.Request{
+		&kmsg.ShareGroupHeartbeatRequest{GroupID: "a"},
+		&kmsg.ShareFetchRequest{GroupID: new("a")},
+		&kmsg.ShareGroupDescribeRequest{GroupIDs: []string{"b", "a"}},
+		&kmsg.DescribeShareGroupOffsetsRequest{Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{{GroupID: "a"}}},
+	} {
+		key := kmsg.Key(req.Key())
+		for group, hits := range map[string]bool{"a": true, "other": false} {
+			f, err := New(config.Fault{Action: Error, Error: "NOT_COORDINATOR", API: APIName(key), Group: group}, []kmsg.Key{key})
+			if err != nil {
+				t.Fatal(err)
+			}
+			selected, _ := f.Split(req, names)
+			if (selected != nil) != hits {
+				t.Fatalf("a fault on group %q selects %+v of %s", group, selected, key.Name())
+			}
+			if hits && key == kmsg.ShareGroupDescribe {
+				got := f.Fail(selected, nil, names).(*kmsg.ShareGroupDescribeResponse).Groups
+				if len(got) != 1 || got[0].GroupID != "a" || got[0].ErrorCode != kerr.NotCoordinator.Code {
+					t.Errorf("the reply has %+v", got)
+				}
+			}
+		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 type listPair struct{ asked, answered string }
 
 var listPairs = []listPair{
-	{"Topics", "Topics"}, {"TopicNames", "Topics"}, {"Partitions", "Partitions"}, {"Groups", "Groups"},
+	{"Topics", "Topics"}, {"TopicNames", "Topics"}, {"Partitions", "Partitions"}, {"Groups", "Groups"}, {"GroupIDs", "Groups"},
 	{"CoordinatorKeys", "Coordinators"}, {"Resources", "Resources"}, {"Transactions", "Transactions"},
 	{"Markers", "Markers"}, {"TransactionalIDs", "TransactionStates"}, {"Entries", "Entries"}, {"Entity", "Entity"},
 	{"Creations", "Results"}, {"Filters", "Results"}, {"Deletions", "Results"}, {"Upsertions", "Results"},
@@ -23,7 +23,7 @@ var listPairs = []listPair{
 
 // echoed are the fields by which an entry of a reply says what it answers, each with the request's field.
 var echoed = map[string]string{
-	"Topic": "Topic", "TopicID": "TopicID", "Partition": "Partition", "Group": "Group", "Key": "Key", "User": "Name",
+	"Topic": "Topic", "TopicID": "TopicID", "Partition": "Partition", "Group": "Group", "GroupID": "GroupID", "Key": "Key", "User": "Name",
 	"ResourceType": "ResourceType", "ResourceName": "ResourceName", "TransactionalID": "TransactionalID",
 	"ProducerID": "ProducerID", "Type": "Type", "Name": "Name",
 }

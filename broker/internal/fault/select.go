@@ -7,11 +7,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// A request or reply is a tree: groups hold topics, and topics hold partitions. kmsg
-// names these alike in every API, so one walk by reflection serves them all.
+// A request or reply is a tree: groups hold topics, and topics hold partitions. kmsg names these
+// alike in every API, but for the share APIs' GroupID, so one walk by reflection serves them all.
 
 // entryLists are the fields that hold a message's entries.
-var entryLists = []string{"Groups", "CoordinatorKeys", "Transactions", "Markers", "Resources", "Topics", "TopicNames", "Partitions"}
+var entryLists = []string{"Groups", "GroupIDs", "CoordinatorKeys", "Transactions", "Markers", "Resources", "Topics", "TopicNames", "Partitions"}
 
 // entryPath is what an entry and those above it name.
 type entryPath struct {
@@ -76,7 +76,7 @@ func (s selection) enter(at entryPath, list string, entry reflect.Value) entryPa
 	case list == "Markers":
 		at.producerID = entry.FieldByName("ProducerID").Int()
 	default:
-		at.group = text(entry, "Group") + text(entry, "Key") + text(entry, "CoordinatorKey")
+		at.group = text(entry, "Group") + text(entry, "GroupID") + text(entry, "Key") + text(entry, "CoordinatorKey")
 	}
 	return at
 }
@@ -163,7 +163,7 @@ func selectorsOf(key kmsg.Key) []string {
 			selectors = append(selectors, "partition")
 		}
 	}
-	if hasField(request, "Group", "Groups", "CoordinatorKeys") {
+	if hasField(request, "Group", "Groups", "GroupID", "GroupIDs", "CoordinatorKeys") {
 		selectors = append(selectors, "group")
 	}
 	return selectors

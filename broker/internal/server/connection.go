@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -75,11 +74,8 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 
 // run answers requests in order until the connection ends.
 func (c *connection) run() (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("its request exposed a bug in kafsim: %v\n%s", p, debug.Stack())
-		}
-	}()
+	err = errDisconnected // what a panic leaves, which has been logged
+	defer c.core.Panics().Recover("a client's request")
 	if err := c.secure(); err != nil {
 		return err
 	}

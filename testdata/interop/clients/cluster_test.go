@@ -17,6 +17,7 @@ import (
 var onKafka = flag.Bool("kafka", false, "run on Apache Kafka the tests that need none of kafsim's controls, and the live ones")
 
 func TestMain(m *testing.M) {
+	_ = os.Setenv("KAFSIM_CRASH_ON_PANIC", "1") // for the kafsim binaries that the tests start
 	// The tests mostly wait for clients, so more can run at once than there are cores.
 	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)

@@ -23,6 +23,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	_ = os.Setenv("KAFSIM_CRASH_ON_PANIC", "1") // for the kafsim binaries that the tests start
 	check := func(err error) {
 		if err != nil {
 			panic(err)

@@ -14,7 +14,7 @@ var root, _ = filepath.Abs("../../..")
 
 // command is a program that runs in the repository's root, with more variables if its line starts with some.
 func command(t *testing.T, line ...string) *exec.Cmd {
-	env := os.Environ()
+	env := append(os.Environ(), "KAFSIM_CRASH_ON_PANIC=1")
 	for strings.Contains(line[0], "=") {
 		env, line = append(env, line[0]), line[1:]
 	}

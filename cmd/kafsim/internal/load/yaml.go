@@ -40,7 +40,7 @@ func parseYAML(path, text string, flagNames []string) (*file, error) {
 	default:
 		err = y.mapping(root, top)
 	}
-	return &y.file, y.blameSpaces(err)
+	return &y.file, y.explainSpaces(err)
 }
 
 // document returns the root of the one document that is not empty.

@@ -35,8 +35,8 @@ func (y *yamlFile) syntaxError(err error) error {
 	return fmt.Errorf("%s: %s", y.path, cause)
 }
 
-// blameSpaces replaces the puzzling errors that text copied from a web page causes.
-func (y *yamlFile) blameSpaces(err error) error {
+// explainSpaces replaces the puzzling errors that text copied from a web page causes.
+func (y *yamlFile) explainSpaces(err error) error {
 	if line := y.firstLine(noBreakSpace.MatchString); err != nil && line > 0 {
 		return fmt.Errorf("%s:%d: YAML needs an ordinary space where this line has a no-break space", y.path, line)
 	}
