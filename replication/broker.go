@@ -31,6 +31,8 @@ type Broker struct {
 	State State
 	// Fenced is the controller's view, which trails State by the session timeout.
 	Fenced bool
+	// Unregistered says that the controller has forgotten the broker, which is fenced until it starts again.
+	Unregistered bool
 	// FenceAt is when the session of a silent broker ends, and zero for any other.
 	FenceAt time.Time
 	// Paused and Lag hold back the follower replicas on this broker.
@@ -73,7 +75,9 @@ func (c *Cluster) Thaw(b *Broker, now wire.Now) { c.resume(b, causeBrokerThawed,
 func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// A new process cannot register until the old one's session has ended.
 	c.fence(b, causeBrokerKilled, now)
-	unclean := b.State == Killed || emptyLogs
+	// Without the old registration, the controller cannot tell that the shutdown was clean.
+	unclean := b.State == Killed || emptyLogs || b.Unregistered
+	b.Unregistered = false
 	c.eachHosted(b, func(p *Partition, r *Replica) {
 		r.resetFetchState(now)
 		if emptyLogs {
@@ -89,6 +93,12 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 		}
 	})
 	c.resume(b, causeBrokerStarted, now)
+}
+
+// Unregister fences a broker until it starts again, and keeps new replicas off it.
+func (c *Cluster) Unregister(b *Broker, now wire.Now) {
+	b.Unregistered = true
+	c.fence(b, causeUnregistered, now)
 }
 
 // HoldBack sets whether a broker's followers are paused, and how late they copy each write.
@@ -137,7 +147,7 @@ func (c *Cluster) fence(b *Broker, cause Cause, now wire.Now) {
 
 func (c *Cluster) resume(b *Broker, cause Cause, now wire.Now) {
 	b.State, b.FenceAt = Running, time.Time{}
-	if b.Fenced {
+	if b.Fenced && !b.Unregistered {
 		b.Fenced = false
 		c.emit(Fenced{Broker: b.ID, Cause: cause})
 	}

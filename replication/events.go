@@ -8,6 +8,7 @@ const (
 	causeBrokerStopped     Cause = "broker-stopped"
 	causeBrokerStarted     Cause = "broker-started"
 	causeBrokerThawed      Cause = "broker-thawed"
+	causeUnregistered      Cause = "broker-unregistered"
 	causeSessionTimeout    Cause = "broker-session-timeout"
 	causeUncleanShutdown   Cause = "unclean-shutdown"
 	causeFollowerLagged    Cause = "follower-lagged"

@@ -13,17 +13,17 @@ import (
 func (c *Cluster) Place(partitions, replicas int) ([][]int32, *wire.Error) {
 	var live, fenced []*Broker
 	for _, b := range c.brokers {
-		if b.Fenced {
-			fenced = append(fenced, b)
-		} else {
+		if !b.Fenced {
 			live = append(live, b)
+		} else if !b.Unregistered {
+			fenced = append(fenced, b)
 		}
 	}
 	switch {
 	case replicas < 1:
 		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "the replication factor must be at least 1, not %d", replicas)
-	case replicas > len(c.brokers):
-		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "%d replicas need as many brokers, and the cluster has %d", replicas, len(c.brokers))
+	case replicas > len(live)+len(fenced):
+		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "%d replicas need as many brokers, and the cluster has %d", replicas, len(live)+len(fenced))
 	case len(live) == 0:
 		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "no broker is alive to lead a new partition")
 	}
@@ -71,7 +71,7 @@ func (c *Cluster) checkReplicas(replicas []int32) *wire.Error {
 		return wire.Errorf(kerr.InvalidReplicaAssignment, "a partition needs at least one replica")
 	}
 	for i, id := range replicas {
-		if c.Broker(id) == nil {
+		if b := c.Broker(id); b == nil || b.Unregistered {
 			return wire.Errorf(kerr.InvalidReplicaAssignment, "there is no broker %d", id)
 		}
 		if slices.Contains(replicas[:i], id) {

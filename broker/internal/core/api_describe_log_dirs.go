@@ -6,9 +6,6 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// logDir is the one directory that each broker reports. Its volume is the memory limit.
-const logDir = "/memory"
-
 func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	resp := kmsg.NewPtrDescribeLogDirsResponse()
 	if err := c.authorizeCluster(call, kmsg.ACLOperationDescribe); err != nil {

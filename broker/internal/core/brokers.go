@@ -18,6 +18,9 @@ import (
 // maxConnections bounds one broker's connections where max.connections does not.
 const maxConnections = 20_000
 
+// logDir is the one directory that each broker reports. Its volume is the memory limit.
+const logDir = "/memory"
+
 // ErrNotFound is in the error of a control whose broker, topic, partition or group does not exist.
 var ErrNotFound = errors.New("not found")
 
@@ -31,7 +34,10 @@ type brokerState struct {
 func (c *Core) startBrokers() {
 	for _, b := range c.cluster.Brokers() {
 		state := &brokerState{Broker: b, conns: map[int64]*Conn{}}
-		state.session.Fire = func() { c.cluster.ExpireSession(b, c.now) }
+		state.session.Fire = func() {
+			c.cluster.ExpireSession(b, c.now)
+			c.updateQuorum(state)
+		}
 		c.brokers = append(c.brokers, state)
 	}
 }
@@ -159,6 +165,7 @@ func (c *Core) control(id int32, change func(*brokerState) error) error {
 	b := c.brokers[id-1]
 	err := change(b)
 	c.timers.Set(&b.session, b.FenceAt)
+	c.updateQuorum(b)
 	return err
 }
 

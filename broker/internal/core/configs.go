@@ -83,7 +83,9 @@ func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
 		}
 	default:
 		for _, b := range c.brokers {
-			names = append(names, strconv.Itoa(int(b.ID)))
+			if !b.Unregistered {
+				names = append(names, strconv.Itoa(int(b.ID)))
+			}
 		}
 	}
 	return names

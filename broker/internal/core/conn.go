@@ -90,7 +90,7 @@ func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 		} else {
 			r.lastConn++
 			conn = &Conn{id: r.lastConn, core: c, broker: broker, peer: peer, outcomes: make(chan Outcome, 1)}
-			conn.client = acl.Client{Principal: acl.Anonymous, Host: peer.Remote.Addr().String()}
+			conn.client = acl.Client{Principal: acl.Anonymous, Host: acl.Host(peer.Remote.Addr())}
 			conn.login.pending = len(r.opts.Users) > 0
 			b.conns[conn.id] = conn
 		}

@@ -40,6 +40,7 @@ type Core struct {
 	faults   faultState
 	groups   groupState
 	features featureLevels
+	quorum   quorumState
 	quotas   quota.Quotas
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
@@ -79,6 +80,7 @@ func newCore(r *Runner) *Core {
 	c.auditor = audit.New(auditedCluster{c})
 	c.startFeatures()
 	c.startBrokers()
+	c.startQuorum()
 	c.startGroups()
 	c.startTransactions()
 	c.startSecurity()

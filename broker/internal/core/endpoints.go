@@ -68,10 +68,6 @@ func (c *Core) liveNodes(call *Call) []node {
 	return nodes
 }
 
-// controllerID returns what replies call the controller. In KRaft that is any
-// live broker, which forwards to the real one; the one that was asked is known to work.
-func (c *Core) controllerID(call *Call) int32 { return call.conn.broker }
-
 // leaderEndpoints returns the live brokers among the leaders that a reply names (KIP-951).
 func (c *Core) leaderEndpoints(call *Call, leaders []int32) []node {
 	if len(leaders) == 0 {

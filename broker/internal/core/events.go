@@ -35,6 +35,7 @@ func (c *Core) emitPartition(p *replication.Partition, e journal.Event) {
 }
 
 func (c *Core) replicationEvent(event replication.Event) {
+	c.quorum.endOffset++
 	switch e := event.(type) {
 	case replication.Fenced:
 		kind, what := "broker-unfenced", "is back in the cluster"

@@ -18,14 +18,14 @@ type errorGroup struct {
 }
 
 var (
-	partitionAPIs = []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.DeleteRecords, kmsg.DescribeProducers, kmsg.WriteTxnMarkers, kmsg.Metadata, kmsg.DescribeTopicPartitions, kmsg.DescribeLogDirs}
+	partitionAPIs = []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.DeleteRecords, kmsg.DescribeProducers, kmsg.WriteTxnMarkers, kmsg.Metadata, kmsg.DescribeTopicPartitions, kmsg.DescribeLogDirs, kmsg.AlterReplicaLogDirs, kmsg.DescribeQuorum}
 	offsetAPIs    = []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.OffsetDelete, kmsg.TxnOffsetCommit}
 	memberAPIs    = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat}
 	groupAPIs     = slices.Concat(offsetAPIs, memberAPIs, []kmsg.Key{kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ListGroups, kmsg.DeleteGroups, kmsg.ConsumerGroupDescribe, kmsg.AddOffsetsToTxn})
 	txnAPIs       = []kmsg.Key{kmsg.Produce, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.WriteTxnMarkers, kmsg.DescribeTransactions, kmsg.ListTransactions, kmsg.FindCoordinator}
 	topicAPIs     = []kmsg.Key{kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.ElectLeaders, kmsg.AlterPartitionAssignments, kmsg.ListPartitionReassignments}
 	configAPIs    = []kmsg.Key{kmsg.DescribeConfigs, kmsg.AlterConfigs, kmsg.IncrementalAlterConfigs, kmsg.ListConfigResources}
-	clusterAPIs   = []kmsg.Key{kmsg.DescribeACLs, kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.DescribeClientQuotas, kmsg.AlterClientQuotas, kmsg.DescribeUserSCRAMCredentials, kmsg.AlterUserSCRAMCredentials, kmsg.UpdateFeatures, kmsg.DescribeCluster}
+	clusterAPIs   = []kmsg.Key{kmsg.DescribeACLs, kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.DescribeClientQuotas, kmsg.AlterClientQuotas, kmsg.DescribeUserSCRAMCredentials, kmsg.AlterUserSCRAMCredentials, kmsg.UpdateFeatures, kmsg.DescribeCluster, kmsg.UnregisterBroker}
 )
 
 // commonErrors are the errors that any request can meet.
@@ -60,7 +60,8 @@ var errorGroups = []errorGroup{
 		REASSIGNMENT_IN_PROGRESS NO_REASSIGNMENT_IN_PROGRESS ELECTION_NOT_NEEDED PREFERRED_LEADER_NOT_AVAILABLE ELIGIBLE_LEADERS_NOT_AVAILABLE`},
 	{clusterAPIs, `SECURITY_DISABLED RESOURCE_NOT_FOUND DUPLICATE_RESOURCE UNACCEPTABLE_CREDENTIAL UNSUPPORTED_SASL_MECHANISM
 		INVALID_UPDATE_VERSION FEATURE_UPDATE_FAILED MISMATCHED_ENDPOINT_TYPE UNSUPPORTED_ENDPOINT_TYPE`},
-	{[]kmsg.Key{kmsg.DescribeLogDirs}, `LOG_DIR_NOT_FOUND`},
+	{[]kmsg.Key{kmsg.DescribeLogDirs, kmsg.AlterReplicaLogDirs}, `LOG_DIR_NOT_FOUND`},
+	{[]kmsg.Key{kmsg.UnregisterBroker}, `BROKER_ID_NOT_REGISTERED`},
 	{[]kmsg.Key{kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.ApiVersions}, `SASL_AUTHENTICATION_FAILED UNSUPPORTED_SASL_MECHANISM ILLEGAL_SASL_STATE`},
 }
 

@@ -46,11 +46,24 @@ func (f *Fault) Fail(selected kmsg.Request, resp kmsg.Response, names TopicNames
 	} else if fetch, ok := selected.(*kmsg.FetchRequest); ok {
 		resp = s.failFetch(fetch, &wire.FetchResponse{})
 	} else {
-		asked := reflect.ValueOf(selected).Elem()
+		asked := shapedAsReply(selected)
 		s.merge(reflect.ValueOf(resp).Elem(), asked, s.enter(root, "", asked))
 	}
 	resp.SetVersion(selected.GetVersion())
 	return resp
+}
+
+// shapedAsReply returns a request with the levels that its reply has. Only AlterReplicaLogDirs has one more, its directories.
+func shapedAsReply(req kmsg.Request) reflect.Value {
+	move, ok := req.(*kmsg.AlterReplicaLogDirsRequest)
+	if !ok {
+		return reflect.ValueOf(req).Elem()
+	}
+	var all kmsg.AlterReplicaLogDirsRequestDir
+	for _, dir := range move.Dirs {
+		all.Topics = append(all.Topics, dir.Topics...)
+	}
+	return reflect.ValueOf(all)
 }
 
 // Refusal returns a reply that fails all of any request with err.

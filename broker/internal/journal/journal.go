@@ -14,7 +14,7 @@ const Capacity = 10_000
 
 // Kinds lists the kinds of event, so that a filter for any other can be refused.
 const Kinds = `
-	broker-killed broker-stopped broker-started broker-frozen broker-thawed broker-fenced broker-unfenced
+	broker-killed broker-stopped broker-started broker-frozen broker-thawed broker-fenced broker-unfenced broker-unregistered
 	replication-paused replication-slowed replication-resumed
 	leader-changed isr-changed replicas-changed log-truncated
 	topic-created topic-refused topic-deleted partitions-added
