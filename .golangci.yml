@@ -32,7 +32,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/config/**", "!$test"]
           allow:
-            - github.com/kafsim/kafsim/config$
+            - github.com/kafsim/kafsim/config
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package

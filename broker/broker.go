@@ -11,9 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
@@ -32,9 +30,12 @@ var ErrClosed = errors.New("the cluster is closed")
 type Cluster struct {
 	opts   config.Options
 	runner *core.Runner
-	addrs  []string
+	addrs  []string // on the first listener
 	closed chan struct{}
 	seeds  []*RecordFile // of opts.Topics, kept for Reset
+
+	firstBroker int32
+	listeners   []ListenerStatus // without what is advertised
 
 	// ports keeps a broker's port and its state in the core from being changed apart.
 	ports  sync.Mutex
@@ -59,18 +60,13 @@ func Start(opts config.Options) (*Cluster, error) {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
-	srv, err := server.Listen(opts, settings.Broker())
+	srv, err := server.Listen(opts, settings)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{opts: opts, seeds: seeds, server: srv, closed: make(chan struct{}), runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
-	host := opts.Host
-	if net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	for _, port := range srv.Ports() {
-		c.addrs = append(c.addrs, net.JoinHostPort(host, strconv.Itoa(port)))
-	}
+	c.firstBroker, c.listeners = settings.FirstBroker(), describeListeners(settings, srv.Ports())
+	c.addrs = c.listeners[0].Addresses
 	if err := c.step(c.populate); err != nil {
 		c.Close()
 		return nil, err
@@ -95,6 +91,7 @@ func (c *Cluster) populate(state *core.Core) error {
 }
 
 // Addrs returns each broker's host:port, in order of id, as bootstrap servers for a client on this machine.
+// They are those of the first listener; [Cluster.Status] lists the others.
 func (c *Cluster) Addrs() []string { return slices.Clone(c.addrs) }
 
 // Reset returns the cluster to its state at start, on the same ports, and closes
@@ -102,7 +99,7 @@ func (c *Cluster) Addrs() []string { return slices.Clone(c.addrs) }
 func (c *Cluster) Reset() error {
 	return c.changePorts(func(srv *server.Server) error {
 		for id := range int32(c.opts.Brokers) {
-			if err := srv.Open(id + 1); err != nil {
+			if err := srv.Open(c.firstBroker + id); err != nil {
 				return err
 			}
 		}

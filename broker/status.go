@@ -15,6 +15,8 @@ type Status struct {
 	// ClockAhead is the sum of the clock's advances.
 	ClockAhead config.Duration `json:"clockAhead"`
 	Brokers    []BrokerStatus  `json:"brokers"`
+	// Listeners are those that every broker has. The addresses in Brokers are on the first.
+	Listeners []ListenerStatus `json:"listeners"`
 	// Requests counts the Kafka requests taken in, answered or not.
 	Requests int64 `json:"requests"`
 
@@ -55,6 +57,7 @@ func (c *Cluster) Status() Status {
 	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
 	c.runner.Step(func(state *core.Core) {
 		s.ClockAhead = config.Duration(state.Now().Skew)
+		s.Listeners = c.listenerStatus(state)
 		s.Requests = state.Requests()
 		memory := state.Memory()
 		s.MemoryBytes = state.MemoryUsed()
@@ -63,7 +66,7 @@ func (c *Cluster) Status() Status {
 		s.EvictedRecords = memory.EvictedRecords
 		for i, b := range state.Cluster().Brokers() {
 			s.Brokers = append(s.Brokers, BrokerStatus{
-				ID: b.ID, Address: c.addrs[i], Advertised: state.Advertised(b.ID).String(), Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,
+				ID: b.ID, Address: c.addrs[i], Advertised: state.Advertised(0, b.ID).String(), Rack: b.Rack, State: b.State.String(), Fenced: b.Fenced,
 				ReplicationPaused: b.Paused, ReplicationLag: config.Duration(b.Lag), Connections: state.Connections(b.ID),
 			})
 		}
@@ -82,7 +85,7 @@ func (s *Status) count(p *replication.Partition) {
 	if p.Leader == replication.NoLeader {
 		s.LeaderlessPartitions++
 	} else {
-		s.Brokers[p.Leader-1].Leaders++
+		s.Brokers[p.Leader-s.Brokers[0].ID].Leaders++
 	}
 	if len(p.ISR) < len(p.Assignment) {
 		s.UnderReplicatedPartitions++

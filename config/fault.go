@@ -32,6 +32,9 @@ type Fault struct {
 	// Error is Kafka's name for the answer of error and error-after, such as NOT_ENOUGH_REPLICAS.
 	Error string `json:"error,omitempty"`
 
+	// BrokerZero selects the broker whose id is 0, since a Broker of 0 selects every broker.
+	BrokerZero bool `json:"brokerZero,omitempty"`
+
 	// Origin is the file and line that the fault was read from, for errors.
 	Origin string `json:"-"`
 }
@@ -39,8 +42,11 @@ type Fault struct {
 // CheckZeros refuses a zero that was written out, where given says which fields were, by
 // their names in JSON. A zero reads as "not set", so probability 0 would hit every request.
 func (f Fault) CheckZeros(given func(field string) bool) error {
-	return checkZeros(given, map[string]bool{"broker": f.Broker == 0, "times": f.Times == 0, "probability": f.Probability == 0, "for": f.For == 0})
+	return checkZeros(given, map[string]bool{"broker": !f.SelectsBroker(), "times": f.Times == 0, "probability": f.Probability == 0, "for": f.For == 0})
 }
+
+// SelectsBroker reports whether the fault applies only to the broker with the id Broker.
+func (f Fault) SelectsBroker() bool { return f.Broker != 0 || f.BrokerZero }
 
 func checkZeros(given func(field string) bool, zero map[string]bool) error {
 	for _, field := range slices.Sorted(maps.Keys(zero)) {

@@ -11,19 +11,25 @@ import "go.uber.org/zap"
 
 // Options describes a cluster. The zero value is one broker on a free loopback port.
 type Options struct {
-	// Brokers is the number of brokers. Their ids run from 1.
+	// Brokers is the number of brokers. Their ids run from the node.id setting, or else from 1.
 	Brokers int
 	// Host is the address to listen on; 127.0.0.1 by default.
 	Host string
-	// Port is the port of broker 1, and the others follow it. Zero picks free ports.
+	// Port is the port of the first broker, and the others follow it. Zero picks free ports.
 	Port int
-	// Advertise is the HOST or HOST:PORT that Metadata gives for broker 1; the other
-	// brokers' ports follow. By default a client is told the address that it reached.
+	// Advertise is the HOST or HOST:PORT that Metadata gives for the first broker; the other
+	// brokers' ports follow, unless it lists an address for each, with commas between.
+	// By default a client is told the address that it reached.
 	Advertise string
+	// Listeners replace the one listener that Host, Port and Advertise describe, and the
+	// listeners in Settings. Port and Advertise, if set, then apply to the first.
+	Listeners []ListenerSpec
 	// Container tells clients in the machine's own subnet, other than the gateway and
 	// the machine itself, the address that they reached. Every other client is told
 	// Advertise, which then defaults to localhost.
 	Container bool
+	// ClusterID is the id that Metadata reports; by default it is made from Seed.
+	ClusterID string
 	// Racks are dealt to the brokers in turn.
 	Racks []string
 
@@ -45,6 +51,8 @@ type Options struct {
 
 	// Users turns on SASL.
 	Users []User
+	// JAASFile is read for the listeners that are declared SASL, as Kafka reads java.security.auth.login.config.
+	JAASFile string
 	// TLS encrypts the brokers' ports.
 	TLS TLS
 	// ACLs enforces access control lists. It is short for the authorizer.class.name setting.

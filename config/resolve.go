@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.uber.org/zap"
 )
 
 // maxBrokers is the size of the largest cluster.
 const maxBrokers = 100
+
+const maxClusterID = 255
 
 // Resolve validates o. It returns a deep copy of o with every default filled in, and the cluster's settings.
 // The store does not hold the overrides of o.Topics yet: creating each topic sets them.
@@ -27,14 +30,9 @@ func (o Options) Resolve() (Options, *Store, error) {
 	}
 	o = o.clone()
 	o.KafkaVersion = release.String()
-	listener, settings, err := SplitListener(o.Settings)
-	if err != nil {
+	if err := o.takeListeners(); err != nil {
 		return Options{}, nil, err
 	}
-	o.Settings = settings
-	o.Host = cmp.Or(o.Host, listener.Host)
-	o.Port = cmp.Or(o.Port, listener.Port)
-	o.Advertise = cmp.Or(o.Advertise, listener.Advertise)
 	o.fillDefaults()
 	if err := cmp.Or(o.checkAddresses(), o.checkLimits(), o.checkSecurity()); err != nil {
 		return Options{}, nil, err
@@ -43,7 +41,6 @@ func (o Options) Resolve() (Options, *Store, error) {
 	if err != nil {
 		return Options{}, nil, err
 	}
-	store.notices = append(store.notices, listener.Notices...)
 	if err := o.resolveTopics(store); err != nil {
 		return Options{}, nil, err
 	}
@@ -55,6 +52,10 @@ func (o Options) clone() Options {
 	o.Racks = slices.Clone(o.Racks)
 	o.Settings = maps.Clone(o.Settings)
 	o.Users = slices.Clone(o.Users)
+	o.Listeners = slices.Clone(o.Listeners)
+	for i, listener := range o.Listeners {
+		o.Listeners[i].Users = slices.Clone(listener.Users)
+	}
 	o.TLS.Hosts = slices.Clone(o.TLS.Hosts)
 	o.Topics = slices.Clone(o.Topics)
 	for i, topic := range o.Topics {
@@ -76,7 +77,7 @@ func (o *Options) fillDefaults() {
 	o.OnFull = cmp.Or(o.OnFull, Refuse)
 	o.Seed = cmp.Or(o.Seed, 1+rand.Int64N(math.MaxInt32))
 	o.TLS.fillDefaults()
-	if o.Container {
+	if o.Container && len(o.Listeners) == 0 {
 		o.Advertise = cmp.Or(o.Advertise, "localhost")
 	}
 	if o.Logger == nil {
@@ -108,19 +109,6 @@ func (o *Options) checkAddresses() error {
 	if o.Brokers < 1 || o.Brokers > maxBrokers {
 		return fmt.Errorf("a cluster has 1 to %d brokers, not %d", maxBrokers, o.Brokers)
 	}
-	ports := []int{o.Port}
-	if o.Advertise != "" {
-		_, port, err := SplitAdvertise(o.Advertise)
-		if err != nil {
-			return err
-		}
-		ports = append(ports, port)
-	}
-	for _, port := range ports {
-		if last := math.MaxUint16 + 1 - o.Brokers; port < 0 || port > last {
-			return fmt.Errorf("the first broker's port must be 0 to %d, not %d", last, port)
-		}
-	}
 	if len(o.Racks) > o.Brokers || slices.Contains(o.Racks, "") {
 		return fmt.Errorf("racks %q: each needs a name, and one of the %d brokers", o.Racks, o.Brokers)
 	}
@@ -130,6 +118,9 @@ func (o *Options) checkAddresses() error {
 func (o *Options) checkLimits() error {
 	if o.MemoryLimit < 0 {
 		return fmt.Errorf("the memory limit must be positive, not %d", o.MemoryLimit)
+	}
+	if len(o.ClusterID) > maxClusterID || strings.ContainsFunc(o.ClusterID, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return fmt.Errorf("a cluster id is at most %d bytes of printable text", maxClusterID)
 	}
 	if o.OnFull != Refuse && o.OnFull != Evict {
 		return fmt.Errorf("on-full is %s or %s, not %q", Refuse, Evict, o.OnFull)
@@ -158,9 +149,6 @@ func (o *Options) newStore(release Release) (*Store, error) {
 		topics: map[string]map[string]string{}, groups: map[string]map[string]string{},
 		metrics: map[string]map[string]string{}, cache: noSnapshots(), noticed: map[string]bool{},
 	}
-	if o.Brokers == 1 {
-		s.shared = 1
-	}
 	if s.quick {
 		s.static = quickDefaults(o.Brokers)
 	}
@@ -171,6 +159,9 @@ func (o *Options) newStore(release Release) (*Store, error) {
 	}
 	maps.Copy(s.static, o.securitySettings())
 	maps.Copy(s.static, o.Settings)
+	if err := s.numberBrokers(o.Brokers); err != nil {
+		return nil, err
+	}
 	if err := o.checkSecuritySettings(s.static); err != nil {
 		return nil, err
 	}
@@ -180,9 +171,31 @@ func (o *Options) newStore(release Release) (*Store, error) {
 	if release >= Kafka43 {
 		s.PinMinInsyncReplicas()
 	}
-	s.noticeInert("broker", o.Settings, brokerHasEffect)
+	if err := o.resolveListeners(s); err != nil {
+		return nil, err
+	}
+	s.noticeInert("broker", o.Settings, s.hasEffectAtStart)
 	s.noticeTooFewBrokers(o.Brokers)
 	return s, nil
+}
+
+// numberBrokers takes the first id from node.id, or from its synonym broker.id, in which -1 means none.
+func (s *Store) numberBrokers(brokers int) error {
+	first, source := int64(1), ""
+	for _, name := range []string{"node.id", "broker.id"} {
+		text := s.brokerValue(AllBrokers, name)
+		if text != null && toInt(text) >= 0 && source == "" {
+			first, source = toInt(text), name
+		}
+	}
+	if last := int64(math.MaxInt32 + 1 - brokers); first > last {
+		return fmt.Errorf("%s can be at most %d with %d brokers", source, last, brokers)
+	}
+	s.firstBroker = int32(first)
+	if brokers == 1 {
+		s.shared = s.firstBroker
+	}
+	return nil
 }
 
 // noticeTooFewBrokers warns of what Kafka, too, starts with and then cannot do.

@@ -14,7 +14,11 @@ const (
 	ScramSHA512 = "SCRAM-SHA-512"
 )
 
-var mechanisms = []string{Plain, ScramSHA256, ScramSHA512}
+var (
+	// passwordMechanisms are those that a User can log in with.
+	passwordMechanisms = []string{Plain, ScramSHA256, ScramSHA512}
+	mechanisms         = passwordMechanisms
+)
 
 const standardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
 
@@ -60,19 +64,26 @@ func (t *TLS) fillDefaults() {
 // Authenticates reports whether Kafka clients can be asked who they are, by SASL
 // or by a client certificate.
 func (o Options) Authenticates() bool {
-	clientAuth := o.Settings["ssl.client.auth"]
-	return len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (clientAuth != "" && clientAuth != "none")
+	if value := o.Settings[clientAuth]; len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (value != "" && value != "none") {
+		return true
+	}
+	_, store, err := o.Resolve()
+	return err == nil && slices.ContainsFunc(store.listeners, (*BrokerListener).Authenticates)
 }
 
-func (o *Options) checkSecurity() error {
-	for i, user := range o.Users {
+func checkUsers(users []User) error {
+	for i, user := range users {
 		if user.Name == "" || user.Password == "" {
 			return fmt.Errorf("user %q needs both a name and a password", user.Name)
 		}
-		if slices.ContainsFunc(o.Users[:i], func(u User) bool { return u.Name == user.Name }) {
+		if slices.ContainsFunc(users[:i], func(u User) bool { return u.Name == user.Name }) {
 			return fmt.Errorf("user %q is given twice", user.Name)
 		}
 	}
+	return nil
+}
+
+func (o *Options) checkSecurity() error {
 	switch own := o.TLS.CertFile != ""; {
 	case own != (o.TLS.KeyFile != ""):
 		return errors.New("a TLS certificate and its key must be given together")
@@ -86,7 +97,7 @@ func (o *Options) checkSecurity() error {
 func (o *Options) securitySettings() map[string]string {
 	settings := map[string]string{}
 	if len(o.Users) > 0 {
-		settings["sasl.enabled.mechanisms"] = strings.Join(mechanisms, ",")
+		settings["sasl.enabled.mechanisms"] = strings.Join(passwordMechanisms, ",")
 	}
 	if o.ACLs {
 		settings["authorizer.class.name"] = standardAuthorizer
@@ -103,19 +114,10 @@ func (o *Options) checkSecuritySettings(settings map[string]string) error {
 	if class := strings.TrimSpace(settings["authorizer.class.name"]); class != "" && class != standardAuthorizer {
 		return fmt.Errorf("authorizer.class.name can only be %s, not %q", standardAuthorizer, class)
 	}
-	if len(o.Users) > 0 {
-		for name := range strings.SplitSeq(settings["sasl.enabled.mechanisms"], ",") {
-			if !slices.Contains(mechanisms, strings.TrimSpace(name)) {
-				return fmt.Errorf("sasl.enabled.mechanisms: %q is not one of %s", name, strings.Join(mechanisms, ", "))
-			}
-		}
-	}
-	clientAuth := strings.TrimSpace(settings["ssl.client.auth"])
-	switch verifies := clientAuth != "" && clientAuth != "none"; {
-	case verifies && !o.TLS.Enabled:
+	value := strings.TrimSpace(settings[clientAuth])
+	switch verifies := value != "" && value != "none"; {
+	case verifies && !o.TLS.Enabled && len(o.Listeners) == 0:
 		return errors.New("ssl.client.auth needs TLS to be on")
-	case verifies && o.TLS.CertFile != "" && o.TLS.ClientCAFile == "":
-		return errors.New("ssl.client.auth with a certificate of your own needs a client CA")
 	case !verifies && o.TLS.ClientCAFile != "":
 		return errors.New("a client CA has no use with ssl.client.auth=none")
 	}

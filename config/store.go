@@ -19,6 +19,9 @@ type Store struct {
 	// shared is the broker whose view stands for the cluster's: its only one, or AllBrokers.
 	shared int32
 
+	firstBroker int32
+	listeners   []*BrokerListener
+
 	static  map[string]string
 	brokers map[int32]map[string]string
 	topics  map[string]map[string]string
@@ -57,6 +60,9 @@ func (s *Store) Clone() *Store {
 
 // Release returns the release of Kafka whose settings the store follows.
 func (s *Store) Release() Release { return s.release }
+
+// FirstBroker returns the id of the first broker. The others follow it.
+func (s *Store) FirstBroker() int32 { return s.firstBroker }
 
 // Broker returns the settings that all brokers share.
 func (s *Store) Broker() *Broker { return s.BrokerOn(s.shared) }

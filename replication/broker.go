@@ -45,10 +45,11 @@ func (c *Cluster) Brokers() []*Broker { return c.brokers }
 
 // Broker returns the broker with this id, or nil.
 func (c *Cluster) Broker(id int32) *Broker {
-	if id < 1 || int(id) > len(c.brokers) {
+	first := 1 + c.opts.IDOffset
+	if id < first || int(id-first) >= len(c.brokers) {
 		return nil
 	}
-	return c.brokers[id-1]
+	return c.brokers[id-first]
 }
 
 // Kill ends a broker's process with no warning.

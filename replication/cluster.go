@@ -34,6 +34,7 @@ type Settings interface {
 // Options describes a new cluster.
 type Options struct {
 	Brokers  int
+	IDOffset int32    // the brokers' ids run from 1 + IDOffset
 	Racks    []string // by broker, repeating when there are fewer
 	Settings Settings
 	Arena    *log.Arena
@@ -60,7 +61,7 @@ type Cluster struct {
 	changed []*Partition
 }
 
-// New returns a cluster of running brokers with ids from 1, and no topics.
+// New returns a cluster of running brokers with no topics.
 func New(opts Options, now time.Time) *Cluster {
 	c := &Cluster{
 		eligibleLeaders: true,
@@ -71,7 +72,7 @@ func New(opts Options, now time.Time) *Cluster {
 		collisionKeys:   map[string]string{},
 	}
 	for i := range opts.Brokers {
-		b := &Broker{ID: int32(i + 1)}
+		b := &Broker{ID: 1 + opts.IDOffset + int32(i)}
 		if len(opts.Racks) > 0 {
 			b.Rack = opts.Racks[i%len(opts.Racks)]
 		}

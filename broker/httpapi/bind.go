@@ -13,6 +13,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/kafsim/kafsim/config"
 )
 
 // maxBodyBytes bounds a request's body.
@@ -69,8 +71,12 @@ func bindBody(body []byte, all []field, in any) error {
 	if err := decoder.Decode(in); err != nil {
 		return describeJSONError(err)
 	}
+	written := func(name string) bool { return given[name] != nil && string(given[name]) != "null" }
+	if fault, ok := in.(*config.Fault); ok && fault.Broker == 0 && written("broker") {
+		fault.BrokerZero = true
+	}
 	if spec, ok := in.(zeroChecker); ok {
-		return spec.CheckZeros(func(name string) bool { return given[name] != nil && string(given[name]) != "null" })
+		return spec.CheckZeros(written)
 	}
 	return nil
 }

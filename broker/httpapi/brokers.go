@@ -22,7 +22,8 @@ func brokerRoutes(c *broker.Cluster) []route {
 		if err != nil {
 			return broker.BrokerStatus{}, err
 		}
-		return c.Status().Brokers[id-1], nil
+		brokers := c.Status().Brokers
+		return brokers[id-brokers[0].ID], nil
 	}
 	action := func(name, verb, summary string, do func(int32) error) route {
 		return control(name, "POST /v1/brokers/{id}/"+verb, summary, func(_ context.Context, in brokerID) (broker.BrokerStatus, error) {

@@ -77,6 +77,7 @@ func faultAddCommand() *cobra.Command {
 	flags.StringVar(&fault.Error, "error", "", "Kafka's `NAME` for the answer of error and error-after")
 	completeChoices(cmd, "action", actions...)
 	return remote(cmd, func(s *session, args []string) error {
+		fault.BrokerZero = fault.Broker == 0 && flags.Changed("broker")
 		if err := fault.CheckZeros(flags.Changed); err != nil {
 			return err
 		}
@@ -110,6 +111,9 @@ func printFaults(p *page, faults ...broker.FaultStatus) {
 	p.row("ID", "ACTION", "SELECTS", "BOUNDS", "HITS", "ACTIVE")
 	for _, f := range faults {
 		selects := []string{setting("api", f.API), setting("broker", f.Broker), setting("topic", f.Topic), "", setting("group", f.Group), setting("client-id", f.ClientID)}
+		if f.BrokerZero {
+			selects[1] = "broker=0 "
+		}
 		if f.Partition != nil {
 			selects[3] = fmt.Sprintf("partition=%d ", *f.Partition)
 		}

@@ -3,9 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -102,28 +100,6 @@ func (c *Core) configEntries(call *Call, r configResource) ([]config.Entry, *wir
 		return nil, err
 	}
 	return c.settings.DescribeBroker(id, c.brokerIdentity(call)), nil
-}
-
-// brokerIdentity returns the settings that say which broker was asked.
-func (c *Core) brokerIdentity(call *Call) map[string]string {
-	n, opts := c.node(call, call.conn.broker), &c.runner.opts
-	protocol := "PLAINTEXT"
-	if opts.TLS.Enabled {
-		protocol = "SSL"
-	}
-	if len(opts.Users) > 0 {
-		protocol = "SASL_" + protocol
-	}
-	id := strconv.Itoa(int(n.id))
-	identity := map[string]string{
-		"node.id": id, "broker.id": id, "process.roles": "broker",
-		config.Listeners:           protocol + "://" + net.JoinHostPort(opts.Host, strconv.Itoa(c.runner.ports[n.id-1])),
-		config.AdvertisedListeners: protocol + "://" + net.JoinHostPort(n.host, strconv.Itoa(int(n.port))),
-	}
-	if n.rack != nil {
-		identity["broker.rack"] = *n.rack
-	}
-	return identity
 }
 
 func describedResource(r configResource, err *wire.Error) kmsg.DescribeConfigsResponseResource {

@@ -42,8 +42,15 @@ func (c *Core) startBrokers() {
 	}
 }
 
+// broker returns the state of a broker that exists. Ids run from node.id, which may be 0.
+func (c *Core) broker(id int32) *brokerState { return c.brokers[id-c.brokers[0].ID] }
+
+func (c *Core) brokerIDs() string {
+	return fmt.Sprintf("ids go from %d to %d", c.brokers[0].ID, c.brokers[len(c.brokers)-1].ID)
+}
+
 // Connections returns how many clients are connected to a broker that exists.
-func (c *Core) Connections(id int32) int { return len(c.brokers[id-1].conns) }
+func (c *Core) Connections(id int32) int { return len(c.broker(id).conns) }
 
 // KillBroker ends a broker with no warning. Killing one that is down changes nothing.
 func (c *Core) KillBroker(id int32) error {
@@ -153,7 +160,7 @@ func (c *Core) SetReplicationDelay(id int32, paused bool, lag time.Duration) err
 // CheckBroker refuses an id that no broker has.
 func (c *Core) CheckBroker(id int32) error {
 	if c.cluster.Broker(id) == nil {
-		return fmt.Errorf("broker %d %w: ids go from 1 to %d", id, ErrNotFound, len(c.brokers))
+		return fmt.Errorf("broker %d %w: %s", id, ErrNotFound, c.brokerIDs())
 	}
 	return nil
 }
@@ -162,7 +169,7 @@ func (c *Core) control(id int32, change func(*brokerState) error) error {
 	if err := c.CheckBroker(id); err != nil {
 		return err
 	}
-	b := c.brokers[id-1]
+	b := c.broker(id)
 	err := change(b)
 	c.timers.Set(&b.session, b.FenceAt)
 	c.updateQuorum(b)
@@ -171,7 +178,7 @@ func (c *Core) control(id int32, change func(*brokerState) error) error {
 
 // whenRunning takes a connection's next action now, or when its frozen broker thaws.
 func (c *Core) whenRunning(conn *Conn, action func()) {
-	if c.brokers[conn.broker-1].State == replication.Frozen {
+	if c.broker(conn.broker).State == replication.Frozen {
 		conn.onThaw = action
 	} else {
 		action()

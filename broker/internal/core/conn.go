@@ -21,6 +21,8 @@ import (
 // Peer is the transport's side of a connection. Its functions are called under the lock, and must not block.
 type Peer struct {
 	Remote netip.AddrPort
+	// Listener is the one that the client reached, by its index in the settings' Listeners.
+	Listener int
 	// Host is what this client is told as the brokers' host, unless one is advertised.
 	Host string
 	// Direct says that Host is right for this client whatever is advertised.
@@ -39,6 +41,7 @@ type Conn struct {
 	id       int64
 	core     *Core
 	broker   int32
+	listener *listener
 	peer     Peer
 	outcomes chan Outcome
 	woke     bool
@@ -80,18 +83,21 @@ type Frame struct {
 // Connect opens a connection to a broker.
 func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 	r.Step(func(c *Core) {
-		b := c.brokers[broker-1]
+		b := c.broker(broker)
+		listener := &r.listeners[peer.Listener]
 		if limit := min(int(c.settings.BrokerOn(broker).MaxConnections), maxConnections); len(b.conns) >= limit {
 			err = fmt.Errorf("broker %d is at its limit of %d connections", broker, limit)
+		} else if listener.isFull(b) {
+			err = fmt.Errorf("its listener %s is at its limit of %d connections", listener.Name, listener.MaxConnections)
 		} else if b.State.Down() || r.closed {
 			err = ErrClosed
 		} else if wait := c.quotas.Connect(broker, peer.Remote.Addr().String(), c.quotaWindow(), c.now.Time); wait > 0 {
 			err = ThrottledError{wait}
 		} else {
 			r.lastConn++
-			conn = &Conn{id: r.lastConn, core: c, broker: broker, peer: peer, outcomes: make(chan Outcome, 1)}
+			conn = &Conn{id: r.lastConn, core: c, broker: broker, listener: listener, peer: peer, outcomes: make(chan Outcome, 1)}
 			conn.client = acl.Client{Principal: acl.Anonymous, Host: acl.Host(peer.Remote.Addr())}
-			conn.login.pending = len(r.opts.Users) > 0
+			conn.login.pending = listener.Protocol.UsesSASL()
 			b.conns[conn.id] = conn
 		}
 	})
@@ -230,7 +236,7 @@ func (c *Core) closeConn(conn *Conn) {
 		return
 	}
 	conn.closed = true
-	delete(c.brokers[conn.broker-1].conns, conn.id)
+	delete(c.broker(conn.broker).conns, conn.id)
 	conn.peer.Disconnect()
 	if call := conn.call; call != nil {
 		c.cancel(call.waiter)

@@ -53,7 +53,7 @@ type Core struct {
 	cleaner       cleaner
 	memory        memoryState
 
-	brokers  []*brokerState // by id - 1
+	brokers  []*brokerState // in order of id; see Core.broker
 	watches  map[*replication.Partition]*watch
 	changed  []*replication.Partition // scratch for settle
 	deferred []func()
@@ -71,6 +71,7 @@ func newCore(r *Runner) *Core {
 	}
 	c.cluster = replication.New(replication.Options{
 		Brokers:     r.opts.Brokers,
+		IDOffset:    c.settings.FirstBroker() - 1,
 		Racks:       r.opts.Racks,
 		Settings:    c.settings,
 		Arena:       c.arena,

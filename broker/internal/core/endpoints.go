@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"net"
 	"slices"
 	"strconv"
@@ -21,17 +20,19 @@ func (e Endpoint) String() string {
 	return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port)))
 }
 
-// Advertise sets a broker's endpoint. It outlives a reset, as the port mapping behind it does.
+// Advertise sets a broker's endpoint on the first listener. It outlives a reset, as the port mapping behind it does.
 func (c *Core) Advertise(id int32, e Endpoint) error {
 	err := c.CheckBroker(id)
 	if err == nil {
-		c.runner.advertise[id-1] = e
+		c.runner.listeners[0].sockets[id].advertised = e
 	}
 	return err
 }
 
-// Advertised returns the endpoint set for a broker that exists.
-func (c *Core) Advertised(id int32) Endpoint { return c.runner.advertise[id-1] }
+// Advertised returns the endpoint set for a broker that exists, on the listener with this index.
+func (c *Core) Advertised(listener int, id int32) Endpoint {
+	return c.runner.listeners[listener].sockets[id].advertised
+}
 
 // node is a broker as replies describe it.
 type node struct {
@@ -44,13 +45,10 @@ type node struct {
 // noNode stands in where a reply has no broker to name.
 var noNode = node{id: -1, port: -1}
 
-// node returns a broker that exists, as the caller can reach it.
+// node returns a broker that exists, as the caller can reach it on its listener.
 func (c *Core) node(call *Call, id int32) node {
-	peer := call.conn.peer
-	n := node{id: id, host: peer.Host, port: int32(c.runner.ports[id-1])}
-	if e := c.Advertised(id); !peer.Direct {
-		n.host, n.port = cmp.Or(e.Host, n.host), cmp.Or(e.Port, n.port)
-	}
+	n := node{id: id}
+	n.host, n.port = call.conn.listener.address(id, call.conn.peer)
 	if b := c.cluster.Broker(id); b.Rack != "" {
 		n.rack = &b.Rack
 	}

@@ -26,8 +26,14 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.BrokerZero && f.Broker != 0 {
+		return nil, fmt.Errorf("a fault selects one broker, not both 0 and %d", f.Broker)
+	}
+	if f.BrokerZero && c.cluster.Broker(0) == nil {
+		return nil, fmt.Errorf("broker cannot be zero: %s", c.brokerIDs())
+	}
 	if f.Broker != 0 && c.cluster.Broker(f.Broker) == nil {
-		return nil, fmt.Errorf("there is no broker %d: ids go from 1 to %d", f.Broker, len(c.brokers))
+		return nil, fmt.Errorf("there is no broker %d: %s", f.Broker, c.brokerIDs())
 	}
 	if old := c.faults.OldestEnded(); old != nil {
 		c.endFault(c.faults.Remove(old.ID), "removed")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -57,7 +58,7 @@ func (l *login) admit(h wire.Header) error {
 	switch {
 	case !l.pending, l.exchange != nil, h.Key == kmsg.SASLHandshake:
 	case h.Key != kmsg.ApiVersions || l.sentVersions:
-		return fmt.Errorf("client %q sent %s without logging in, and this cluster has users: turn SASL on in the client", h.ClientID, h.Key.Name())
+		return fmt.Errorf("client %q sent %s without logging in, and this listener requires SASL: turn SASL on in the client", h.ClientID, h.Key.Name())
 	}
 	return nil
 }
@@ -87,7 +88,7 @@ func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
 		call.reply(resp)
 		return
 	}
-	resp.SupportedMechanisms = c.settings.Broker().SASLEnabledMechanisms
+	resp.SupportedMechanisms = call.conn.listener.Mechanisms
 	if !slices.Contains(resp.SupportedMechanisms, req.Mechanism) {
 		// The name is left out: a confused client may have put anything there.
 		c.loginFailed(call.conn, "unknown-mechanism", fmt.Errorf("its SASL mechanism is not one of %s", strings.Join(resp.SupportedMechanisms, ", ")))
@@ -100,7 +101,7 @@ func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
 		call.finish(Outcome{Response: resp, Close: true})
 		return
 	}
-	l.pending, l.mechanism, l.bare, l.exchange = true, req.Mechanism, req.Version == 0, c.users.Begin(req.Mechanism)
+	l.pending, l.mechanism, l.bare, l.exchange = true, req.Mechanism, req.Version == 0, c.users.Begin(req.Mechanism, call.conn.listener.PlainUsers)
 	call.reply(resp)
 }
 
@@ -119,7 +120,7 @@ func (c *Core) saslAuthenticate(call *Call, req *kmsg.SASLAuthenticateRequest) {
 	}
 	resp.SASLAuthBytes, resp.ErrorMessage = answer, new("")
 	if !call.conn.login.pending {
-		resp.SessionLifetimeMillis = c.sessionLifetime()
+		resp.SessionLifetimeMillis = call.conn.sessionLifetime()
 	}
 	call.reply(resp)
 }
@@ -147,7 +148,7 @@ func (c *Core) stepLogin(conn *Conn, token []byte) ([]byte, error) {
 		if l.user != "" {
 			l.renewed = c.now.Wall()
 		}
-		if lifetime := c.sessionLifetime(); lifetime > 0 {
+		if lifetime := conn.sessionLifetime(); lifetime > 0 {
 			l.expires = c.now.Wall() + lifetime
 		}
 		l.pending, l.exchange, l.user, conn.client.Principal = false, nil, user, "User:"+user
@@ -156,8 +157,10 @@ func (c *Core) stepLogin(conn *Conn, token []byte) ([]byte, error) {
 }
 
 // sessionLifetime is in milliseconds, and 0 for no end.
-func (c *Core) sessionLifetime() int64 {
-	return min(max(c.settings.Broker().ConnectionsMaxReauthMs, 0), maxSkew.Milliseconds())
+func (conn *Conn) sessionLifetime() int64 {
+	text, _ := conn.listener.Setting(conn.login.mechanism, "connections.max.reauth.ms")
+	ms, _ := strconv.ParseInt(text, 10, 64) // checked at start
+	return min(max(ms, 0), maxSkew.Milliseconds())
 }
 
 // loginFailed leaves the user name out, since people paste passwords there.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"math/rand/v2"
@@ -24,7 +25,6 @@ type Runner struct {
 	opts      config.Options
 	settings  *config.Store // as at the start
 	users     *sasl.Users   // as at the start
-	ports     []int
 	clusterID string
 	apis      map[kmsg.Key]api
 	clock     func() time.Time
@@ -38,7 +38,7 @@ type Runner struct {
 	mu          sync.Mutex
 	core        *Core
 	rand        *rand.Rand
-	advertise   []Endpoint // by broker id - 1
+	listeners   []listener // only what they advertise changes
 	producerIDs txn.ProducerIDs
 	lastConn    int64
 	requests    int64
@@ -49,34 +49,28 @@ type Runner struct {
 	unlogged    []journal.Event
 }
 
-// NewRunner starts a cluster from resolved options, with one port for each broker.
+// NewRunner starts a cluster from resolved options, with a port for each broker on the first
+// listener, then for each on the next, and so on.
 // With a nil clock it follows real time. With any other, deadlines fire only
 // when a step finds that the clock has passed them.
 func NewRunner(opts config.Options, settings *config.Store, ports []int, clock func() time.Time) *Runner {
 	r := &Runner{
 		opts:       opts,
 		settings:   settings,
-		users:      sasl.NewUsers(opts.Users),
-		ports:      ports,
+		users:      sasl.NewUsers(scramUsers(opts)),
 		apis:       servedAPIs(settings.Release()),
 		inProgress: inflight.New(maxInProgress),
 		clock:      clock,
 		rand:       rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
-		advertise:  make([]Endpoint, opts.Brokers),
+		listeners:  newListeners(settings, ports),
 	}
 	id := binary.BigEndian.AppendUint64(nil, r.rand.Uint64()>>1)
 	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))
+	r.clusterID = cmp.Or(opts.ClusterID, r.clusterID) // made in any case, so that later random choices are the same
 	if clock == nil {
 		r.clock = time.Now
 		r.realTimer = time.AfterFunc(time.Hour, r.timerFired)
 		r.realTimer.Stop()
-	}
-	host, port, _ := config.SplitAdvertise(opts.Advertise) // empty, or checked by Resolve
-	for i := range r.advertise {
-		r.advertise[i].Host = host
-		if port != 0 {
-			r.advertise[i].Port = int32(port + i)
-		}
 	}
 	r.core = newCore(r)
 	return r

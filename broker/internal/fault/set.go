@@ -73,7 +73,7 @@ func (s *Set) Watches(key kmsg.Key, from Origin) bool {
 
 func (f *Fault) watches(key kmsg.Key, from Origin) bool {
 	return !f.Ended && slices.Contains(f.apis, key) &&
-		(f.Broker == 0 || f.Broker == from.Broker) && (f.ClientID == "" || f.ClientID == from.ClientID)
+		(!f.SelectsBroker() || f.Broker == from.Broker) && (f.ClientID == "" || f.ClientID == from.ClientID)
 }
 
 // Hit finds the faults that hit a request, and counts the hits.

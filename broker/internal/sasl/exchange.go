@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/xdg-go/scram"
@@ -27,10 +28,11 @@ type Exchange interface {
 }
 
 // Begin starts an exchange, or returns nil for a mechanism it does not know.
-func (u *Users) Begin(mechanism string) Exchange {
+// plain are the users whom the listener lets in by PLAIN.
+func (u *Users) Begin(mechanism string, plain []config.User) Exchange {
 	switch mechanism {
 	case config.Plain:
-		return plainExchange{u}
+		return plainExchange{plain}
 	case config.ScramSHA256:
 		return u.beginScram(codeSHA256)
 	case config.ScramSHA512:
@@ -39,7 +41,7 @@ func (u *Users) Begin(mechanism string) Exchange {
 	return nil
 }
 
-type plainExchange struct{ users *Users }
+type plainExchange struct{ users []config.User }
 
 func (e plainExchange) Step(token []byte) ([]byte, string, error) {
 	fields := strings.SplitN(string(token), "\x00", 4)
@@ -47,9 +49,15 @@ func (e plainExchange) Step(token []byte) ([]byte, string, error) {
 		return nil, "", errPlainToken
 	}
 	actAs, user, offered := fields[0], fields[1], sha256.Sum256([]byte(fields[2]))
-	password, known := e.users.passwords[user]
+	known := slices.ContainsFunc(e.users, func(u config.User) bool {
+		if u.Name != user {
+			return false
+		}
+		password := sha256.Sum256([]byte(u.Password))
+		return subtle.ConstantTimeCompare(offered[:], password[:]) == 1
+	})
 	switch {
-	case subtle.ConstantTimeCompare(offered[:], password[:]) == 0 || !known:
+	case !known || fields[2] == "":
 		return nil, "", errCredentials
 	case actAs != "" && actAs != user:
 		return nil, "", errImpersonation

@@ -19,13 +19,15 @@ import (
 
 const name, secret = "al,ice=", "pä:ss wörd"
 
-func newUsers() *Users { return NewUsers([]config.User{{Name: name, Password: secret}}) }
+var given = []config.User{{Name: name, Password: secret}}
+
+func newUsers() *Users { return NewUsers(given) }
 
 // login runs franz-go's client against the server and returns who logged in.
 func login(t *testing.T, users *Users, mechanism sasl.Mechanism) string {
 	t.Helper()
 	session, token, err := mechanism.Authenticate(t.Context(), "")
-	exchange := users.Begin(mechanism.Name())
+	exchange := users.Begin(mechanism.Name(), given)
 	for err == nil {
 		answer, user, refusal := exchange.Step(token)
 		if refusal != nil {
@@ -65,7 +67,7 @@ func TestErrorsNeverQuoteTheToken(t *testing.T) {
 	users := newUsers()
 	for _, mechanism := range []string{config.Plain, config.ScramSHA256} {
 		for _, token := range []string{"", secret, "n,," + secret + ",r=x", "\x00a\x00" + secret, "y,,n=al=2Cice=3D,r=x"} {
-			if _, _, err := users.Begin(mechanism).Step([]byte(token)); err == nil || strings.Contains(err.Error(), secret) {
+			if _, _, err := users.Begin(mechanism, given).Step([]byte(token)); err == nil || strings.Contains(err.Error(), secret) {
 				t.Errorf("%s token %q got %v", mechanism, token, err)
 			}
 		}
@@ -115,7 +117,7 @@ func TestCredentialLimit(t *testing.T) {
 }
 
 func TestRepeatedNonceIsNotBlamedOnThePassword(t *testing.T) {
-	exchange := newUsers().Begin(config.ScramSHA256)
+	exchange := newUsers().Begin(config.ScramSHA256, given)
 	first, _, err := exchange.Step([]byte("n,,n=al=2Cice=3D,r=mine"))
 	if err != nil {
 		t.Fatal(err)

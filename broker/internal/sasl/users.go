@@ -8,7 +8,6 @@ import (
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/rand"
-	"crypto/sha256"
 	"maps"
 
 	"github.com/xdg-go/scram"
@@ -35,19 +34,16 @@ type credentialKey struct {
 	mechanism int8
 }
 
-// Users holds the credentials of a cluster. It is not safe for concurrent use.
+// Users holds the SCRAM credentials of a cluster. As in Kafka, PLAIN passwords belong
+// to a listener and are fixed at start. It is not safe for concurrent use.
 type Users struct {
-	// As in Kafka, PLAIN passwords are fixed at start, and the SCRAM admin APIs
-	// leave them alone.
-	passwords   map[string][sha256.Size]byte
 	credentials map[credentialKey]scram.StoredCredentials
 }
 
-// NewUsers gives each user a credential for every mechanism.
+// NewUsers gives each user a credential for both SCRAM mechanisms.
 func NewUsers(users []config.User) *Users {
-	u := &Users{passwords: map[string][sha256.Size]byte{}, credentials: map[credentialKey]scram.StoredCredentials{}}
+	u := &Users{credentials: map[credentialKey]scram.StoredCredentials{}}
 	for _, user := range users {
-		u.passwords[user.Name] = sha256.Sum256([]byte(user.Password))
 		for mechanism, hash := range scramHashes {
 			salt := rand.Text()
 			// Kafka salts the password as it is, without SASLprep.
@@ -60,7 +56,7 @@ func NewUsers(users []config.User) *Users {
 
 // Clone returns a copy that changes independently.
 func (u *Users) Clone() *Users {
-	return &Users{passwords: u.passwords, credentials: maps.Clone(u.credentials)}
+	return &Users{credentials: maps.Clone(u.credentials)}
 }
 
 // derive turns a salted password into the keys that a server keeps (RFC 5802).

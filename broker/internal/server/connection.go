@@ -3,6 +3,7 @@ package server
 import (
 	"bufio"
 	"bytes"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -33,6 +34,7 @@ var errDisconnected = errors.New("disconnected")
 // connection moves one client's frames between its socket and the core.
 type connection struct {
 	server       *Server
+	tls          *tls.Config // nil for plaintext
 	socket       net.Conn
 	in           *bufio.Reader
 	core         *core.Conn
@@ -44,18 +46,19 @@ type connection struct {
 	buffered int
 }
 
-func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
+func (s *Server) serve(runner *core.Runner, p *port, socket *net.TCPConn) {
 	defer func() { _ = socket.Close() }()
-	c := &connection{server: s, socket: socket, disconnected: make(chan struct{})}
+	c := &connection{server: s, tls: p.tls, socket: socket, disconnected: make(chan struct{})}
 	c.ahead = newAheadReader(socket, c.flush)
 	c.in = bufio.NewReader(c.ahead)
 	remote := socket.RemoteAddr().(*net.TCPAddr)
 	c.claim = runner.InProgress().Claim(c.disconnected, func() { c.drop(remote) })
 	var err error
-	c.core, err = runner.Connect(broker, core.Peer{
+	c.core, err = runner.Connect(p.broker, core.Peer{
+		Listener:   p.index,
 		Remote:     netip.AddrPortFrom(remote.AddrPort().Addr().Unmap(), remote.AddrPort().Port()),
 		Host:       socket.LocalAddr().(*net.TCPAddr).IP.String(),
-		Direct:     s.neighbour(remote),
+		Direct:     p.guess && isNeighbour(remote),
 		Claim:      c.claim,
 		Disconnect: func() { close(c.disconnected); _ = socket.Close() },
 		Wake:       func() { _ = socket.SetReadDeadline(time.Unix(1, 0)) },
@@ -68,7 +71,7 @@ func (s *Server) serve(runner *core.Runner, broker int32, socket *net.TCPConn) {
 		time.Sleep(throttled.Wait)
 	}
 	if !errors.Is(err, errDisconnected) && !errors.Is(err, core.ErrClosed) {
-		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", broker, remote, err))
+		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", p.broker, remote, err))
 	}
 }
 
@@ -174,7 +177,7 @@ func (c *connection) clientClosed() bool {
 // follows one that is held. Such replies go out together, and before any wait.
 func (c *connection) coalesce(o core.Outcome) bool {
 	_, isProduce := o.Response.(*kmsg.ProduceResponse)
-	if !isProduce || o.Close || o.Mute > 0 || c.server.tls != nil || c.buffered == 0 && !c.more() {
+	if !isProduce || o.Close || o.Mute > 0 || c.tls != nil || c.buffered == 0 && !c.more() {
 		return false
 	}
 	c.scratch = append(c.scratch, wire.EncodeResponse(c.scratch[len(c.scratch):], o.CorrelationID, o.Response)[0]...)
@@ -204,7 +207,7 @@ func (c *connection) write(frames net.Buffers) error {
 	for {
 		// More than one buffer means references to the log's slabs.
 		pins, deadline := len(frames) > 1, c.idleDeadline()
-		if pins && c.server.tls != nil { // a TLS write cannot be resumed after a deadline
+		if pins && c.tls != nil { // a TLS write cannot be resumed after a deadline
 			frames, pins = joined(frames), false
 		} else if pins {
 			deadline = time.Now().Add(c.pinTime())

@@ -20,33 +20,38 @@ import (
 // maxLoginFrame is the default of Kafka's sasl.server.max.receive.size.
 const maxLoginFrame = 512 << 10
 
-// tlsConfig returns nil for a plaintext cluster.
-func tlsConfig(opts config.Options, settings *config.Broker) (*tls.Config, error) {
-	if !opts.TLS.Enabled {
+// tlsConfig returns nil for a plaintext listener.
+func tlsConfig(l *config.BrokerListener) (*tls.Config, error) {
+	if !l.Protocol.UsesTLS() {
 		return nil, nil
 	}
+	if l.KeyStore {
+		return nil, fmt.Errorf("the listener %s has a key store, which kafsim cannot read: give --tls-cert", l.Name)
+	}
 	// A failed look-up costs only a name, which TLS.Hosts can supply.
-	advertised, _, _ := config.SplitAdvertise(opts.Advertise)
 	hostname, _ := os.Hostname()
 	addrs, _ := net.InterfaceAddrs()
-	hosts := []string{opts.Host, advertised, hostname}
+	hosts := []string{l.Host, hostname}
+	for _, address := range l.Brokers {
+		hosts = append(hosts, address.AdvertisedHost)
+	}
 	for _, addr := range addrs {
 		if subnet, ok := addr.(*net.IPNet); ok {
 			hosts = append(hosts, subnet.IP.String())
 		}
 	}
-	return certs.ServerConfig(opts.TLS, hosts, settings.SSLClientAuth)
+	return certs.ServerConfig(l.TLS, hosts, l.ClientAuth)
 }
 
-// secure runs the TLS handshake, if the cluster speaks TLS.
+// secure runs the TLS handshake, if the listener speaks TLS.
 func (c *connection) secure() error {
-	if c.server.tls == nil {
+	if c.tls == nil {
 		return nil
 	}
 	if c.server.maxIdle > 0 {
 		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.maxIdle))
 	}
-	secured := tls.Server(c.socket, c.server.tls)
+	secured := tls.Server(c.socket, c.tls)
 	switch err := secured.Handshake(); {
 	case errors.As(err, &tls.RecordHeaderError{}):
 		return errors.New("this port speaks TLS, and the client does not: turn TLS on in the client")

@@ -1,4 +1,4 @@
-// Package server is the core's TCP side: one listener for each broker, and one
+// Package server is the core's TCP side: a port for each listener of each broker, and one
 // goroutine for each connection.
 package server
 
@@ -25,15 +25,18 @@ type Server struct {
 	log     *zap.Logger
 	maxSize int
 	maxIdle time.Duration
-	tls     *tls.Config // nil for plaintext
-	// neighbour says whether a client is told the address it reached, whatever is advertised.
-	neighbour func(client *net.TCPAddr) bool
 
-	ports   []*port // by broker id - 1
+	ports   []*port // every broker's on the first listener, then on the next
 	running sync.WaitGroup
 }
 
+// port is one listener of one broker.
 type port struct {
+	broker int32
+	index  int         // of the listener
+	tls    *tls.Config // nil for plaintext
+	guess  bool        // a neighbour is told the address it reached, whatever is advertised
+
 	addr     *net.TCPAddr
 	listener *net.TCPListener // nil while shut
 	serving  bool
@@ -41,34 +44,42 @@ type port struct {
 }
 
 // Listen opens every broker's port. Clients can connect, but get no answer before Serve.
-func Listen(opts config.Options, settings *config.Broker) (*Server, error) {
+func Listen(opts config.Options, settings *config.Store) (*Server, error) {
 	s := &Server{
-		log:       opts.Logger,
-		maxSize:   int(settings.SocketRequestMaxBytes),
-		maxIdle:   time.Duration(min(settings.ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
-		neighbour: func(client *net.TCPAddr) bool { return opts.Container && isNeighbour(client) },
+		log:     opts.Logger,
+		maxSize: int(settings.Broker().SocketRequestMaxBytes),
+		maxIdle: time.Duration(min(settings.Broker().ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
 	}
-	var err error
-	s.tls, err = tlsConfig(opts, settings)
-	if err != nil {
-		return nil, err
-	}
-	for i := range opts.Brokers {
-		number := opts.Port
-		if number != 0 {
-			number += i
-		}
-		l, err := net.Listen("tcp", net.JoinHostPort(opts.Host, strconv.Itoa(number)))
-		if err != nil {
+	for index := range settings.Listeners() {
+		if err := s.listen(settings, index); err != nil {
 			s.Close()
-			return nil, fmt.Errorf("broker %d cannot open its port: %w", i+1, err)
+			return nil, err
 		}
-		s.ports = append(s.ports, &port{addr: l.Addr().(*net.TCPAddr), listener: l.(*net.TCPListener)})
 	}
 	return s, nil
 }
 
-// Ports returns the brokers' port numbers in order of id.
+func (s *Server) listen(settings *config.Store, index int) error {
+	listener := settings.Listeners()[index]
+	secured, err := tlsConfig(listener)
+	if err != nil {
+		return err
+	}
+	for i, address := range listener.Brokers {
+		broker := settings.FirstBroker() + int32(i)
+		l, err := net.Listen("tcp", net.JoinHostPort(listener.Host, strconv.Itoa(address.Port)))
+		if err != nil {
+			return fmt.Errorf("broker %d cannot open its port: %w (see %s, %s)", broker, err, config.Listeners, listener.Name)
+		}
+		s.ports = append(s.ports, &port{
+			broker: broker, index: index, tls: secured, guess: listener.Guess,
+			addr: l.Addr().(*net.TCPAddr), listener: l.(*net.TCPListener),
+		})
+	}
+	return nil
+}
+
+// Ports returns the brokers' port numbers in order of id, for one listener after another.
 func (s *Server) Ports() []int {
 	numbers := make([]int, len(s.ports))
 	for i, p := range s.ports {
@@ -79,35 +90,39 @@ func (s *Server) Ports() []int {
 
 // Serve starts answering on every open port that is not served yet.
 func (s *Server) Serve(runner *core.Runner) {
-	for i, p := range s.ports {
+	for _, p := range s.ports {
 		if l := p.listener; l != nil && !p.serving {
 			p.serving = true
-			s.running.Go(func() { s.accept(runner, int32(i+1), l) })
+			s.running.Go(func() { s.accept(runner, p, l) })
 		}
 	}
 }
 
-// Open listens again on the port of a broker that exists. Serve follows once the broker is up.
+// Open listens again on all of a broker's ports, or on none. Serve follows once the broker is up.
 func (s *Server) Open(broker int32) error {
-	p := s.ports[broker-1]
-	if p.listener != nil {
-		return nil
+	for _, p := range s.ports {
+		if p.broker != broker || p.listener != nil {
+			continue
+		}
+		p.release()
+		l, err := net.ListenTCP("tcp", p.addr)
+		if err != nil {
+			p.release = reservePort(p.addr)
+			s.Shut(broker)
+			return fmt.Errorf("broker %d cannot open its port again: %w", broker, err)
+		}
+		p.listener = l
 	}
-	p.release()
-	l, err := net.ListenTCP("tcp", p.addr)
-	if err != nil {
-		p.release = reservePort(p.addr)
-		return fmt.Errorf("broker %d cannot open its port again: %w", broker, err)
-	}
-	p.listener = l
 	return nil
 }
 
-// Shut makes the port of a broker that exists refuse connections.
+// Shut makes a broker's ports refuse connections.
 func (s *Server) Shut(broker int32) {
-	if p := s.ports[broker-1]; p.listener != nil {
-		_ = p.listener.Close()
-		p.listener, p.serving, p.release = nil, false, reservePort(p.addr)
+	for _, p := range s.ports {
+		if p.broker == broker && p.listener != nil {
+			_ = p.listener.Close()
+			p.listener, p.serving, p.release = nil, false, reservePort(p.addr)
+		}
 	}
 }
 
@@ -123,17 +138,17 @@ func (s *Server) Close() {
 	s.running.Wait()
 }
 
-func (s *Server) accept(runner *core.Runner, broker int32, l *net.TCPListener) {
+func (s *Server) accept(runner *core.Runner, p *port, l *net.TCPListener) {
 	for {
 		socket, err := l.AcceptTCP()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		if err != nil {
-			s.log.Warn(fmt.Sprintf("broker %d cannot accept a connection: %v", broker, err))
+			s.log.Warn(fmt.Sprintf("broker %d cannot accept a connection: %v", p.broker, err))
 			time.Sleep(acceptRetry)
 			continue
 		}
-		s.running.Go(func() { s.serve(runner, broker, socket) })
+		s.running.Go(func() { s.serve(runner, p, socket) })
 	}
 }

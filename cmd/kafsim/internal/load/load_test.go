@@ -151,7 +151,7 @@ func TestServerProperties(t *testing.T) {
 	expect(t, store.Broker().NumPartitions, 2)
 	expect(t, store.Topic("t").RetentionMs, 24*time.Hour.Milliseconds())
 	log := strings.Join(append(r.Notices, store.Notices()...), "\n")
-	for _, text := range []string{`is "PLAINTEXT://:9092"`, "log.dirs", "node.id", "process.roles", "zookeeper.connect"} {
+	for _, text := range []string{`is "PLAINTEXT://:9092"`, "log.dirs", "process.roles", "zookeeper.connect"} {
 		expect(t, strings.Count(log, text), 1)
 	}
 }

@@ -266,6 +266,7 @@ func (y *yamlFile) fault(n *yaml.Node) error {
 	if f.Action == "" {
 		return y.errorf(n, "a fault needs an action")
 	}
+	f.BrokerZero = f.Broker == 0 && hasKey(n)("broker")
 	if err := f.CheckZeros(hasKey(n)); err != nil {
 		return y.errorf(n, "%v", err)
 	}
