@@ -4,6 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/fetchsession"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -11,12 +12,12 @@ import (
 // distinctReads gives a partition that is named twice its first place and its last values.
 func distinctReads(req *kmsg.FetchRequest) []read {
 	var reads []read
-	places := map[fetchKey]int{}
-	for r := range requestedReads(req) {
-		if i, repeated := places[r.fetchKey]; repeated {
+	places := map[fetchsession.Key]int{}
+	for r := range fetchsession.Reads(req) {
+		if i, repeated := places[r.Key]; repeated {
 			reads[i] = r
 		} else {
-			places[r.fetchKey], reads = len(reads), append(reads, r)
+			places[r.Key], reads = len(reads), append(reads, r)
 		}
 	}
 	return reads
@@ -27,7 +28,8 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 		call.reply(fetchErrorResponse(req))
 		return
 	}
-	session, err := c.sessionFor(call.conn.broker, req)
+	// A change of ACLs marks no partition, so with ACLs on, a session rereads them all.
+	session, err := c.fetchSessions.Update(call.conn.broker, req, c.acls != nil, c.now.Time)
 	if err != nil {
 		call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code()}})
 		return
@@ -44,8 +46,8 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 	for _, r := range reads {
 		c.resolveRead(f, &r)
 		f.add(r)
-		if r.err == nil {
-			watched = append(watched, r.partition)
+		if r.Err == nil {
+			watched = append(watched, r.Partition)
 		}
 	}
 	call.waiter = c.await(watched, millis(req.MaxWaitMillis), func(expired bool) bool { return c.tryFetch(f, expired) })
@@ -53,16 +55,34 @@ func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 
 // fetchIncrementally leaves the watching of partitions to the session.
 func (c *Core) fetchIncrementally(f *fetching) {
-	s, epoch := f.session, f.session.epoch
-	s.waiter = c.await(nil, millis(f.req.MaxWaitMillis), func(expired bool) bool {
-		if s.epoch != epoch { // another connection has used the session meanwhile
-			f.call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: kerr.InvalidFetchSessionEpoch.Code, SessionID: s.id}})
+	s, epoch := f.session, f.session.Epoch
+	f.call.waiter = c.await(nil, millis(f.req.MaxWaitMillis), func(expired bool) bool {
+		if s.Epoch != epoch { // another connection has used the session meanwhile
+			f.call.reply(&wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: kerr.InvalidFetchSessionEpoch.Code, SessionID: s.ID}})
 			return true
 		}
-		c.activeReads(f)
+		f.reads, f.refused = f.reads[:0], f.refused[:0]
+		f.idle = s.ResolveActive(func(r read) *replication.Partition {
+			c.resolveRead(f, &r)
+			f.add(r)
+			return r.Partition
+		})
 		return c.tryFetch(f, expired)
 	})
-	f.call.waiter = s.waiter
+	c.retryOnChange(s, f.call.waiter)
+}
+
+// retryOnChange tries a waiting request when one of its session's partitions changes, after the step's other changes.
+func (c *Core) retryOnChange(s *fetchsession.Session, w *waiter) {
+	if w == nil || w.entries == nil { // answered, or its client has gone
+		return
+	}
+	s.OnChange = func() {
+		c.later(func() {
+			c.retry(w)
+			c.retryOnChange(s, w)
+		})
+	}
 }
 
 func (c *Core) tryFetch(f *fetching, expired bool) bool {
@@ -82,11 +102,11 @@ func (c *Core) fetchReady(f *fetching) bool {
 		if l == nil {
 			return true
 		}
-		if from, upTo := r.asked.FetchOffset, visibleEnd(l, f.req.IsolationLevel); from < upTo {
+		if from, upTo := r.FetchOffset, visibleEnd(l, f.req.IsolationLevel); from < upTo {
 			if !l.SameSegment(from, upTo) {
 				return true // waiting cannot add to an old segment
 			}
-			missing -= min(l.BytesBetween(from, upTo), max(int(r.asked.PartitionMaxBytes), 1))
+			missing -= min(l.BytesBetween(from, upTo), max(int(r.PartitionMaxBytes), 1))
 		}
 	}
 	return missing <= 0 || len(f.reads)+f.idle == 0

@@ -58,7 +58,7 @@ func (c *Core) KillBroker(id int32) error {
 		if !b.State.Down() {
 			c.emitBroker(b, zapcore.WarnLevel, "broker-killed", "was killed")
 			c.closeBrokerConns(b)
-			c.fetchSessions.closeAll(id)
+			c.fetchSessions.CloseAll(id)
 			c.cluster.Kill(b.Broker, c.now)
 		}
 		return nil
@@ -81,7 +81,7 @@ func (c *Core) StopBroker(id int32) error {
 			c.cluster.Stop(b.Broker, c.now)
 			c.settle() // waiting requests learn that their leader has moved
 			c.closeBrokerConns(b)
-			c.fetchSessions.closeAll(id)
+			c.fetchSessions.CloseAll(id)
 		}
 		return nil
 	})

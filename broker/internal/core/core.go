@@ -16,6 +16,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/audit"
+	"github.com/kafsim/kafsim/broker/internal/fetchsession"
 	"github.com/kafsim/kafsim/broker/internal/history"
 	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
@@ -49,7 +50,7 @@ type Core struct {
 	auditor *audit.Auditor
 	history history.History
 
-	fetchSessions fetchSessions
+	fetchSessions fetchsession.Cache
 	cleaner       cleaner
 	memory        memoryState
 

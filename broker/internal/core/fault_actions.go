@@ -1,11 +1,7 @@
 package core
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -64,9 +60,7 @@ func (c *Core) expandRequest(call *Call) kmsg.Request {
 			return c.allTopics(call, *req)
 		}
 	case *kmsg.FetchRequest:
-		if s := c.fetchSessions.byBroker[call.conn.broker][req.SessionID]; s != nil && req.SessionEpoch > 0 {
-			return expandSession(s, *req)
-		}
+		return c.fetchSessions.Expand(call.conn.broker, req)
 	}
 	return call.request
 }
@@ -76,33 +70,6 @@ func (c *Core) allTopics(call *Call, req kmsg.MetadataRequest) *kmsg.MetadataReq
 		if c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
 			req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &t.Name, TopicID: t.ID})
 		}
-	}
-	return &req
-}
-
-// expandSession names the partitions that a session will have once it has taken in a request.
-func expandSession(s *fetchSession, req kmsg.FetchRequest) *kmsg.FetchRequest {
-	keys := map[fetchKey]bool{}
-	for key := range s.partitions {
-		keys[key] = true
-	}
-	for r := range requestedReads(&req) {
-		keys[r.fetchKey] = true
-	}
-	for _, t := range req.ForgottenTopics {
-		for _, index := range t.Partitions {
-			delete(keys, fetchKey{t.Topic, t.TopicID, index})
-		}
-	}
-	req.Topics = nil
-	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b fetchKey) int {
-		return cmp.Or(cmp.Compare(a.topic, b.topic), bytes.Compare(a.topicID[:], b.topicID[:]), cmp.Compare(a.index, b.index))
-	}) {
-		if n := len(req.Topics); n == 0 || req.Topics[n-1].Topic != key.topic || req.Topics[n-1].TopicID != key.topicID {
-			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: key.topic, TopicID: key.topicID})
-		}
-		t := &req.Topics[len(req.Topics)-1]
-		t.Partitions = append(t.Partitions, kmsg.FetchRequestTopicPartition{Partition: key.index})
 	}
 	return &req
 }

@@ -2,11 +2,11 @@ package core
 
 import (
 	"cmp"
-	"iter"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/fetchsession"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -23,59 +23,25 @@ type fetching struct {
 	// the reply, and do not end the wait for the others.
 	refused []read
 
-	session *fetchSession // of an incremental request
-	idle    int           // the session's partitions that need no look
+	session *fetchsession.Session // of an incremental request
+	idle    int                   // the session's partitions that need no look
 }
 
-// fetchKey names a partition as the request does: by its topic's name or id.
-type fetchKey struct {
-	topic   string
-	topicID [16]byte
-	index   int32
-}
-
-// read is one partition's part of a Fetch request.
-type read struct {
-	fetchKey
-	asked     askedRead
-	partition *replication.Partition
-	err       *wire.Error
-}
-
-// askedRead keeps no reference to the request, since a session outlives that.
-type askedRead struct {
-	FetchOffset                                             int64
-	CurrentLeaderEpoch, LastFetchedEpoch, PartitionMaxBytes int32
-}
-
-func fetchesByID(req *kmsg.FetchRequest) bool { return req.Version >= 13 }
-
-func requestedReads(req *kmsg.FetchRequest) iter.Seq[read] {
-	return func(yield func(read) bool) {
-		for _, t := range req.Topics {
-			for _, p := range t.Partitions {
-				asked := askedRead{p.FetchOffset, p.CurrentLeaderEpoch, p.LastFetchedEpoch, p.PartitionMaxBytes}
-				if !yield(read{fetchKey: fetchKey{t.Topic, t.TopicID, p.Partition}, asked: asked}) {
-					return
-				}
-			}
-		}
-	}
-}
+type read = fetchsession.Read
 
 func (c *Core) resolveRead(f *fetching, r *read) {
-	topic, name, err := c.namedTopic(fetchesByID(f.req), r.topicID, r.topic)
+	topic, name, err := c.namedTopic(fetchsession.UsesTopicIDs(f.req), r.TopicID, r.Topic)
 	if err == nil {
 		err = c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
 	}
-	r.partition, r.err = topic.Partition(r.index), err
-	if err == nil && r.partition == nil {
-		r.err = wire.Err(kerr.UnknownTopicOrPartition)
+	r.Partition, r.Err = topic.Partition(r.Index), err
+	if err == nil && r.Partition == nil {
+		r.Err = wire.Err(kerr.UnknownTopicOrPartition)
 	}
 }
 
 func (f *fetching) add(r read) {
-	if r.err != nil {
+	if r.Err != nil {
 		f.refused = append(f.refused, r)
 	} else {
 		f.reads = append(f.reads, r)
@@ -92,16 +58,16 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 		out.ErrorCode = err.Code()
 		return nil
 	}
-	if f.req.Version < 10 && c.settings.Release() == config.Kafka39 && r.partition.Config().CompressionType == "zstd" {
+	if f.req.Version < 10 && c.settings.Release() == config.Kafka39 && r.Partition.Config().CompressionType == "zstd" {
 		out.ErrorCode, out.AbortedTransactions = kerr.UnsupportedCompressionType.Code, []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 		return nil
 	}
-	offset := r.asked.FetchOffset
+	offset := r.FetchOffset
 	outOfRange := offset < l.StartOffset() || offset > l.EndOffset()
 	readable := l
 	if preferred := c.preferredReadReplica(f, r); preferred != nil {
 		out.PreferredReadReplica, readable, outOfRange = preferred.Broker.ID, nil, false
-	} else if last := r.asked.LastFetchedEpoch; last >= 0 && offset >= l.StartOffset() {
+	} else if last := r.LastFetchedEpoch; last >= 0 && offset >= l.StartOffset() {
 		if epoch, end := l.EndOfEpoch(last); end < 0 {
 			outOfRange = true
 		} else if epoch < last || end < offset {
@@ -119,14 +85,14 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 // logFor returns the log that a read is from. Followers here do not fetch over
 // the wire, so a client that names a broker as itself is a replica nobody knows.
 func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
-	epoch := max(r.asked.CurrentLeaderEpoch, replication.NoEpoch)
+	epoch := max(r.CurrentLeaderEpoch, replication.NoEpoch)
 	switch {
 	case max(f.req.ReplicaID, f.req.ReplicaState.ID) < 0:
-		return r.partition.LogOn(f.call.conn.broker, epoch, f.req.Version < 11)
+		return r.Partition.LogOn(f.call.conn.broker, epoch, f.req.Version < 11)
 	case epoch == replication.NoEpoch:
 		return nil, wire.Err(kerr.NotLeaderForPartition)
 	}
-	_, err := r.partition.LogOn(f.call.conn.broker, epoch, true)
+	_, err := r.Partition.LogOn(f.call.conn.broker, epoch, true)
 	return nil, cmp.Or(err, wire.Err(kerr.UnknownLeaderEpoch))
 }
 
@@ -139,7 +105,7 @@ func refusedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
 
 func failedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
 	out := kmsg.NewFetchResponseTopicPartition()
-	out.Partition, out.ErrorCode, out.HighWatermark = r.index, err.Code(), -1
+	out.Partition, out.ErrorCode, out.HighWatermark = r.Index, err.Code(), -1
 	return out
 }
 
@@ -147,13 +113,13 @@ const rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelec
 
 // preferredReadReplica returns the in-sync follower in the client's rack that the leader sends it to (KIP-392), or nil.
 func (c *Core) preferredReadReplica(f *fetching, r read) (best *replication.Replica) {
-	p, rack := r.partition, f.req.Rack
+	p, rack := r.Partition, f.req.Rack
 	if rack == "" || p.Leader != f.call.conn.broker || c.settings.Broker().ReplicaSelectorClass != rackAwareSelector || c.cluster.Broker(p.Leader).Rack == rack {
 		return nil
 	}
 	for _, id := range p.ISR {
 		replica := p.Replica(id)
-		holds := replica.Log.StartOffset() <= r.asked.FetchOffset && r.asked.FetchOffset <= replica.Log.EndOffset()
+		holds := replica.Log.StartOffset() <= r.FetchOffset && r.FetchOffset <= replica.Log.EndOffset()
 		if replica.Broker.Rack == rack && holds && (best == nil || replica.Log.EndOffset() > best.Log.EndOffset()) {
 			best = replica
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/fetchsession"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -12,7 +13,7 @@ import (
 type fetchReply struct {
 	*fetching
 	resp   *wire.FetchResponse
-	opened *fetchSession // the session that this reply begins
+	opened *fetchsession.Session // the session that this reply begins
 	budget int
 	// hasRecords is false while a partition may still pass the limits with its first batch.
 	hasRecords bool
@@ -23,30 +24,32 @@ func (c *Core) answerFetch(f *fetching) {
 	count := len(f.reads) + len(f.refused)
 	budget := min(f.maxBytes, int(f.call.conn.peer.Claim.Share()))
 	reply := fetchReply{fetching: f, budget: budget, resp: &wire.FetchResponse{Records: make([][][]byte, 0, count)}}
-	if f.req.SessionEpoch == openSessionEpoch {
-		reply.opened = c.openSession(f.call.conn.broker, f.req, count)
+	if f.req.SessionEpoch == fetchsession.InitialEpoch {
+		broker := f.call.conn.broker
+		slots := int(c.settings.BrokerOn(broker).MaxIncrementalFetchSessionCacheSlots)
+		reply.opened = c.fetchSessions.Open(broker, f.req, count, slots, c.rand, c.now.Time)
 	}
 	for _, r := range f.reads {
 		c.answerRead(&reply, r)
 	}
 	for _, unknownID := range []bool{true, false} { // Kafka's order
 		for _, r := range f.refused {
-			if r.err.Has(kerr.UnknownTopicID) == unknownID {
-				out := refusedRead(r, r.err)
-				c.addRead(&reply, r, &out, foundRecords{})
+			if r.Err.Has(kerr.UnknownTopicID) == unknownID {
+				out := refusedRead(r, r.Err)
+				reply.addRead(r, &out, foundRecords{})
 			}
 		}
 	}
 	if f.session != nil {
-		f.session.answered() // first, or withhold would list a partition as active twice
+		f.session.EndRequest()
 	}
 	if c.overFetchQuota(f.call, reply.resp) {
-		c.emptyThrottledReply(&reply)
+		reply.emptyThrottled()
 	}
 	if f.session != nil {
-		reply.resp.SessionID = f.session.id
+		reply.resp.SessionID = f.session.ID
 	} else if reply.opened != nil {
-		reply.resp.SessionID = reply.opened.id
+		reply.resp.SessionID = reply.opened.ID
 	}
 	for _, n := range c.leaderEndpoints(f.call, reply.newLeaders) {
 		reply.resp.Brokers = append(reply.resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
@@ -59,24 +62,20 @@ func (c *Core) answerFetch(f *fetching) {
 func fetchErrorResponse(req *kmsg.FetchRequest) *wire.FetchResponse {
 	err := wire.Err(kerr.UnknownServerError)
 	resp := &wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code(), SessionID: req.SessionID}}
-	if !fetchesByID(req) {
-		for r := range requestedReads(req) {
+	if !fetchsession.UsesTopicIDs(req) {
+		for r := range fetchsession.Reads(req) {
 			appendRead(resp, r, refusedRead(r, err), nil)
 		}
 	}
 	return resp
 }
 
-// emptyThrottledReply empties a throttled reply, and has its session forget that it was told.
-func (c *Core) emptyThrottledReply(reply *fetchReply) {
-	for _, t := range reply.resp.Topics {
-		for i := 0; i < len(t.Partitions) && reply.session != nil; i++ {
-			sp := reply.session.partitions[fetchKey{t.Topic, t.TopicID, t.Partitions[i].Partition}]
-			sp.highWatermark = -1
-			sp.activate()
-		}
+// emptyThrottled removes all partitions from the reply, as KafkaApis does for a client that is over its quota.
+func (reply *fetchReply) emptyThrottled() {
+	if reply.session != nil {
+		reply.session.Resend(reply.resp.Topics)
 	}
-	c.fetchSessions.close(reply.opened)
+	reply.opened.Close()
 	reply.opened, reply.resp.Topics, reply.resp.Records = nil, nil, nil
 }
 
@@ -94,18 +93,18 @@ func (c *Core) answerRead(reply *fetchReply, r read) {
 	var found foundRecords
 	if l := c.openRead(reply.fetching, r, &out); l != nil {
 		found = reply.readRecords(l, r, &out)
-		c.auditor.Fetched(reply.call.auditedClient(), reply.call.conn.id, r.partition, r.asked.FetchOffset, found.next)
+		c.auditor.Fetched(reply.call.auditedClient(), reply.call.conn.id, r.Partition, r.FetchOffset, found.next)
 	}
 	if reply.req.Version >= 16 && (out.ErrorCode == kerr.NotLeaderForPartition.Code || out.ErrorCode == kerr.FencedLeaderEpoch.Code) {
-		out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.partition.Leader, r.partition.LeaderEpoch
-		reply.newLeaders = append(reply.newLeaders, r.partition.Leader)
+		out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.Partition.Leader, r.Partition.LeaderEpoch
+		reply.newLeaders = append(reply.newLeaders, r.Partition.Leader)
 	}
-	c.addRead(reply, r, &out, found)
+	reply.addRead(r, &out, found)
 }
 
 func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponseTopicPartition) foundRecords {
-	from, upTo := r.asked.FetchOffset, visibleEnd(l, reply.req.IsolationLevel)
-	limit := min(int(r.asked.PartitionMaxBytes), reply.budget)
+	from, upTo := r.FetchOffset, visibleEnd(l, reply.req.IsolationLevel)
+	limit := min(int(r.PartitionMaxBytes), reply.budget)
 	if limit < 0 && from < upTo {
 		*out, reply.budget = failedRead(r, wire.Err(kerr.UnknownServerError)), max(reply.budget, 0)
 		return foundRecords{}
@@ -126,26 +125,20 @@ func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponse
 	return found
 }
 
-// addRead appends a partition to the reply, unless its session knows it all.
-func (c *Core) addRead(reply *fetchReply, r read, out *kmsg.FetchResponseTopicPartition, found foundRecords) {
-	if s := reply.opened; s != nil {
-		c.fetchSessions.told(c.fetchSessions.put(s, r), out, found.size, found.exist)
-	} else if s := reply.session; s != nil {
-		sp := s.partitions[r.fetchKey]
-		if !c.fetchSessions.told(sp, out, found.size, found.exist) {
-			return
-		}
-		if found.size > 0 {
-			s.turns++
-			sp.turn = s.turns
-		}
+// addRead appends a partition to the reply, unless its session has sent the same already.
+func (reply *fetchReply) addRead(r read, out *kmsg.FetchResponseTopicPartition, found foundRecords) {
+	result := fetchsession.Result{FetchResponseTopicPartition: out, Sent: found.size > 0, Unread: found.exist}
+	if reply.opened != nil {
+		reply.opened.Add(r, result)
+	} else if reply.session != nil && !reply.session.Record(r.Key, result) {
+		return
 	}
 	appendRead(reply.resp, r, *out, found.chunks)
 }
 
 func appendRead(resp *wire.FetchResponse, r read, out kmsg.FetchResponseTopicPartition, chunks [][]byte) {
-	if n := len(resp.Topics); n == 0 || resp.Topics[n-1].Topic != r.topic || resp.Topics[n-1].TopicID != r.topicID {
-		resp.Topics = append(resp.Topics, kmsg.FetchResponseTopic{Topic: r.topic, TopicID: r.topicID})
+	if n := len(resp.Topics); n == 0 || resp.Topics[n-1].Topic != r.Topic || resp.Topics[n-1].TopicID != r.TopicID {
+		resp.Topics = append(resp.Topics, kmsg.FetchResponseTopic{Topic: r.Topic, TopicID: r.TopicID})
 	}
 	topic := &resp.Topics[len(resp.Topics)-1]
 	topic.Partitions = append(topic.Partitions, out)

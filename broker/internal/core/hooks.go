@@ -24,7 +24,7 @@ func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 func (c *Core) partitionChanged(p *replication.Partition) {
 	c.groupsPartitionChanged(p)
 	c.wake(p)
-	c.wakeSessions(p)
+	c.fetchSessions.PartitionChanged(p)
 	c.scheduleCleanup(p)
 	c.resumeTransactions()
 }
