@@ -6,22 +6,69 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/coordinator/txn"
 	"github.com/kafsim/kafsim/replication"
 )
 
-// emit records an event, and has it logged once the lock is released. Its level is Info unless set.
-func (c *Core) emit(e journal.Event) {
-	r := c.runner
-	e.Time = c.now.Add(-c.now.Skew)
-	r.journal.Add(e)
-	if r.opts.Logger.Core().Enabled(e.Level) {
-		r.unlogged = append(r.unlogged, e)
+// An event is one change of state. Most are a bare journal.Event. Those that the
+// counters, the history or the audit read also carry the typed event behind their entry.
+type event interface{ Entry() journal.Event }
+
+type (
+	groupChange struct {
+		journal.Event
+		source group.Event
+	}
+	leaderChange struct {
+		journal.Event
+		source replication.LeaderChanged
+	}
+	transactionChange struct {
+		journal.Event
+		source txn.Event
+	}
+	topicChange struct {
+		journal.Event
+		topic   *replication.Topic
+		deleted bool
+	}
+)
+
+// emit is the one path by which an event reaches its readers: the journal, the log
+// once the lock is released, the counters, the history and the audit. Its level is Info unless set.
+func (c *Core) emit(e event) {
+	r, entry := c.runner, e.Entry()
+	entry.Time = c.now.Add(-c.now.Skew)
+	r.journal.Add(entry)
+	if r.opts.Logger.Core().Enabled(entry.Level) {
+		r.unlogged = append(r.unlogged, entry)
+	}
+	switch e := e.(type) {
+	case groupChange:
+		c.counters.groupEvent(e.source)
+		c.history.Add(e.source, c.now.Skew)
+		c.auditor.GroupEvent(e.source)
+	case leaderChange:
+		c.counters.elected(e.source)
+		c.auditor.LeaderChanged(e.source)
+	case transactionChange:
+		if e.source.Kind == txn.TimedOut {
+			c.auditor.TransactionTimedOut(e.source.Description)
+		}
+	case topicChange:
+		if e.deleted {
+			delete(c.counters.Topics, e.topic)
+		}
+		c.auditor.TopicChanged(e.topic, e.deleted)
 	}
 }
 
-// emitPartition records an event about a partition. Internal topics have many
-// partitions and change with every broker, so they are logged only at debug level.
-func (c *Core) emitPartition(p *replication.Partition, e journal.Event) {
+func (c *Core) emitPartition(p *replication.Partition, e journal.Event) { c.emit(aboutPartition(p, e)) }
+
+// aboutPartition adds a partition to an entry. Internal topics have many partitions
+// and change with every broker, so they are logged only at debug level.
+func aboutPartition(p *replication.Partition, e journal.Event) journal.Event {
 	index := p.Index
 	e.Topic, e.Partition = p.Topic.Name, &index
 	e.Message = fmt.Sprintf("%s: %s", p, e.Message)
@@ -31,12 +78,12 @@ func (c *Core) emitPartition(p *replication.Partition, e journal.Event) {
 	if IsInternal(e.Topic) {
 		e.Level = zapcore.DebugLevel
 	}
-	c.emit(e)
+	return e
 }
 
-func (c *Core) replicationEvent(event replication.Event) {
+func (c *Core) replicationEvent(change replication.Event) {
 	c.quorum.endOffset++
-	switch e := event.(type) {
+	switch e := change.(type) {
 	case replication.Fenced:
 		kind, what := "broker-unfenced", "is back in the cluster"
 		if e.Fenced {
@@ -44,7 +91,7 @@ func (c *Core) replicationEvent(event replication.Event) {
 		}
 		c.emit(journal.Event{Kind: kind, Cause: string(e.Cause), Broker: e.Broker, Message: fmt.Sprintf("broker %d %s (%s)", e.Broker, what, e.Cause)})
 	case replication.LeaderChanged:
-		c.emitPartition(e.Partition, describeElection(e))
+		c.emit(leaderChange{aboutPartition(e.Partition, describeElection(e)), e})
 		c.leaderChanged(e)
 	case replication.ISRChanged:
 		c.emitPartition(e.Partition, journal.Event{Kind: "isr-changed", Cause: string(e.Cause), Message: fmt.Sprintf("the ISR goes from %v to %v", e.From, e.To)})

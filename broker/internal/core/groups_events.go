@@ -13,7 +13,6 @@ import (
 
 // groupEvent receives every event of the group coordinator, in order.
 func (c *Core) groupEvent(e group.Event) {
-	c.counters.groupEvent(e)
 	level, message := describeGroupEvent(e)
 	event := journal.Event{
 		Level: level, Kind: string(e.Kind), Cause: string(e.Cause), Group: e.Group, Member: e.Member.MemberID, Client: e.Member.ClientID,
@@ -22,9 +21,7 @@ func (c *Core) groupEvent(e group.Event) {
 	if e.Kind == group.OffsetRewound {
 		event.Topic, event.Partition = e.Partitions[0].Topic, &e.Partitions[0].Partition
 	}
-	c.emit(event)
-	c.history.Add(e, c.now.Skew)
-	c.auditor.GroupEvent(e)
+	c.emit(groupChange{event, e})
 }
 
 func describeGroupEvent(e group.Event) (zapcore.Level, string) {

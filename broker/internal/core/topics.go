@@ -67,10 +67,10 @@ func (c *Core) createTopic(name string, assignment [][]int32, configs map[string
 		return nil, wire.Errorf(kerr.InvalidConfig, "%v", err)
 	}
 	t := c.cluster.CreateTopic(name, assignment, c.now)
-	c.emit(journal.Event{
+	c.emit(topicChange{topic: t, Event: journal.Event{
 		Kind: "topic-created", Cause: cause, Topic: name,
 		Message: fmt.Sprintf("topic %s is created: partitions %d, replicas %d (%s)", name, len(assignment), len(assignment[0]), cause),
-	})
+	}})
 	c.emitNotices()
 	c.topicChanged(t, false)
 	return t, nil
@@ -79,14 +79,18 @@ func (c *Core) createTopic(name string, assignment [][]int32, configs map[string
 // addPartitions grows a topic by replica lists that have been checked.
 func (c *Core) addPartitions(t *replication.Topic, assignment [][]int32, cause string) {
 	t.AddPartitions(assignment, c.now)
-	c.emit(journal.Event{Kind: "partitions-added", Cause: cause, Topic: t.Name, Message: fmt.Sprintf("topic %s grows to %d partitions (%s)", t.Name, len(t.Partitions), cause)})
+	c.emit(topicChange{topic: t, Event: journal.Event{
+		Kind: "partitions-added", Cause: cause, Topic: t.Name, Message: fmt.Sprintf("topic %s grows to %d partitions (%s)", t.Name, len(t.Partitions), cause),
+	}})
 	c.topicChanged(t, false)
 }
 
 func (c *Core) deleteTopic(t *replication.Topic, cause string) {
 	c.cluster.DeleteTopic(t)
 	c.settings.DeleteTopic(t.Name)
-	c.emit(journal.Event{Kind: "topic-deleted", Cause: cause, Topic: t.Name, Message: fmt.Sprintf("topic %s is deleted (%s)", t.Name, cause)})
+	c.emit(topicChange{topic: t, deleted: true, Event: journal.Event{
+		Kind: "topic-deleted", Cause: cause, Topic: t.Name, Message: fmt.Sprintf("topic %s is deleted (%s)", t.Name, cause),
+	}})
 	c.topicChanged(t, true)
 }
 

@@ -113,10 +113,7 @@ func (c *Core) transactionEvent(e txn.Event) {
 	}
 	event.Transaction = e.ID
 	event.Message = fmt.Sprintf("transactional id %q %s (producer %d, epoch %d)", e.ID, what, e.Producer.ID, e.Producer.Epoch)
-	c.emit(event)
-	if e.Kind == txn.TimedOut {
-		c.auditor.TransactionTimedOut(e.Description)
-	}
+	c.emit(transactionChange{event, e})
 }
 
 func namePartitions(partitions []txn.Partition) string {

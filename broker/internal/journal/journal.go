@@ -46,6 +46,9 @@ type Event struct {
 	Client      string
 }
 
+// Entry returns e, so that an Event can stand for an event that no reader needs in any other form.
+func (e Event) Entry() Event { return e }
+
 // Journal is safe for concurrent use. The zero value is empty.
 type Journal struct {
 	mu     sync.Mutex
