@@ -162,6 +162,7 @@ func (o *Options) newStore(release Release) (*Store, error) {
 	if err := s.numberBrokers(o.Brokers); err != nil {
 		return nil, err
 	}
+	s.given = o.Settings
 	if err := o.checkSecuritySettings(s.static); err != nil {
 		return nil, err
 	}

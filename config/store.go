@@ -22,6 +22,7 @@ type Store struct {
 	firstBroker int32
 	listeners   []*BrokerListener
 
+	given   map[string]string // the part of static that is not a default
 	static  map[string]string
 	brokers map[int32]map[string]string
 	topics  map[string]map[string]string

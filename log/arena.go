@@ -45,6 +45,8 @@ type Arena struct {
 	reserved int64 // bytes of requests in progress
 	appends  uint32
 	released int64 // bytes that may have fallen out of use since the last Repack
+
+	revisions uint64 // the last that a log was given
 }
 
 // NewArena returns an empty arena.

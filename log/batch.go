@@ -160,6 +160,9 @@ func (b *Batch) clusterTimestamp() int64 {
 	if timestamp < 0 {
 		return noTimestamp
 	}
+	if b.skew < 0 { // the clock of a cluster that was loaded from a snapshot is behind
+		return max(timestamp+b.skew.Milliseconds(), 0)
+	}
 	return addMs(timestamp, b.skew.Milliseconds())
 }
 

@@ -114,6 +114,7 @@ func (l *Log) Compact(c *Compaction) bool {
 	}
 	l.dropEntries(l.entries[from:to])
 	l.entries, l.vacated, l.firstDirty = entries, 0, c.end
+	l.revision = l.arena.nextRevision()
 	l.groupSegments(c.end, c.segmentBytes)
 	l.forgetCleanedAborts(c)
 	l.account()

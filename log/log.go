@@ -51,12 +51,13 @@ type Log struct {
 	unstable      []transaction
 	aborted       []abortedTransaction
 
+	revision uint64
 	overhead int64 // what the arena has been told of
 }
 
 // New returns an empty log.
 func New(arena *Arena) *Log {
-	return &Log{arena: arena, segments: []segment{newSegment(0)}}
+	return &Log{arena: arena, revision: arena.nextRevision(), segments: []segment{newSegment(0)}}
 }
 
 // Close releases everything that the log holds, and leaves it empty.
@@ -67,7 +68,7 @@ func (l *Log) restartAt(offset int64) {
 	l.dropEntries(l.entries)
 	l.arena.other -= l.overhead
 	*l = Log{
-		arena: l.arena, segments: []segment{newSegment(offset)},
+		arena: l.arena, revision: l.arena.nextRevision(), segments: []segment{newSegment(offset)},
 		start: offset, end: offset, highWatermark: offset, firstDirty: offset,
 	}
 }
@@ -115,7 +116,7 @@ func (l *Log) Truncate(offset int64) {
 	}
 	l.truncateSegments(offset)
 	l.dropEntries(l.entries[keep:])
-	l.entries = l.entries[:keep]
+	l.entries, l.revision = l.entries[:keep], l.arena.nextRevision()
 	l.end = offset
 	l.highWatermark = min(l.highWatermark, offset)
 	l.firstDirty = min(l.firstDirty, l.active().base)

@@ -85,13 +85,18 @@ func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 // CreateTopic adds a topic whose name has passed CheckNewTopic, with one
 // partition for each replica list. The lists come from Place or have passed CheckNewReplicas.
 func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
-	t := &Topic{Name: name, ID: c.NewTopicID(), cluster: c}
+	t := c.addTopic(name, c.NewTopicID())
+	t.AddPartitions(assignment, now)
+	return t
+}
+
+func (c *Cluster) addTopic(name string, id [16]byte) *Topic {
+	t := &Topic{Name: name, ID: id, cluster: c}
 	t.readConfig()
 	c.topics[name] = t
 	c.topicsByID[t.ID] = t
 	c.sorted = nil
 	c.collisionKeys[collisionKey(name)] = name
-	t.AddPartitions(assignment, now)
 	return t
 }
 

@@ -6,7 +6,8 @@ import "time"
 // embedded time, which "clock advance" moves. Timestamps that clients see use Wall.
 type Now struct {
 	time.Time
-	// Skew is how far the cluster's clock has been advanced past the wall clock.
+	// Skew is how far the cluster's clock has been advanced past the wall clock. A snapshot
+	// sets the clock back to when it was saved, which makes Skew negative.
 	Skew time.Duration
 }
 
