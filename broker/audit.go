@@ -50,24 +50,37 @@ func AuditRules() []string { return audit.RuleNames() }
 
 // Audit reports what the clients did wrong. Unless key-moved is ignored, it reads every record.
 func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
+	if err := opts.check(); err != nil {
+		return Audit{}, err
+	}
+	var finish func() []audit.Finding
+	c.runner.Step(func(state *core.Core) { finish = state.BeginAudit(opts.scansKeys()) })
+	return opts.judge(finish()), nil
+}
+
+// AuditAcrossResets returns a function that audits as [Cluster.Audit] does, and includes
+// what each later reset would have emptied. From now on a reset audits the cluster first.
+func (c *Cluster) AuditAcrossResets(opts AuditOptions) (report func() Audit, err error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	opts.Ignore = slices.Clone(opts.Ignore)
+	kept := c.runner.KeepFindings(opts.scansKeys())
+	return func() Audit { return opts.judge(kept.All()) }, nil
+}
+
+func (opts AuditOptions) check() error {
 	for _, name := range opts.Ignore {
 		if !slices.Contains(AuditRules(), name) {
-			return Audit{}, fmt.Errorf("there is no rule %q; the rules are %s", name, strings.Join(AuditRules(), ", "))
+			return fmt.Errorf("there is no rule %q; the rules are %s", name, strings.Join(AuditRules(), ", "))
 		}
 	}
-	var found []audit.Finding
-	var scans []audit.KeyScan
-	c.runner.Step(func(state *core.Core) {
-		found = state.Auditor().Findings()
-		for _, t := range state.Cluster().Topics() {
-			if !core.IsInternal(t.Name) && !slices.Contains(opts.Ignore, "key-moved") {
-				scans = append(scans, state.Auditor().PlanKeyScan(t))
-			}
-		}
-	})
-	for _, scan := range scans {
-		found = append(found, scan.Run()...)
-	}
+	return nil
+}
+
+func (opts AuditOptions) scansKeys() bool { return !slices.Contains(opts.Ignore, "key-moved") }
+
+func (opts AuditOptions) judge(found []audit.Finding) Audit {
 	errors, warnings := []Finding{}, []Finding{}
 	for _, f := range found {
 		switch {
@@ -79,7 +92,7 @@ func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
 		}
 	}
 	failed := len(errors) > 0 || (opts.Strict && len(warnings) > 0)
-	return Audit{Findings: append(errors, warnings...), Passed: !failed}, nil
+	return Audit{Findings: append(errors, warnings...), Passed: !failed}
 }
 
 func describeFinding(f audit.Finding, severity string) Finding {

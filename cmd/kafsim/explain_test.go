@@ -38,7 +38,7 @@ const movedKey = `{"key":"\u001b[2J","value":"a","partition":0}
 `
 
 func TestRunWithAuditIsAGate(t *testing.T) {
-	mistake := []string{"--topic=t:2", "--", "sh", "-c", `"$KAFSIM" produce t --format=json <` + writeFile(t, "records", movedKey) + `; exit $0`}
+	mistake := []string{"--topic=t:2", "--", "sh", "-c", `"$KAFSIM" produce t --format=json <` + writeFile(t, "records", movedKey) + `; "$KAFSIM" reset; "$KAFSIM" audit --strict && exit $0`}
 	for _, tc := range []struct {
 		flags, exit string
 		want        int

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/cmd/kafsim/internal/child"
 )
 
@@ -53,8 +54,10 @@ that fails prints its seed.`,
 			return err
 		}
 		defer running.stop()
-		if *audit { // a misspelt rule should not wait for the command to end
-			if _, err := running.cluster.Audit(*auditOptions); err != nil {
+		var report func() broker.Audit
+		if *audit {
+			report, err = running.cluster.AuditAcrossResets(*auditOptions)
+			if err != nil {
 				return err
 			}
 		}
@@ -72,8 +75,7 @@ that fails prints its seed.`,
 			status = exitStatus(code)
 		}
 		if *audit {
-			result, _ := running.cluster.Audit(*auditOptions) // its options have passed
-			status = cmp.Or(status, reportAudit(command.Stderr, result, false))
+			status = cmp.Or(status, reportAudit(command.Stderr, report(), false))
 		}
 		if status != nil {
 			_, _ = fmt.Fprintf(command.Stderr, "kafsim: the run failed; --seed %d repeats the cluster's random choices\n", running.cluster.Status().Seed)

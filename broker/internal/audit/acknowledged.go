@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kafsim/kafsim/coordinator/txn"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 )
@@ -30,7 +29,7 @@ func (a *Auditor) Acknowledged(w Write) {
 	}
 	state := a.partition(w.Partition)
 	state.answered(w.Conn)
-	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
+	by := writer{w.Client, w.Header.ProducerID, w.storedEpoch(), w.Acks}
 	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
 	for i := len(state.acked) - 1; i >= 0; i-- {
 		if s := &state.acked[i]; s.writer == by {
@@ -94,30 +93,4 @@ func soleWriter(spans []span, matches func(span) bool) (client Client) {
 		}
 	}
 	return client
-}
-
-// TransactionTimedOut checks a transaction that has timed out, before its markers are written.
-func (a *Auditor) TransactionTimedOut(t txn.Description) {
-	for _, tp := range t.Partitions {
-		p := a.cluster.Topic(tp.Topic).Partition(tp.Index)
-		if p == nil || p.LeaderLog() == nil {
-			continue
-		}
-		l := p.LeaderLog()
-		for _, producer := range l.Producers() {
-			start := producer.TransactionStart
-			if producer.ID != t.Producer.ID || start < 0 || start >= l.HighWatermark() {
-				continue
-			}
-			client := soleWriter(a.partition(p).acked, func(s span) bool { return s.producerID == producer.ID })
-			a.report(subject(hangingTransaction, client, p), func() Evidence {
-				return Evidence{
-					Message: fmt.Sprintf("Transactional id %q left a transaction open until its timeout of %s. Meanwhile read_committed consumers could not read %s of %s.",
-						t.ID, t.Timeout, offsetRange(start, l.HighWatermark()), p),
-					Fix:     "Commit or abort on every path, restart with the same transactional.id, and keep transaction.timeout.ms short.",
-					Offsets: []int64{start, l.HighWatermark() - 1},
-				}
-			})
-		}
-	}
 }

@@ -144,6 +144,25 @@ func (a *Auditor) Findings() []Finding {
 	return findings
 }
 
+// Merge returns the findings of two audits as one. Repeats are counted, and MaxFindings holds.
+func Merge(earlier, later []Finding) []Finding {
+	merged := slices.Clone(earlier)
+	bySubject, perRule := map[Subject]int{}, map[Rule]int{}
+	for i, f := range merged {
+		bySubject[f.Subject] = i
+		perRule[f.Rule]++
+	}
+	for _, f := range later {
+		if i, repeat := bySubject[f.Subject]; repeat {
+			merged[i].Count += f.Count
+		} else if perRule[f.Rule] < MaxFindings {
+			perRule[f.Rule]++
+			merged = append(merged, f)
+		}
+	}
+	return merged
+}
+
 // TopicChanged takes note of a topic that was created, grown or deleted.
 func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 	if !deleted {

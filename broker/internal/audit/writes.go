@@ -21,18 +21,29 @@ type Write struct {
 	Stored   bool
 	Appended log.Appended
 	Epoch    int32
+	// OutOfOrder says that the log refused the batch for its sequence.
+	OutOfOrder bool
 }
 
-// A doubt is a batch whose client was not told that it is stored, and so may send it again.
+// storedEpoch returns the leader epoch that the batch bears in the log. A retry's first copy may be from an earlier one.
+func (w Write) storedEpoch() int32 {
+	if l := w.Partition.LeaderLog(); w.Appended.Duplicate && l != nil && l.EpochAt(w.Appended.BaseOffset) >= 0 {
+		return l.EpochAt(w.Appended.BaseOffset)
+	}
+	return w.Epoch
+}
+
+// An unackedBatch is a batch whose client was not told that it is stored, and so may send it again.
 type unackedBatch struct {
 	client Client
 	conn   int64
 	// The first record identifies the batch, since some clients add records to a retry.
 	timestamp int64
 	content   uint64
-	// offset and epoch say where it is stored. offset is -1 if it was not.
-	offset int64
-	epoch  int32
+	sequence  sequence
+	// refused says that an idempotent producer's retry got OUT_OF_ORDER_SEQUENCE_NUMBER.
+	refused bool
+	stored  position // its offset is -1 if it was not stored
 	// newestConn is set while the answer is still to come. A client that gives up on it connects
 	// anew, so an equal batch on a connection up to this one is another producer's.
 	newestConn int64
@@ -40,7 +51,45 @@ type unackedBatch struct {
 	laterBatches []laterBatch
 }
 
-type laterBatch struct{ conn, offset int64 }
+type laterBatch struct {
+	conn int64
+	position
+}
+
+// position is where a batch was stored, and in which leader epoch.
+type position struct {
+	offset int64
+	epoch  int32
+}
+
+// precedes reports whether the batch is still in a log, or was until it was cleaned, and before offset.
+func (p position) precedes(l *log.Log, offset int64) bool {
+	return p.offset >= 0 && p.offset < offset && (p.offset < l.StartOffset() || l.EpochAt(p.offset) == p.epoch)
+}
+
+// sequence is how an idempotent producer numbered a batch. Its producerID is -1 for any other producer.
+type sequence struct {
+	producerID int64
+	epoch      int16
+	base       int32
+}
+
+func (w Write) sequence() sequence {
+	return sequence{w.Header.ProducerID, w.Header.ProducerEpoch, w.Header.BaseSequence}
+}
+
+// follows reports whether s is a later batch of the same idempotent producer and epoch.
+func (s sequence) follows(earlier sequence) bool {
+	return s.producerID >= 0 && s.producerID == earlier.producerID && s.epoch == earlier.epoch && s.base > earlier.base
+}
+
+// sentBefore reports whether the batch's producer may have sent w after it.
+func (d *unackedBatch) sentBefore(w Write) bool {
+	if d.sequence.producerID >= 0 {
+		return w.sequence().follows(d.sequence)
+	}
+	return d.client == w.Client && d.timestamp <= w.Header.BaseTimestamp
+}
 
 // Stored checks a batch at the moment that the log takes it.
 func (a *Auditor) Stored(w Write) {
@@ -68,46 +117,79 @@ func (a *Auditor) Stored(w Write) {
 	}
 	for _, d := range earlier {
 		onThisConn := func(o laterBatch) bool { return o.conn == w.Conn }
-		if !w.Appended.Duplicate && d.client == w.Client && d.timestamp <= w.Header.BaseTimestamp && !slices.ContainsFunc(d.laterBatches, onThisConn) {
-			d.laterBatches = bounded(d.laterBatches, laterBatch{w.Conn, w.Appended.BaseOffset})
+		if !w.Appended.Duplicate && d.sentBefore(w) && !slices.ContainsFunc(d.laterBatches, onThisConn) {
+			d.laterBatches = bounded(d.laterBatches, laterBatch{w.Conn, position{w.Appended.BaseOffset, w.Epoch}})
 		}
 	}
 }
 
-const idempotenceFix = "Set enable.idempotence=true on the producer, and leave retries to it."
-
 func (a *Auditor) checkRetry(d *unackedBatch, w Write) {
 	p, again := w.Partition, w.Appended.BaseOffset
-	if l := p.LeaderLog(); d.offset >= 0 && d.offset < again && (d.offset < l.StartOffset() || l.EpochAt(d.offset) == d.epoch) {
-		a.report(subject(duplicateWrite, w.Client, p), func() Evidence {
-			return Evidence{
-				Message: fmt.Sprintf("%s got no acknowledgement for the batch at offset %d of %s and sent it again, so it is also at offset %d.", w.Client, d.offset, p, again),
-				Fix:     idempotenceFix, Offsets: []int64{d.offset, again},
-			}
-		})
+	if d.stored.precedes(p.LeaderLog(), again) {
+		a.report(subject(duplicateWrite, w.Client, p), func() Evidence { return d.duplicated(w) })
 		return
 	}
 	for _, o := range d.laterBatches {
 		// Producers may share a client id, but not a connection.
-		if o.conn == d.conn || o.conn == w.Conn {
-			a.report(subject(reorderedWrite, w.Client, p), func() Evidence {
-				return Evidence{
-					Message: fmt.Sprintf("%s retried a batch to %s, which landed at offset %d, after the batch that it sent later, at offset %d.", w.Client, p, again, o.offset),
-					Fix:     "Set enable.idempotence=true on the producer, or max.in.flight.requests.per.connection=1.", Offsets: []int64{again, o.offset},
-				}
-			})
+		if (o.conn == d.conn || o.conn == w.Conn) && o.precedes(p.LeaderLog(), again) {
+			a.report(subject(reorderedWrite, w.Client, p), func() Evidence { return reordered(w, o.offset) })
 			return
 		}
 	}
 }
 
+const oneInFlight = "max.in.flight.requests.per.connection=1"
+
+func (d *unackedBatch) duplicated(w Write) Evidence {
+	first, again := d.stored.offset, w.Appended.BaseOffset
+	e := Evidence{
+		Message: fmt.Sprintf("%s got no acknowledgement for the batch at offset %d of %s and sent it again, so it is also at offset %d.", w.Client, first, w.Partition, again),
+		Offsets: []int64{first, again},
+	}
+	switch {
+	case w.Header.ProducerID < 0:
+		e.Fix = "Set enable.idempotence=true on the producer, and leave retries to it."
+	case w.sequence() == d.sequence:
+		e.Message += " It is idempotent, but the broker had forgotten its producer id."
+		e.Fix = "Keep producer.id.expiration.ms above delivery.timeout.ms, and give records a current timestamp."
+	case d.refused:
+		e.Message += " It is idempotent, but its retry was refused, so it resent the batch under a new epoch or producer id." +
+			" As in Kafka, a broker that has restarted remembers only a producer's last batch, and refuses the retry of an earlier one."
+		e.Fix = "Set " + oneInFlight + " on the producer, or use transactions, or have consumers drop duplicates."
+	default:
+		e.Message += " It is idempotent, but the second copy has a new epoch or producer id. A client takes one when it gives up on a batch," +
+			" or when a broker that has restarted, and so remembers only its last batch, refuses a retry."
+		e.Fix = "Raise delivery.timeout.ms, set " + oneInFlight + " and leave retries to the producer; or use transactions."
+	}
+	return e
+}
+
+func reordered(w Write, later int64) Evidence {
+	again := w.Appended.BaseOffset
+	e := Evidence{
+		Message: fmt.Sprintf("%s retried a batch to %s, which landed at offset %d, after the batch that it sent later, at offset %d.", w.Client, w.Partition, again, later),
+		Fix:     "Set enable.idempotence=true on the producer, or " + oneInFlight + ".", Offsets: []int64{again, later},
+	}
+	if w.Header.ProducerID >= 0 {
+		e.Message += " It is idempotent, but a leader that does not know a producer takes any sequence from it, as in Kafka."
+		e.Fix = "Set " + oneInFlight + " on the producer, or use transactions."
+	}
+	return e
+}
+
 // Unacknowledged takes note of a batch that was answered with an error, or not at all.
 func (a *Auditor) Unacknowledged(w Write) {
-	// A transaction's failed writes are aborted, and sequence numbers keep a refused batch in its place.
-	if w.Header.Transactional || (!w.Stored && w.Header.ProducerID >= 0) || w.Partition.Deleted {
+	// A transaction's failed writes are aborted.
+	if w.Header.Transactional || w.Partition.Deleted {
 		return
 	}
 	state := a.partition(w.Partition)
+	if !w.Stored && w.Header.ProducerID >= 0 { // sequence numbers keep a refused batch in its place
+		for _, d := range state.unacked {
+			d.refused = d.refused || (w.OutOfOrder && d.sequence == w.sequence())
+		}
+		return
+	}
 	state.answered(w.Conn)
 	if state.indexOfUnacked(w) < 0 {
 		state.addUnacked(w, 0)
@@ -128,9 +210,10 @@ func (p *partition) answered(conn int64) {
 }
 
 func (p *partition) addUnacked(w Write, newestConn int64) {
-	d := &unackedBatch{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), offset: -1, newestConn: newestConn}
+	d := &unackedBatch{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), sequence: w.sequence(), newestConn: newestConn}
+	d.stored.offset = -1
 	if w.Stored {
-		d.offset, d.epoch = w.Appended.BaseOffset, w.Epoch
+		d.stored = position{w.Appended.BaseOffset, w.storedEpoch()}
 	}
 	p.unacked = bounded(p.unacked, d)
 }
@@ -141,6 +224,9 @@ func (p *partition) indexOfUnacked(w Write) int {
 	return slices.IndexFunc(p.unacked, func(d *unackedBatch) bool {
 		if d.client != w.Client || d.timestamp != w.Header.BaseTimestamp || w.Conn <= d.newestConn {
 			return false
+		}
+		if w.sequence().follows(d.sequence) || d.sequence.follows(w.sequence()) {
+			return false // equal records, sent twice on purpose
 		}
 		if content == 0 {
 			content = firstRecord(w.Batch) // this may decompress, so it comes last

@@ -3,6 +3,7 @@ package core
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/zap/zapcore"
 
@@ -57,6 +58,7 @@ func (call *Call) auditedWrite(w *write) audit.Write {
 	return audit.Write{
 		Client: call.auditedClient(), Conn: call.conn.id, Partition: w.partition, Acks: call.request.(*kmsg.ProduceRequest).Acks,
 		Header: w.header, Batch: w.batch, Stored: w.stored, Appended: w.appended, Epoch: w.epoch,
+		OutOfOrder: w.result != nil && w.result.ErrorCode == kerr.OutOfOrderSequenceNumber.Code,
 	}
 }
 

@@ -33,7 +33,7 @@ type Runner struct {
 	inProgress   *inflight.Budget
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
 
-	background sync.WaitGroup // the cleaner, while it has work
+	background sync.WaitGroup // the cleaner and the audit, while they have work
 
 	mu          sync.Mutex
 	core        *Core
@@ -46,6 +46,7 @@ type Runner struct {
 	closed      bool
 	realTimer   *time.Timer // nil with a manual clock, and after Close
 	realTimerAt time.Time
+	audits      []*KeptFindings
 	unlogged    []journal.Event
 }
 
@@ -109,6 +110,7 @@ func (r *Runner) Close() {
 // Reset hangs up on all clients and returns a new, empty Core in c's place. The caller is in a step.
 func (c *Core) Reset() *Core {
 	r := c.runner
+	c.keepFindings()
 	c.closeAllConns()
 	r.journal.Clear()
 	r.core = newCore(r)

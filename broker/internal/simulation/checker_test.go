@@ -22,6 +22,8 @@ type checker struct {
 
 	transactions []*transaction
 	migrations   map[string]int // by group
+	acks         []ack
+	judged       map[findingKey]bool
 	lastCommit   int
 	commits      map[commitKey]int // the last that was acknowledged
 }
@@ -34,7 +36,7 @@ type commitKey struct {
 var watched = append(slices.Clone(partitions), offsetsPartition)
 
 func newChecker(w *world, minISR int) *checker {
-	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}, migrations: map[string]int{}}
+	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}, migrations: map[string]int{}, judged: map[findingKey]bool{}}
 	for _, tp := range watched {
 		k.histories[tp] = &history{topicPartition: tp, emptied: map[int32]bool{}, agreed: map[*log.Log]int64{}}
 	}
@@ -66,6 +68,9 @@ func (k *checker) readJournal() {
 	for _, e := range events {
 		k.lastEvent = e.Seq
 		k.w.note(e.Kind)
+		if e.Cause == "transaction-timeout" {
+			k.w.note(e.Cause)
+		}
 		k.w.record([]byte(e.Message))
 		k.w.tracef("* %s", e.Message)
 		if e.Kind == "rebalance-started" && e.Cause == "protocol-migrated" {

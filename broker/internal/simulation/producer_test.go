@@ -173,5 +173,8 @@ func (p *producer) send(b *pending) int16 {
 			p.note("retry recognized")
 		}
 	}
+	if result.ErrorCode == 0 && p.acks == acksLeader {
+		p.check.acks = append(p.check.acks, ack{b.topicPartition, result.BaseOffset + int64(b.last-b.first), b.writer, b.last, p.now})
+	}
 	return result.ErrorCode
 }

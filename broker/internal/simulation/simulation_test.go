@@ -66,6 +66,7 @@ func TestSeeds(t *testing.T) {
 		"write acknowledged", "retry recognized", "plain duplicate", "record read", "aborted record skipped", "truncation detected",
 		"committed records lost", "log-truncated", "fault-hit", "clock-advanced", "offset resumed", "classic assignment",
 		"consumer assignment", "transaction-committed", "transaction-aborted", "replicas-changed", "disk lost",
+		"audit: acked-write-lost", "audit: duplicate-write", "audit: hanging-transaction",
 	} {
 		if seen[what] == 0 && *seeds >= 200 {
 			t.Errorf("no run got to %q", what)

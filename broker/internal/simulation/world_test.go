@@ -127,6 +127,7 @@ func (w *world) tick() {
 		}
 	}
 	w.check.observe()
+	w.check.checkAudit()
 }
 
 func (w *world) note(what string) { w.seen[what]++ }
