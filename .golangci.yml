@@ -25,6 +25,8 @@ linters:
         wire:
           list-mode: lax
           files: ["${config-path}/wire/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/wire/internal/
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package
@@ -33,6 +35,8 @@ linters:
           files: ["${config-path}/config/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/config
+            - github.com/kafsim/kafsim/config/internal/
+            - github.com/kafsim/kafsim/config$
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package

@@ -27,7 +27,7 @@ func TestAPatternMatchesWholeNames(t *testing.T) {
 }
 
 func TestBadAndCostlyPatternsAreRefused(t *testing.T) {
-	for _, pattern := range []string{`a)(b`, `(?=a)`, strings.Repeat(`(.?){500}`, 4), strings.Repeat("a", maxPatternBytes+1)} {
+	for _, pattern := range []string{`a)(b`, `(?=a)`, strings.Repeat(`(.?){500}`, 20), `((a{1000}){1000}){1000}`, "((" + strings.Repeat("[ab]", 10) + "){1000}){1000}", strings.Repeat("a", maxPatternBytes+1)} {
 		if _, err := CompilePattern(pattern); !err.Has(kerr.InvalidRegularExpression) {
 			t.Errorf("%.40s: %v", pattern, err)
 		}
