@@ -83,15 +83,6 @@ func (s *scratch) release() {
 	}
 }
 
-var (
-	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
-	lz4Readers  = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
-	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true),
-			zstd.WithDecoderMaxMemory(maxDecompressedBytes))
-	})
-)
-
 // decompress returns src decoded, valid until s is used again.
 func (s *scratch) decompress(codec codecID, src []byte) (_ []byte, err error) {
 	switch codec {
@@ -102,73 +93,13 @@ func (s *scratch) decompress(codec codecID, src []byte) (_ []byte, err error) {
 	case codecSnappy:
 		s.plain, err = unsnappy(s.plain[:0], src)
 	case codecLZ4:
-		err = s.unlz4(src)
+		s.plain, err = unlz4(s.plain[:0], src)
 	case codecZstd:
 		s.plain, err = unzstd(s.plain[:0], src)
 	default:
 		err = errors.New("no such codec")
 	}
 	return s.plain, err
-}
-
-func (s *scratch) gunzip(src []byte) error {
-	r := gzipReaders.Get().(*gzip.Reader)
-	defer gzipReaders.Put(r)
-	s.source.Reset(src)
-	if err := r.Reset(&s.source); err != nil {
-		return err
-	}
-	return s.readAll(r)
-}
-
-func (s *scratch) unlz4(src []byte) error {
-	const flagsAt, independentBlocks = 4, 0x20
-	if len(src) <= flagsAt || src[flagsAt]&independentBlocks == 0 {
-		return errors.New("the frame's blocks must be independent")
-	}
-	r := lz4Readers.Get().(*lz4.Reader)
-	defer lz4Readers.Put(r)
-	s.source.Reset(src)
-	r.Reset(&s.source)
-	return s.readAll(r)
-}
-
-func (s *scratch) readAll(r io.Reader) error {
-	// With room for a whole block, the lz4 reader decodes without a copy.
-	const room = 64 << 10
-	for s.plain = s.plain[:0]; len(s.plain) <= maxDecompressedBytes; {
-		if cap(s.plain)-len(s.plain) < room {
-			s.plain = slices.Grow(s.plain, min(len(s.plain), maxDecompressedBytes-len(s.plain))+room)
-		}
-		n, err := r.Read(s.plain[len(s.plain):cap(s.plain)])
-		s.plain = s.plain[:len(s.plain)+n]
-		if err == io.EOF && len(s.plain) <= maxDecompressedBytes {
-			return nil
-		} else if err != nil && err != io.EOF {
-			return err
-		}
-	}
-	return errTooLarge
-}
-
-func unzstd(dst, src []byte) ([]byte, error) {
-	decoder, err := zstdDecoder()
-	if err != nil {
-		return dst, err
-	}
-	// Left to grow dst itself, the library copies it once for every frame.
-	for size := max(cap(dst), 4*len(src), 64<<10); ; size *= 4 {
-		size = min(size, maxDecompressedBytes)
-		if size > cap(dst) {
-			dst = make([]byte, 0, size)
-		}
-		plain, err := decoder.DecodeAll(src, dst[:0:size])
-		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-			return plain, err
-		} else if size == maxDecompressedBytes {
-			return dst, errTooLarge
-		}
-	}
 }
 
 // Java clients frame snappy as xerial does: this magic, two versions, then
@@ -178,17 +109,29 @@ const (
 	xerialHeaderSize = 16
 )
 
+// unsnappy reads what Java's SnappyInputStream reads. A header may come again
+// between blocks, and fewer bytes than a length takes may follow the last.
 func unsnappy(dst, src []byte) (_ []byte, err error) {
 	if len(src) < xerialHeaderSize || string(src[:len(xerialMagic)]) != xerialMagic {
 		return appendSnappyBlock(dst, src)
 	}
-	for src = src[xerialHeaderSize:]; len(src) > 0 && err == nil; {
-		if len(src) < 4 || uint64(be.Uint32(src)) > uint64(len(src)-4) {
-			return dst, io.ErrUnexpectedEOF
+	for src = src[xerialHeaderSize:]; len(src) >= 4 && err == nil; {
+		isHeader := string(src[:4]) == xerialMagic[:4]
+		size := 4 + int64(be.Uint32(src))
+		if isHeader {
+			size = xerialHeaderSize
 		}
-		end := 4 + int(be.Uint32(src))
-		dst, err = appendSnappyBlock(dst, src[4:end])
-		src = src[end:]
+		switch {
+		case size > int64(len(src)):
+			return dst, io.ErrUnexpectedEOF
+		case !isHeader:
+			dst, err = appendSnappyBlock(dst, src[4:size])
+		case string(src[:len(xerialMagic)]) != xerialMagic:
+			return dst, nil
+		case int32(be.Uint32(src[len(xerialMagic):])) < 1:
+			return dst, errors.New("the xerial header's version must be at least 1")
+		}
+		src = src[size:]
 	}
 	return dst, err
 }
