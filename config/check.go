@@ -129,7 +129,7 @@ func CheckTopicName(name string) error {
 	case name == "" || name == "." || name == "..":
 		return fmt.Errorf("a topic cannot be named %q", name)
 	case len(name) > longest:
-		return fmt.Errorf("a topic name has at most %d characters, not %d", longest, len(name))
+		return fmt.Errorf("a topic name has at most %d characters, not %d: %q", longest, len(name), name)
 	case strings.ContainsFunc(name, illegal):
 		return fmt.Errorf("topic name %q may hold only ASCII letters, digits, '.', '_' and '-'", name)
 	}

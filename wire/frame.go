@@ -113,7 +113,7 @@ func EncodeResponse(scratch []byte, correlationID int32, resp kmsg.Response) net
 	if fetch, ok := resp.(*FetchResponse); ok {
 		frame = fetch.AppendBuffers(head)
 	} else {
-		frame = net.Buffers{resp.AppendTo(head)}
+		frame = net.Buffers{appendResponse(head, resp)}
 	}
 	size := -sizeLength
 	for _, b := range frame {
