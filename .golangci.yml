@@ -35,8 +35,6 @@ linters:
           files: ["${config-path}/config/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/config
-            - github.com/kafsim/kafsim/config/internal/
-            - github.com/kafsim/kafsim/config$
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package

@@ -12,7 +12,7 @@ import (
 
 // parse validates a value and returns it as Kafka would print it.
 func (s *setting) parse(value string) (string, error) {
-	text, ok := s.canonical(strings.TrimSpace(value))
+	text, ok := s.canonical(trim(value))
 	if !ok || text == null || (text == "" && s.is(nonEmpty)) {
 		if s.typ == typePassword {
 			return "", fmt.Errorf("%s is not valid text", s.name)
@@ -86,13 +86,16 @@ func badReplica(item string) bool {
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
+// trim drops what Java counts as white space at the ends of a value.
+func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
+
 func splitList(text string) []string {
-	if strings.TrimSpace(text) == "" || text == null {
+	if trim(text) == "" || text == null {
 		return nil
 	}
 	items := strings.Split(text, ",")
 	for i := range items {
-		items[i] = strings.TrimSpace(items[i])
+		items[i] = trim(items[i])
 	}
 	return items
 }

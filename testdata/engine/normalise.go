@@ -83,12 +83,12 @@ func (r *run) learn(reply *value, request kmsg.Request) {
 
 func (r *run) rename(parent, node *value) {
 	switch key := node.key; {
-	case key == "ErrorMessage" || key == "Documentation" || key == "UnknownTags":
+	case key == "ErrorMessage" || key == "UnknownTags":
 		node.hidden = true
 	case strings.HasSuffix(key, "ErrorCode"):
 		node.shown = wire.ErrorName(int16(node.int()))
 	case node.hidden || node.kind == null:
-	case key == "ClusterID" || key == "Dir" || key == "TotalBytes" || key == "UsableBytes" || key == "FinalizedFeaturesEpoch":
+	case key == "ClusterID" || key == "Documentation" || key == "Dir" || key == "TotalBytes" || key == "UsableBytes" || key == "FinalizedFeaturesEpoch":
 		mask(node)
 	case key == "CoordinatorEpoch" && node.int() >= 0:
 		node.hidden = true

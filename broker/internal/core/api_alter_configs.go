@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -159,7 +160,7 @@ func (c *Core) configTarget(call *Call, r configResource) (configTarget, *wire.E
 	case metricsConfigs:
 		return configTarget{config.FromSubscription, s.SubscriptionOverrides(r.name),
 			func(m map[string]string) *wire.Error {
-				return cmp.Or(nameless, withCode(kerr.InvalidRequest, s.CheckSubscription(m)))
+				return cmp.Or(nameless, c.checkSubscription(m))
 			},
 			func(m map[string]string) error { return s.SetSubscription(r.name, m) }}, nil
 	}
@@ -175,6 +176,14 @@ func (c *Core) checkTopicOverrides(name string, overrides map[string]string) *wi
 		return wire.Errorf(kerr.UnknownTopicOrPartition, "there is no topic %q", name)
 	}
 	return err
+}
+
+func (c *Core) checkSubscription(overrides map[string]string) *wire.Error {
+	err := c.settings.CheckSubscription(overrides)
+	if errors.Is(err, config.ErrMalformed) {
+		return withCode(kerr.InvalidConfig, err)
+	}
+	return withCode(kerr.InvalidRequest, err)
 }
 
 // edited returns the overrides that an alteration asks for.

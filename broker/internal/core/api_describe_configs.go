@@ -13,6 +13,11 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// configSources names the layer of settings that each type of resource holds.
+var configSources = map[kmsg.ConfigResourceType]config.Source{
+	topicConfigs: config.FromTopic, brokerConfigs: config.FromBroker, metricsConfigs: config.FromSubscription, groupConfigs: config.FromGroup,
+}
+
 // describedConfigs are a resource's settings as a reply has them.
 type describedConfigs = []kmsg.DescribeConfigsResponseResourceConfig
 
@@ -35,7 +40,7 @@ func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 		var configs describedConfigs
 		err := cmp.Or(unknownKind, checkListed(listed, "settings"))
 		if err == nil {
-			configs, err = c.configsOf(call, r, req.IncludeSynonyms, known)
+			configs, err = c.configsOf(call, r, req, known)
 			listed += len(configs)
 		}
 		result := describedResource(r, err)
@@ -56,7 +61,7 @@ func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 
 // configsOf describes a resource, unless known has one like it. Tools ask about
 // every topic at once, and most topics have the same overrides as many others.
-func (c *Core) configsOf(call *Call, r configResource, withSynonyms bool, known map[configResource]describedConfigs) (describedConfigs, *wire.Error) {
+func (c *Core) configsOf(call *Call, r configResource, req *kmsg.DescribeConfigsRequest, known map[configResource]describedConfigs) (describedConfigs, *wire.Error) {
 	like := r
 	if r.kind == topicConfigs {
 		if err := replication.CheckTopicName(r.name); err != nil {
@@ -76,7 +81,10 @@ func (c *Core) configsOf(call *Call, r configResource, withSynonyms bool, known 
 	}
 	configs := make(describedConfigs, len(entries))
 	for i, e := range entries {
-		configs[i] = describedConfig(e, withSynonyms)
+		configs[i] = describedConfig(e, req.IncludeSynonyms)
+		if req.IncludeDocumentation {
+			configs[i].Documentation = c.settings.Documentation(configSources[r.kind], e.Name)
+		}
 	}
 	known[like] = configs
 	return configs, nil

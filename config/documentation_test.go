@@ -1,0 +1,28 @@
+package config
+
+import "testing"
+
+func TestASettingHasItsOwnLineIfItHasAnEffect(t *testing.T) {
+	for _, scope := range []struct {
+		rows      table
+		hasEffect func(string) bool
+		line      func(string) string
+	}{
+		{topicSettings.amended(topicSettings39, nil), topicHasEffect, func(name string) string { return topicLines[name] }},
+		{groupSettings, groupHasEffect, func(name string) string { return groupLines[name] }},
+		{brokerSettings.amended(brokerSettings39, nil), brokerHasEffect, brokerLine},
+	} {
+		for _, s := range scope.rows {
+			if line := scope.line(s.name); scope.hasEffect(s.name) != (line != "") {
+				t.Errorf("%s: its effect is %v, and its line in documentation_lines.go is %q", s.name, scope.hasEffect(s.name), line)
+			}
+		}
+	}
+}
+
+func TestABrokerDefaultIsExplainedByTheSettingItSupplies(t *testing.T) {
+	want := "The default of a topic's retention.ms, in hours. " + topicLines["retention.ms"]
+	if got := *mustStore(t, Options{}).Documentation(FromBroker, "log.retention.hours"); got != want {
+		t.Errorf("got %q", got)
+	}
+}
