@@ -98,6 +98,7 @@ linters:
           files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/broker/internal/inflight$
             - github.com/kafsim/kafsim/broker/internal/panics$
             - github.com/kafsim/kafsim/config$
           deny:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,9 @@ type EventOptions struct {
 	Follow bool
 }
 
+// eventPage is how many events a reader takes from the journal at a time.
+const eventPage = 32
+
 // EventKinds returns every kind of event.
 func EventKinds() []string { return strings.Fields(journal.Kinds) }
 
@@ -55,19 +59,26 @@ func (c *Cluster) Events(ctx context.Context, opts EventOptions) (iter.Seq[Event
 	}
 	opts.Kinds = slices.Clone(opts.Kinds)
 	return func(yield func(Event) bool) {
-		after := opts.After
-		for {
+		after, end := opts.After, uint64(math.MaxUint64)
+		for after < end {
 			// Asked before the journal is, so that the events up to a Close are not missed.
 			last := !opts.Follow || c.isClosed()
 			events, more := c.runner.Journal().After(after)
-			for _, e := range events {
+			if last && len(events) == 0 {
+				return
+			} else if last {
+				end = min(end, events[len(events)-1].Seq)
+			}
+			// A reader that stalls keeps a copy of a few events alive, and not the journal as it was.
+			page := slices.Clone(events[:min(len(events), eventPage)])
+			for _, e := range page {
 				after = e.Seq
 				if opts.wants(e) && !yield(describeEvent(e)) {
 					return
 				}
 			}
-			if last {
-				return
+			if last || len(page) == eventPage {
+				continue
 			}
 			select {
 			case <-more:

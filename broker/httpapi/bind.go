@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -17,11 +16,8 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// maxBodyBytes bounds a request's body.
-const maxBodyBytes = 128 << 20
-
 // bind fills the struct that in points to from a request, and refuses whatever has no place in it.
-func bind(w http.ResponseWriter, r *http.Request, in any) error {
+func bind(r *http.Request, in any) error {
 	target := reflect.ValueOf(in).Elem()
 	all := fields(target.Type())
 	query, err := url.ParseQuery(r.URL.RawQuery)
@@ -43,7 +39,7 @@ func bind(w http.ResponseWriter, r *http.Request, in any) error {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	body, err := exchangeOf(r.Context()).readBody(r)
 	if err != nil {
 		return err
 	}
@@ -54,7 +50,7 @@ func bindBody(body []byte, all []field, in any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}")
 	}
-	var given map[string]json.RawMessage
+	var given map[string]notNull
 	if err := json.Unmarshal(body, &given); err != nil {
 		return describeJSONError(err)
 	}
@@ -62,7 +58,7 @@ func bindBody(body []byte, all []field, in any) error {
 		return err
 	}
 	for _, f := range all {
-		if value, ok := given[f.name]; f.place == inBody && f.required && (!ok || string(value) == "null") {
+		if f.place == inBody && f.required && !bool(given[f.name]) {
 			return fmt.Errorf("the body needs the field %q", f.name)
 		}
 	}
@@ -71,13 +67,21 @@ func bindBody(body []byte, all []field, in any) error {
 	if err := decoder.Decode(in); err != nil {
 		return describeJSONError(err)
 	}
-	written := func(name string) bool { return given[name] != nil && string(given[name]) != "null" }
+	written := func(name string) bool { return bool(given[name]) }
 	if fault, ok := in.(*config.Fault); ok && fault.Broker == 0 && written("broker") {
 		fault.BrokerZero = true
 	}
 	if spec, ok := in.(zeroChecker); ok {
 		return spec.CheckZeros(written)
 	}
+	return nil
+}
+
+// notNull says that a field has a value, without copying that.
+type notNull bool
+
+func (n *notNull) UnmarshalJSON(value []byte) error {
+	*n = string(value) != "null"
 	return nil
 }
 

@@ -56,6 +56,7 @@ func sendEvents(w http.ResponseWriter, req *http.Request, c *broker.Cluster, in 
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	out := http.NewResponseController(w)
+	exchangeOf(req.Context()).endTurn()
 	_ = out.Flush() // a failure shows at the next one
 	for e := range events {
 		_, _ = fmt.Fprintf(w, "id: %d\ndata: ", e.Seq)

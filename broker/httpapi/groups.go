@@ -52,6 +52,7 @@ func groupRoutes(c *broker.Cluster) []route {
 		control("WaitGroup", "POST /v1/groups/{id}/wait", "Wait until a group is stable", func(ctx context.Context, in wait) (broker.Group, error) {
 			ctx, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(in.Timeout, DefaultWaitTimeout)))
 			defer cancel()
+			exchangeOf(ctx).endTurn()
 			return c.WaitGroup(ctx, in.ID, in.WaitOptions)
 		}),
 		control("EvictMember", "POST /v1/groups/{id}/evict", "Time a member out now", func(_ context.Context, in evict) (broker.Group, error) {

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/panics"
 )
 
@@ -56,9 +57,10 @@ func routes(c *broker.Cluster) []route {
 func New(cluster *broker.Cluster, opts Options) http.Handler {
 	mux := http.NewServeMux()
 	serveDashboard(mux)
+	budget := inflight.New(maxInProgress)
 	methods := map[string][]string{}
 	for _, r := range routes(cluster) {
-		mux.Handle(r.method+" "+r.path, r.handler)
+		mux.Handle(r.method+" "+r.path, counted(r, budget))
 		methods[r.path] = append(methods[r.path], r.method)
 	}
 	for path, allowed := range methods {

@@ -39,10 +39,30 @@ func recordRoutes(c *broker.Cluster) []route {
 			return Produced{positions}, err
 		}),
 		control("Consume", "GET /v1/topics/{name}/records", "Read a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
-			return c.Consume(ctx, in.Name, broker.ConsumeOptions{
+			return consumeInTurn(ctx, c, in.Name, broker.ConsumeOptions{
 				Partition: in.Partition, Offset: in.Offset, Limit: in.Limit, ReadCommitted: in.ReadCommitted,
 				Cursor: in.Cursor, Wait: time.Duration(in.Wait),
 			})
 		}),
 	}
+}
+
+// consumeInTurn builds a page during the request's turn, and waits for records outside it.
+func consumeInTurn(ctx context.Context, c *broker.Cluster, topic string, opts broker.ConsumeOptions) (broker.Page, error) {
+	waiting := opts
+	opts.Wait = 0
+	page, err := c.Consume(ctx, topic, opts)
+	if err != nil || len(page.Records) > 0 || waiting.Wait <= 0 {
+		return page, err
+	}
+	exchange := exchangeOf(ctx)
+	exchange.endTurn()
+	opts.Cursor, waiting.Cursor, waiting.Limit = page.Cursor, page.Cursor, 1
+	if _, err := c.Consume(ctx, topic, waiting); err != nil {
+		return broker.Page{}, err
+	}
+	if err := exchange.awaitTurn(); err != nil {
+		return broker.Page{}, err
+	}
+	return c.Consume(ctx, topic, opts)
 }

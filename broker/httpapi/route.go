@@ -26,6 +26,7 @@ type none struct{}
 //
 // A field of In tagged `path:"name"` or `query:"name"` is a parameter, and needs
 // `json:"-"` too. The others are the body, where those without omitempty are required.
+// A route that waits for the cluster calls exchangeOf(ctx).endTurn first.
 func control[In, Out any](name, pattern, summary string, do func(context.Context, In) (Out, error)) route {
 	r := stream(name, pattern, summary, jsonType, func(w http.ResponseWriter, req *http.Request, in In) error {
 		out, err := do(req.Context(), in)
@@ -43,7 +44,10 @@ func stream[In any](name, pattern, summary, contentType string, serve func(http.
 	method, path, _ := strings.Cut(pattern, " ")
 	handler := func(w http.ResponseWriter, req *http.Request) {
 		var in In
-		err := bind(w, req, &in)
+		err := bind(req, &in)
+		if err == nil {
+			err = exchangeOf(req.Context()).awaitTurn()
+		}
 		if err == nil {
 			w.Header().Set("Content-Type", contentType)
 			err = serve(w, req, in)

@@ -11,8 +11,11 @@ import (
 
 // distinctReads gives a partition that is named twice its first place and its last values.
 func distinctReads(req *kmsg.FetchRequest) []read {
-	var reads []read
-	places := map[fetchsession.Key]int{}
+	count := 0
+	for _, t := range req.Topics {
+		count += len(t.Partitions)
+	}
+	reads, places := make([]read, 0, count), make(map[fetchsession.Key]int, count)
 	for r := range fetchsession.Reads(req) {
 		if i, repeated := places[r.Key]; repeated {
 			reads[i] = r

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"runtime"
@@ -28,10 +27,10 @@ type flood struct {
 }
 
 var floods = []flood{
-	{"empty names", "t", func(int) string { return "" }, 2000},
-	{"one name", "t", func(int) string { return "t" }, 2000},
-	{"distinct names", "t", strconv.Itoa, 2000},
-	{"under a long name", strings.Repeat("\x00", 8000), strconv.Itoa, 200},
+	{"empty names", "t", func(int) string { return "" }, 1000},
+	{"one name", "t", func(int) string { return "t" }, 1000},
+	{"distinct names", "t", strconv.Itoa, 1000},
+	{"items under a long name", strings.Repeat("\x00", 8000), strconv.Itoa, 100},
 }
 
 // listsOf calls f with each list of a filled request, at any depth.
@@ -99,22 +98,27 @@ func allocated() int64 {
 	return int64(stats.TotalAlloc)
 }
 
-// serveFrame returns the bytes allocated from a frame's arrival to its encoded reply.
-func serveFrame(r *Runner, frame []byte) int64 {
+// costOf serves a frame on a new cluster. It returns the frame's size, what it is
+// counted as, and the bytes allocated from its arrival to its encoded reply.
+func costOf(opts config.Options, settings *config.Store, frame []byte) (size, counted, got int64) {
+	r := NewRunner(opts, settings, []int{9092}, func() time.Time { return fuzzTime })
+	defer r.Close()
+	r.Step(func(c *Core) { _, _ = c.CreateTopic(config.TopicSpec{Name: "t", Partitions: 2}, "configured") })
+	header, body, _ := wire.ParseRequest(frame)
+	counted, _ = msgsize.Request(header.Key, header.Version, body)
 	conn, _ := r.Connect(1, Peer{Disconnect: func() {}, Wake: func() {}})
-	defer conn.Close()
 	before := allocated()
 	if conn.Handle(Frame{Bytes: frame}) == nil {
 		select {
 		case o := <-conn.Outcomes():
 			if o.Response != nil {
-				size, _ := conn.RoomToEncode(o.Response)
-				wire.EncodeResponse(make([]byte, 0, size), 1, o.Response)
+				room, _ := conn.RoomToEncode(o.Response)
+				wire.EncodeResponse(make([]byte, 0, room), 1, o.Response)
 			}
 		default:
 		}
 	}
-	return allocated() - before
+	return int64(len(frame)), counted, allocated() - before
 }
 
 func TestNoRequestTakesMuchMoreThanItIsCountedAs(t *testing.T) {
@@ -133,16 +137,18 @@ func TestNoRequestTakesMuchMoreThanItIsCountedAs(t *testing.T) {
 		for _, version := range slices.Compact([]int16{apis[key].versions.Min, apis[key].versions.Max}) {
 			for _, path := range paths {
 				for _, f := range floods {
-					r := NewRunner(opts, settings, []int{9092}, func() time.Time { return fuzzTime })
-					r.Step(func(c *Core) { _, _ = c.CreateTopic(config.TopicSpec{Name: "t", Partitions: 2}, "configured") })
-					frame := f.frame(key, version, path)
-					_, body, _ := wire.ParseRequest(frame)
-					counted, _ := msgsize.Request(key, version, body)
-					got := serveFrame(r, frame)
-					if got > 10*int64(len(frame))+counted+256<<10 {
-						fmt.Printf("%5.1f %s v%d %s, %s: %d bytes, counted %d, got %d\n", float64(got)/float64(counted), key.Name(), version, path, f.name, len(frame), counted, got)
+					one := f
+					one.items = 1
+					size, counted, got := costOf(opts, settings, f.frame(key, version, path))
+					_, _, fixed := costOf(opts, settings, one.frame(key, version, path))
+					// Lists that grow as they are filled allocate up to three times what they come to hold.
+					most := 10*size + 3*counted + 16<<10
+					if key == kmsg.CreateTopics {
+						most += int64(f.items) * 8 << 10 // the topics themselves, of which a request makes 5,000 at most
 					}
-					r.Close()
+					if got-fixed > most {
+						t.Errorf("%s v%d with %s in %s has %d bytes, counts as %d and allocates %d", key.Name(), version, f.name, path, size, counted, got-fixed)
+					}
 				}
 			}
 		}

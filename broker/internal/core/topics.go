@@ -46,7 +46,7 @@ func (c *Core) FindTopic(name string) (*replication.Topic, error) {
 	if t := c.cluster.Topic(name); t != nil {
 		return t, nil
 	}
-	return nil, fmt.Errorf("topic %q %w", name, ErrNotFound)
+	return nil, fmt.Errorf("topic %.255q %w", name, ErrNotFound) // no topic has a longer name
 }
 
 // FindPartition returns a partition, or an error that wraps ErrNotFound.
