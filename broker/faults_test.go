@@ -239,3 +239,27 @@ func TestASpentFaultThatMakesRoomClosesTheConnectionsItHung(t *testing.T) {
 	}
 	conn.expectHangUp()
 }
+
+func TestASeedRepeatsAFaultsDrawsWhateverElseHappened(t *testing.T) {
+	draws := func(c *broker.Cluster) (hit []bool) {
+		conn := dialBroker(t, c, 1)
+		for range 64 {
+			hit = append(hit, produced(conn.ask(produceOne("orders", 1, -1, "a"))).ErrorCode != 0)
+		}
+		return hit
+	}
+	opts := config.Options{Seed: 5, Topics: []config.TopicSpec{{Name: "orders"}}, Faults: []config.Fault{
+		{Action: "error", API: "Produce", Error: "NOT_ENOUGH_REPLICAS", Probability: 0.5},
+		{Action: "delay", API: "Metadata", Delay: 1, Probability: 0.5},
+	}}
+	c := startCluster(t, opts)
+	first := draws(c)
+	must(t, c.Reset())
+	_, err := c.CreateTopic(config.TopicSpec{Name: "other"})
+	must(t, err)
+	dialBroker(t, c, 1).ask(&kmsg.MetadataRequest{})
+	opts.Seed++
+	if again, other := draws(c), draws(startCluster(t, opts)); !slices.Equal(first, again) || slices.Equal(first, other) {
+		t.Errorf("got %v, after a reset %v, and with another seed %v", first, again, other)
+	}
+}

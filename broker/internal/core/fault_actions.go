@@ -24,7 +24,7 @@ type faultHit struct {
 // applyRequestFaults applies the faults that hit a request, and reports whether its handler should still run.
 func (c *Core) applyRequestFaults(call *Call) (serve bool) {
 	req := c.expandRequest(call)
-	h := &faultHit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName, c.rand)}
+	h := &faultHit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName)}
 	for _, f := range []*fault.Fault{h.Failure, h.Delay, h.Throttle} {
 		if f != nil {
 			call.hit = h

@@ -38,6 +38,7 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	if old := c.faults.OldestEnded(); old != nil {
 		c.endFault(c.faults.Remove(old.ID), "removed")
 	}
+	c.faults.Seed = uint64(c.runner.opts.Seed)
 	if err := c.faults.Add(f); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,7 @@ type Fault struct {
 	// Until is when the duration ends, or zero.
 	Until time.Time
 
+	random *rand.Rand
 	apis   []kmsg.Key // those that it can hit
 	code   int16
 	reason string // replaces the message of an injected error

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -195,14 +194,13 @@ func TestAPartitionFailsAloneWithUnknownOffsets(t *testing.T) {
 func TestSelectorsAndBounds(t *testing.T) {
 	req, from := &kmsg.HeartbeatRequest{Group: "g"}, Origin{Broker: 2, ClientID: "app"}
 	hits := func(spec config.Fault, seed uint64) (at []int) {
-		var s Set
+		s := Set{Seed: seed}
 		spec.Action = DropRequest
 		if err := s.Add(newFault(t, spec)); err != nil {
 			t.Fatal(err)
 		}
-		random := rand.New(rand.NewPCG(seed, 0))
 		for i := range 1000 {
-			if s.Hit(req, from, names, random).Failure != nil {
+			if s.Hit(req, from, names).Failure != nil {
 				at = append(at, i)
 			}
 		}

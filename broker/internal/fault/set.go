@@ -14,6 +14,9 @@ const MaxFaults = 1000
 
 // Set holds a cluster's faults, oldest first. The zero value is empty.
 type Set struct {
+	// Seed and a fault's id alone decide which of its requests a fault with a probability hits.
+	Seed uint64
+
 	faults []*Fault
 	lastID int
 }
@@ -48,6 +51,7 @@ func (s *Set) Add(f *Fault) error {
 	}
 	s.lastID++
 	f.ID = s.lastID
+	f.random = rand.New(rand.NewPCG(s.Seed, uint64(f.ID)))
 	s.faults = append(s.faults, f)
 	return nil
 }
@@ -77,7 +81,7 @@ func (f *Fault) watches(key kmsg.Key, from Origin) bool {
 }
 
 // Hit finds the faults that hit a request, and counts the hits.
-func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.Rand) (hits Hits) {
+func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames) (hits Hits) {
 	for _, f := range s.faults {
 		slot := &hits.Failure
 		switch f.Action {
@@ -89,7 +93,7 @@ func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, random *rand.
 		if *slot != nil || !f.watches(kmsg.Key(req.Key()), from) {
 			continue
 		}
-		if selected, _ := f.Split(req, names); selected == nil || (f.Probability > 0 && random.Float64() >= f.Probability) {
+		if selected, _ := f.Split(req, names); selected == nil || (f.Probability > 0 && f.random.Float64() >= f.Probability) {
 			continue
 		}
 		f.Hits++
