@@ -132,3 +132,16 @@ func TestAuditRebalanceLoopWithNoStatedReason(t *testing.T) {
 		}
 	})
 }
+
+func TestAuditWithdrawsALossWhenTheRecordsComeBack(t *testing.T) {
+	r := newGroupRig(t, 1, nil)
+	must(t, r.FreezeBroker(2))
+	dialBroker(t, r.Cluster, 1).ask(produceOne("orders", 1, -1, "a"))
+	must(t, r.KillBroker(1))
+	expectFindings(t, r.Cluster, "acked-write-lost", "Broker 2 then became leader")
+	must(t, r.KillBroker(2))
+	if partitionOf(t, r.Cluster, "orders", 0).LogEndOffset != 1 {
+		t.Fatal("broker 3 lacks the record")
+	}
+	expectFindings(t, r.Cluster, "", "")
+}

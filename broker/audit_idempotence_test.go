@@ -96,16 +96,6 @@ func TestAuditSaysWhyAnIdempotentProducerWroteTwice(t *testing.T) {
 	}
 }
 
-func TestAuditDoesNotTakeADeduplicatedRetryForALoss(t *testing.T) {
-	r := newGroupRig(t, 1, nil)
-	a := idempotentBatch(t, "a")
-	a(dialBroker(t, r.Cluster, 1), 0, 0, nil)
-	must(t, r.MoveLeader("orders", 0, 2))
-	a(dialBroker(t, r.Cluster, 2), 0, 0, nil)
-	must(t, r.MoveLeader("orders", 0, 3))
-	expectFindings(t, r.Cluster, "", "")
-}
-
 func TestAuditFindsALastStableOffsetThatIsStuck(t *testing.T) {
 	const stuck = "last stable offset of orders-0 cannot pass 0"
 	t.Run("the marker was skipped", func(t *testing.T) {

@@ -29,7 +29,7 @@ func (a *Auditor) Acknowledged(w Write) {
 	}
 	state := a.partition(w.Partition)
 	state.answered(w.Conn)
-	by := writer{w.Client, w.Header.ProducerID, w.storedEpoch(), w.Acks}
+	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
 	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
 	for i := len(state.acked) - 1; i >= 0; i-- {
 		if s := &state.acked[i]; s.writer == by {
@@ -47,10 +47,20 @@ func (a *Auditor) LeaderChanged(e replication.LeaderChanged) {
 	if state == nil || leader == nil {
 		return
 	}
+	// A leader that was dead, or soon replaced, may have made no other replica drop the records.
+	state.lost = slices.DeleteFunc(state.lost, func(s span) bool {
+		back := s.first < leader.Log.EndOffset() && leader.Log.EpochAt(s.first) == s.epoch
+		if back {
+			a.withdraw(subject(ackedWriteLost, s.client, p))
+			state.acked = bounded(state.acked, s)
+		}
+		return back
+	})
 	for i := range state.acked {
 		s := &state.acked[i]
 		if kept := s.keptBy(leader.Log); kept < s.end {
 			a.report(subject(ackedWriteLost, s.client, p), func() Evidence { return lostWrites(e, *s, kept) })
+			state.lost = bounded(state.lost, span{s.writer, kept, s.end})
 			s.end = kept
 		}
 	}

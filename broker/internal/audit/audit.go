@@ -122,6 +122,7 @@ type Auditor struct {
 // partition is what is remembered about one partition. Each list has a bound.
 type partition struct {
 	acked     []span
+	lost      []span // acknowledged, and reported as lost
 	unacked   []*unackedBatch
 	readers   []reader
 	handovers []handover

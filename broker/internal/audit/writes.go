@@ -25,14 +25,6 @@ type Write struct {
 	OutOfOrder bool
 }
 
-// storedEpoch returns the leader epoch that the batch bears in the log. A retry's first copy may be from an earlier one.
-func (w Write) storedEpoch() int32 {
-	if l := w.Partition.LeaderLog(); w.Appended.Duplicate && l != nil && l.EpochAt(w.Appended.BaseOffset) >= 0 {
-		return l.EpochAt(w.Appended.BaseOffset)
-	}
-	return w.Epoch
-}
-
 // An unackedBatch is a batch whose client was not told that it is stored, and so may send it again.
 type unackedBatch struct {
 	client Client
@@ -213,7 +205,7 @@ func (p *partition) addUnacked(w Write, newestConn int64) {
 	d := &unackedBatch{client: w.Client, conn: w.Conn, timestamp: w.Header.BaseTimestamp, content: firstRecord(w.Batch), sequence: w.sequence(), newestConn: newestConn}
 	d.stored.offset = -1
 	if w.Stored {
-		d.stored = position{w.Appended.BaseOffset, w.storedEpoch()}
+		d.stored = position{w.Appended.BaseOffset, w.Epoch}
 	}
 	p.unacked = bounded(p.unacked, d)
 }
