@@ -27,6 +27,8 @@ type alteration struct {
 	replace bool
 }
 
+// alterConfigs serves AlterConfigs v0 to v2 (KIP-133, KIP-226), by the rules of ConfigAdminManager and
+// ConfigurationControlManager. It removes the overrides that the request does not repeat.
 func (c *Core) alterConfigs(call *Call, req *kmsg.AlterConfigsRequest) {
 	alterations := make([]alteration, len(req.Resources))
 	for i, r := range req.Resources {
@@ -42,6 +44,8 @@ func (c *Core) alterConfigs(call *Call, req *kmsg.AlterConfigsRequest) {
 	call.reply(resp)
 }
 
+// incrementalAlterConfigs serves IncrementalAlterConfigs v0 to v1 (KIP-339), by the rules of ConfigAdminManager
+// and ConfigurationControlManager.
 func (c *Core) incrementalAlterConfigs(call *Call, req *kmsg.IncrementalAlterConfigsRequest) {
 	alterations := make([]alteration, len(req.Resources))
 	for i, r := range req.Resources {
@@ -67,7 +71,9 @@ func (c *Core) alterAll(call *Call, alterations []alteration, validateOnly bool)
 	return results
 }
 
-// alter checks in Kafka's order: first what the broker that was asked checks, then what its controller does.
+// alter checks in Kafka's order: first the broker's checks (ConfigAdminManager), then the controller's
+// (ConfigurationControlManager). The broker validates only its own settings, so only for those does
+// INVALID_REQUEST precede a denial.
 func (c *Core) alter(call *Call, a alteration, validateOnly bool) *wire.Error {
 	if err := cmp.Or(a.checkForm(), c.checkConfigKind(a.kind)); err != nil {
 		return err
@@ -110,7 +116,7 @@ func (a alteration) checkForm() *wire.Error {
 		case e.Value != nil && len(*e.Value) > maxValueBytes:
 			return errValueTooLong()
 		case e.Op < kmsg.IncrementalAlterConfigOpSet || e.Op > kmsg.IncrementalAlterConfigOpSubtract:
-			kind := kerr.UnknownServerError // Kafka checks the operation only for brokers
+			kind := kerr.UnknownServerError // ConfigAdminManager checks the operation only for brokers
 			if a.kind == brokerConfigs {
 				kind = kerr.InvalidRequest
 			}
@@ -228,7 +234,8 @@ func editedList(list string, e configEdit) string {
 	return strings.Join(items, ",")
 }
 
-// checkMinISRChange keeps one minimum ISR for the cluster, which eligible leader replicas depend on.
+// checkMinISRChange keeps one minimum ISR for the cluster, which eligible leader replicas depend on
+// (ConfigurationControlManager).
 func (c *Core) checkMinISRChange(a alteration, overrides map[string]string) *wire.Error {
 	_, kept := overrides[config.MinInsyncReplicas]
 	edited := slices.ContainsFunc(a.edits, func(e configEdit) bool { return e.Name == config.MinInsyncReplicas })

@@ -11,7 +11,7 @@ import (
 // number, beside the rest of the name that LocalLog gives the copy of a moving replica.
 const maxMovableName = 255 - len("-.-future") - 32
 
-// alterReplicaLogDirs serves AlterReplicaLogDirs v0 to v2 (KIP-113), as ReplicaManager does
+// alterReplicaLogDirs serves AlterReplicaLogDirs v1 to v2 (KIP-113), as ReplicaManager does
 // on a broker with one directory: a replica can be moved only to where it is.
 func (c *Core) alterReplicaLogDirs(call *Call, req *kmsg.AlterReplicaLogDirsRequest) {
 	resp := kmsg.NewPtrAlterReplicaLogDirsResponse()

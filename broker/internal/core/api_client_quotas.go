@@ -11,6 +11,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// describeClientQuotas serves DescribeClientQuotas v0 to v1 (KIP-546), by the rules of ClientQuotasImage.
 func (c *Core) describeClientQuotas(call *Call, req *kmsg.DescribeClientQuotasRequest) {
 	resp := kmsg.NewPtrDescribeClientQuotasResponse()
 	err := c.authorizeCluster(call, kmsg.ACLOperationDescribeConfigs)
@@ -21,13 +22,14 @@ func (c *Core) describeClientQuotas(call *Call, req *kmsg.DescribeClientQuotasRe
 	call.reply(resp)
 }
 
+// alterClientQuotas serves AlterClientQuotas v0 to v1 (KIP-546), by the rules of ClientQuotaControlManager.
 func (c *Core) alterClientQuotas(call *Call, req *kmsg.AlterClientQuotasRequest) {
 	resp := kmsg.NewPtrAlterClientQuotasResponse()
 	denied := c.authorizeCluster(call, kmsg.ACLOperationAlterConfigs)
 	for change, repeated := range firstOfEach(req.Entries, quota.EntityName) {
 		err := denied
 		if err == nil {
-			// Kafka applies the first change to an entity even as it reports the second.
+			// ClientQuotaControlManager applies the first change to an entity, and reports the error of the second.
 			err = c.quotas.Alter(change, req.ValidateOnly)
 			if err == nil && !req.ValidateOnly {
 				c.quotaChanged(change)

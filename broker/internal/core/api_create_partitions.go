@@ -10,6 +10,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// createPartitions serves CreatePartitions v0 to v3 (KIP-195, KIP-599), by the rules of ControllerApis and
+// ReplicationControlManager.
 func (c *Core) createPartitions(call *Call, req *kmsg.CreatePartitionsRequest) {
 	resp := kmsg.NewPtrCreatePartitionsResponse()
 	budget := maxMetadataRecords

@@ -10,7 +10,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// newTopic is a topic of a CreateTopics request, and the verdict on it.
+// newTopic is a topic of a CreateTopics request, and the result of its checks.
 type newTopic struct {
 	name       string
 	configs    map[string]string
@@ -20,6 +20,8 @@ type newTopic struct {
 	err        *wire.Error
 }
 
+// createTopics serves CreateTopics v2 to v7 (KIP-4, KIP-464, KIP-525, KIP-599), by the rules of ControllerApis and
+// ReplicationControlManager.
 func (c *Core) createTopics(call *Call, req *kmsg.CreateTopicsRequest) {
 	resp := kmsg.NewPtrCreateTopicsResponse()
 	topics, err := c.planTopics(call, req)
@@ -34,7 +36,7 @@ func (c *Core) createTopics(call *Call, req *kmsg.CreateTopicsRequest) {
 	call.reply(resp)
 }
 
-// planTopics judges every topic before any is created, since a request that is too large fails whole.
+// planTopics checks every topic before any is created, since a request that is too large fails as a whole.
 func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic, *wire.Error) {
 	var planned, refused []newTopic
 	asked, records, partitions := 0, 0, 0
@@ -66,7 +68,7 @@ func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic
 	return append(planned, refused...), nil
 }
 
-// admitNewTopic applies the checks that Kafka makes before its controller sees a topic.
+// admitNewTopic applies the checks of ControllerApis, which precede those of ReplicationControlManager.
 func (c *Core) admitNewTopic(call *Call, name string, repeated bool) *wire.Error {
 	switch {
 	case repeated:
@@ -142,7 +144,7 @@ func (c *Core) applyNewTopic(call *Call, t newTopic, validateOnly bool) kmsg.Cre
 	}
 	result := createdTopic(t.name, nil)
 	if validateOnly {
-		result.TopicID = c.cluster.NewTopicID() // Kafka, too, answers with an id that names nothing
+		result.TopicID = c.cluster.NewTopicID() // ReplicationControlManager, too, returns an id that no topic gets
 	} else if created, err := c.createTopic(t.name, t.assignment, t.configs, "requested"); err != nil {
 		return createdTopic(t.name, err)
 	} else {

@@ -22,6 +22,8 @@ type deletion struct {
 	err          *wire.Error
 }
 
+// deleteRecords serves DeleteRecords v0 to v2 (KIP-107), by the rules of ReplicaManager. The reply waits until the
+// followers have moved their log start offsets too (DelayedDeleteRecords).
 func (c *Core) deleteRecords(call *Call, req *kmsg.DeleteRecordsRequest) {
 	deletions := distinctDeletions(req)
 	var awaited []*replication.Partition
@@ -102,7 +104,7 @@ func (d *deletion) checkComplete(broker int32) bool {
 	return !d.err.Has(kerr.RequestTimedOut)
 }
 
-// lowWatermark returns the lowest start among the replicas whose brokers are not fenced.
+// lowWatermark returns the lowest log start offset among the replicas whose brokers are not fenced (Partition).
 func lowWatermark(p *replication.Partition) int64 {
 	low := p.LeaderLog().StartOffset()
 	for _, r := range p.Replicas() {

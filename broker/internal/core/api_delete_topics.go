@@ -38,6 +38,7 @@ func topicsToDelete(req *kmsg.DeleteTopicsRequest) []topicRef {
 	return refs
 }
 
+// deleteTopics serves DeleteTopics v1 to v6 (KIP-4, KIP-516, KIP-599), by the rules of ControllerApis.
 func (c *Core) deleteTopics(call *Call, req *kmsg.DeleteTopicsRequest) {
 	resp := kmsg.NewPtrDeleteTopicsResponse()
 	refs := topicsToDelete(req)

@@ -16,6 +16,7 @@ const (
 	controllerEndpoint = 2
 )
 
+// describeCluster serves DescribeCluster v0 to v2 (KIP-700, KIP-919, KIP-1073), by the rules of AuthHelper.
 func (c *Core) describeCluster(call *Call, req *kmsg.DescribeClusterRequest) {
 	resp := kmsg.NewPtrDescribeClusterResponse()
 	if req.Version > 0 && req.EndpointType != brokerEndpoint {
@@ -42,7 +43,8 @@ func (c *Core) describeCluster(call *Call, req *kmsg.DescribeClusterRequest) {
 	call.reply(resp)
 }
 
-// describeTopicPartitions lists partitions a page at a time, in order of topic name.
+// describeTopicPartitions serves DescribeTopicPartitions v0 (KIP-966), by the rules of
+// DescribeTopicPartitionsRequestHandler. It lists partitions a page at a time, in order of topic name.
 func (c *Core) describeTopicPartitions(call *Call, req *kmsg.DescribeTopicPartitionsRequest) {
 	resp := kmsg.NewPtrDescribeTopicPartitionsResponse()
 	var cursor kmsg.DescribeTopicPartitionsRequestCursor

@@ -21,6 +21,8 @@ var configSources = map[kmsg.ConfigResourceType]config.Source{
 // describedConfigs are a resource's settings as a reply has them.
 type describedConfigs = []kmsg.DescribeConfigsResponseResourceConfig
 
+// describeConfigs serves DescribeConfigs v1 to v4 (KIP-133, KIP-226, KIP-569), by the rules of ConfigHelper. One
+// resource of an unknown type fails them all, and those that the caller may not see come last.
 func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 	var unknownKind *wire.Error
 	for _, asked := range req.Resources {
@@ -132,6 +134,8 @@ func describedConfig(e config.Entry, withSynonyms bool) kmsg.DescribeConfigsResp
 	return result
 }
 
+// listConfigResources serves ListConfigResources v0 to v1 (KIP-1000, KIP-1142), by the rules of KafkaApis. Version
+// 0 was called ListClientMetricsResources, and lists only those.
 func (c *Core) listConfigResources(call *Call, req *kmsg.ListConfigResourcesRequest) {
 	resp := kmsg.NewPtrListConfigResourcesResponse()
 	kinds := c.configKinds()

@@ -6,6 +6,7 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
+// describeLogDirs serves DescribeLogDirs v1 to v5 (KIP-113, KIP-827), by the rules of ReplicaManager.
 func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	resp := kmsg.NewPtrDescribeLogDirsResponse()
 	if err := c.authorizeCluster(call, kmsg.ACLOperationDescribe); err != nil {

@@ -13,6 +13,8 @@ const (
 	uncleanElection   = 1
 )
 
+// electLeaders serves ElectLeaders v0 to v2 (KIP-183, KIP-460), by the rules of ReplicationControlManager. A
+// request for all partitions leaves out of its reply those that need no election.
 func (c *Core) electLeaders(call *Call, req *kmsg.ElectLeadersRequest) {
 	refused := c.authorizeCluster(call, kmsg.ACLOperationAlter)
 	elect := (*replication.Partition).ElectPreferred

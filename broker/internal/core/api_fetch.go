@@ -26,6 +26,8 @@ func distinctReads(req *kmsg.FetchRequest) []read {
 	return reads
 }
 
+// fetch serves Fetch v4 to v18 (KIP-74, KIP-227, KIP-320, KIP-392, KIP-516, KIP-951), by the rules of KafkaApis
+// and ReplicaManager.
 func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 	if !knownIsolation(req.IsolationLevel) {
 		call.reply(fetchErrorResponse(req))
@@ -96,7 +98,7 @@ func (c *Core) tryFetch(f *fetching, expired bool) bool {
 	return ready
 }
 
-// fetchReady reports whether a Fetch has enough bytes, or anything else to tell.
+// fetchReady reports whether a Fetch has min.bytes, or an error or redirection to report (DelayedFetch).
 func (c *Core) fetchReady(f *fetching) bool {
 	missing := min(int(f.req.MinBytes), f.maxBytes)
 	for _, r := range f.reads {
@@ -107,7 +109,7 @@ func (c *Core) fetchReady(f *fetching) bool {
 		}
 		if from, upTo := r.FetchOffset, visibleEnd(l, f.req.IsolationLevel); from < upTo {
 			if !l.SameSegment(from, upTo) {
-				return true // waiting cannot add to an old segment
+				return true // a read stays in one segment, and this one can grow no more
 			}
 			missing -= min(l.BytesBetween(from, upTo), max(int(r.PartitionMaxBytes), 1))
 		}

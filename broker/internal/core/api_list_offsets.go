@@ -35,6 +35,8 @@ var firstVersionWith = map[int64]int16{
 
 var noPosition = log.Position{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
 
+// listOffsets serves ListOffsets v1 to v11 (KIP-79, KIP-207, KIP-405, KIP-734), by the rules of ReplicaManager and
+// Partition.
 func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 	type key struct {
 		topic     string
@@ -90,7 +92,7 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 		return noPosition, err
 	}
 	end := l.EndOffset()
-	// Until a new leader's high watermark reaches its epoch, the latest offset could seem to go back.
+	// Until a new leader's high watermark reaches the start of its epoch, the latest offset could seem to go back (KIP-207).
 	var notReady *wire.Error
 	if req.ReplicaID == consumerReplica {
 		end = visibleEnd(l, req.IsolationLevel)

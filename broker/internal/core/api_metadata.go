@@ -13,6 +13,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// metadata serves Metadata v0 to v13 (KIP-4, KIP-430, KIP-516), by the rules of KafkaApis and KRaftMetadataCache.
+// As there, a request that names any topic by id is answered for its ids only.
 func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 	resp := kmsg.NewPtrMetadataResponse()
 	hasID := func(t kmsg.MetadataRequestTopic) bool { return t.TopicID != noTopicID }
@@ -102,7 +104,7 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 	}
 	err := replication.CheckTopicName(name)
 	if err == nil {
-		// Kafka creates the topic in the background, so this request does not see it.
+		// Kafka creates the topic in the background (DefaultAutoTopicCreationManager), so this request does not see it.
 		err = wire.Err(kerr.UnknownTopicOrPartition)
 		if create && IsInternal(name) {
 			c.autoCreate(name) // its size is not num.partitions
@@ -118,7 +120,8 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 	return missing
 }
 
-// autoCreateAll creates all of a request's topics or none, since Kafka sends them to its controller as one CreateTopics.
+// autoCreateAll creates all of a request's topics or none, since DefaultAutoTopicCreationManager sends them to the
+// controller as one CreateTopics.
 func (c *Core) autoCreateAll(names []string) {
 	if len(names)*(1+int(c.settings.Broker().NumPartitions)) > maxMetadataRecords {
 		c.emit(journal.Event{
@@ -144,7 +147,7 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 		out.Partition, out.Leader, out.LeaderEpoch = p.Index, p.Leader, p.LeaderEpoch
 		out.Replicas, out.ISR, out.OfflineReplicas = p.Assignment, p.ISR, c.offlineReplicas(p)
 		if req.Version == 0 && len(out.OfflineReplicas) > 0 {
-			// Clients of v0 cannot cope with a replica that is not in the broker list.
+			// Clients of v0 fail on a replica that is not in the broker list.
 			offline := func(id int32) bool { return slices.Contains(out.OfflineReplicas, id) }
 			out.Replicas = slices.DeleteFunc(slices.Clone(out.Replicas), offline)
 			out.ISR = slices.DeleteFunc(slices.Clone(out.ISR), offline)

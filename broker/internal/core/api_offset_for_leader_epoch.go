@@ -6,6 +6,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// offsetForLeaderEpoch serves OffsetForLeaderEpoch v2 to v4 (KIP-101, KIP-279, KIP-320), by the rules of
+// Partition. Consumers use it to detect that the log was truncated below their position.
 func (c *Core) offsetForLeaderEpoch(call *Call, req *kmsg.OffsetForLeaderEpochRequest) {
 	resp := kmsg.NewPtrOffsetForLeaderEpochResponse()
 	for _, t := range req.Topics {

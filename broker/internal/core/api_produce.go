@@ -15,7 +15,8 @@ const maxGrowth = 128 << 20
 // recordErrorBytes is a refused record's entry and message.
 const recordErrorBytes = 200
 
-// validateProduce does the checksums and codecs. It needs the topics' settings, which a short step fetches.
+// validateProduce checks checksums and records, and recompresses, before the lock is taken. It needs the topics'
+// settings, which a short step fetches.
 func (r *Runner) validateProduce(call *Call) {
 	req := call.request.(*kmsg.ProduceRequest)
 	req.Topics = wire.DistinctWrites(req.Topics)
@@ -86,6 +87,8 @@ func copyOutSparse(writes []write, frameSize int) {
 	}
 }
 
+// produce serves Produce v3 to v13 (KIP-98, KIP-467, KIP-516, KIP-890, KIP-951), by the rules of KafkaApis and
+// ReplicaManager. validateProduce has already checked the batches, outside the lock.
 func (c *Core) produce(call *Call, req *kmsg.ProduceRequest) {
 	if v := call.produce; v.refused == nil && v.transactional {
 		c.produceInTransaction(call, req)

@@ -7,6 +7,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// alterReassignments serves AlterPartitionReassignments v0 to v1 (KIP-455, KIP-860), by the rules of
+// ReplicationControlManager. A null list of replicas cancels a reassignment.
 func (c *Core) alterReassignments(call *Call, req *kmsg.AlterPartitionAssignmentsRequest) {
 	resp := kmsg.NewPtrAlterPartitionAssignmentsResponse()
 	denied := c.authorizeCluster(call, kmsg.ACLOperationAlter)
@@ -31,6 +33,7 @@ func (c *Core) alterReassignments(call *Call, req *kmsg.AlterPartitionAssignment
 	call.reply(resp)
 }
 
+// listReassignments serves ListPartitionReassignments v0 (KIP-455), by the rules of ReplicationControlManager.
 func (c *Core) listReassignments(call *Call, req *kmsg.ListPartitionReassignmentsRequest) {
 	resp := kmsg.NewPtrListPartitionReassignmentsResponse()
 	denied := c.authorizeCluster(call, kmsg.ACLOperationDescribe)

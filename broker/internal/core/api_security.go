@@ -13,6 +13,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// describeUserCredentials serves DescribeUserScramCredentials v0 (KIP-554), by the rules of ScramImage.
 func (c *Core) describeUserCredentials(call *Call, req *kmsg.DescribeUserSCRAMCredentialsRequest) {
 	err := c.authorizeCluster(call, kmsg.ACLOperationDescribe)
 	resp := &kmsg.DescribeUserSCRAMCredentialsResponse{ErrorCode: err.Code(), ErrorMessage: reasonOrEmpty(err)}
@@ -29,6 +30,7 @@ func (c *Core) describeUserCredentials(call *Call, req *kmsg.DescribeUserSCRAMCr
 	call.reply(resp)
 }
 
+// alterUserCredentials serves AlterUserScramCredentials v0 (KIP-554), by the rules of ScramControlManager.
 func (c *Core) alterUserCredentials(call *Call, req *kmsg.AlterUserSCRAMCredentialsRequest) {
 	results := map[string]*wire.Error{}
 	if denied := c.authorizeCluster(call, kmsg.ACLOperationAlter); denied == nil {
@@ -60,6 +62,8 @@ func (c *Core) mayManageACLs(call *Call, op kmsg.ACLOperation) *wire.Error {
 	return c.authorizeCluster(call, op)
 }
 
+// describeACLs serves DescribeAcls v1 to v3 (KIP-140, KIP-290), by the rules of AclApis. A filter with an unknown
+// value closes the connection, because DescribeAclsRequest throws while it is parsed.
 func (c *Core) describeACLs(call *Call, req *kmsg.DescribeACLsRequest) {
 	filter := acl.Filter{
 		Type: req.ResourceType, Name: req.ResourceName, Match: req.ResourcePatternType,
@@ -89,6 +93,7 @@ func groupByResource(sorted []acl.Binding) []kmsg.DescribeACLsResponseResource {
 	return resources
 }
 
+// createACLs serves CreateAcls v1 to v3 (KIP-140, KIP-290), by the rules of AclApis and AclControlManager.
 func (c *Core) createACLs(call *Call, req *kmsg.CreateACLsRequest) {
 	refused := c.mayManageACLs(call, kmsg.ACLOperationAlter)
 	bindings := make([]acl.Binding, len(req.Creations))
@@ -119,6 +124,7 @@ func (c *Core) createACLs(call *Call, req *kmsg.CreateACLsRequest) {
 	call.reply(resp)
 }
 
+// deleteACLs serves DeleteAcls v1 to v3 (KIP-140, KIP-290), by the rules of AclApis and AclControlManager.
 func (c *Core) deleteACLs(call *Call, req *kmsg.DeleteACLsRequest) {
 	filters := make([]acl.Filter, len(req.Filters))
 	for i, f := range req.Filters {

@@ -17,7 +17,8 @@ const (
 	featureUnsafeDowngrade = 3
 )
 
-// updateFeatures applies all updates or none; Kafka 3.9 judged each on its own.
+// updateFeatures serves UpdateFeatures v0 to v2 (KIP-584, KIP-778), by the rules of FeatureControlManager. It
+// applies all updates or none; Kafka 3.9 applies each that is valid.
 func (c *Core) updateFeatures(call *Call, req *kmsg.UpdateFeaturesRequest) {
 	resp := kmsg.NewPtrUpdateFeaturesResponse()
 	err := withDenialMessage(c.authorizeCluster(call, kmsg.ACLOperationAlter))
@@ -43,7 +44,7 @@ func (c *Core) updateFeatures(call *Call, req *kmsg.UpdateFeaturesRequest) {
 
 func (c *Core) checkFeatureUpdate(u kmsg.UpdateFeaturesRequestFeatureUpdate, version int16) *wire.Error {
 	if version == 0 {
-		u.UpgradeType = featureUpgrade // Kafka's controller never reads AllowDowngrade
+		u.UpgradeType = featureUpgrade // QuorumController never reads AllowDowngrade
 	}
 	f, known := c.feature(u.Feature)
 	refuse := func(why string) *wire.Error {

@@ -12,6 +12,8 @@ import (
 
 var softwareName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`) })
 
+// apiVersions serves ApiVersions v0 to v4 (KIP-35, KIP-511, KIP-584), by the rules of KafkaApis. A newer version
+// gets UNSUPPORTED_VERSION in a v0 reply, which lists the versions that the client can retry with.
 func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 	resp := kmsg.NewPtrApiVersionsResponse()
 	switch {
@@ -33,7 +35,7 @@ func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 func (c *Core) advertisedVersions(key kmsg.Key) kmsg.ApiVersionsResponseApiKey {
 	versions := c.runner.apis[key].versions
 	if key == kmsg.Produce {
-		versions.Min = 0 // as Kafka does: older librdkafka turns compression off otherwise
+		versions.Min = 0 // as ApiKeys does: older librdkafka turns compression off otherwise
 	}
 	return kmsg.ApiVersionsResponseApiKey{ApiKey: key.Int16(), MinVersion: versions.Min, MaxVersion: versions.Max}
 }

@@ -26,7 +26,7 @@ func (c *Core) Rebalances(id string) ([]*history.Rebalance, error) {
 	return nil, err
 }
 
-// auditedCluster answers the auditor's questions.
+// auditedCluster is the core as the auditor reads it.
 type auditedCluster struct{ c *Core }
 
 func (a auditedCluster) Wall() time.Time { return a.c.now.Add(-a.c.now.Skew) }
@@ -71,7 +71,7 @@ func (c *Core) auditDelay(call *Call) {
 	}
 }
 
-// auditAnswer tells the auditor what a producer learns of each batch, once faults have had their say.
+// auditAnswer tells the auditor what a producer learns of each batch, after faults have changed the reply.
 func (c *Core) auditAnswer(call *Call, o Outcome) {
 	req := call.request.(*kmsg.ProduceRequest)
 	if req.Acks == acksNone {

@@ -20,8 +20,8 @@ type access struct {
 	acl.Resource
 }
 
-// may reports whether the caller may perform an operation. It is for checks that
-// filter a reply or have a fallback. Without an authorizer everyone may do everything.
+// may reports whether the caller may perform an operation. It logs nothing, so it suits checks that filter a reply
+// or have a fallback. Without an authorizer everything is allowed.
 func (c *Core) may(call *Call, op kmsg.ACLOperation, kind kmsg.ACLResourceType, name string) bool {
 	return c.acls == nil || c.acls.Allows(call.conn.client, op, acl.Resource{Type: kind, Name: name})
 }
@@ -34,8 +34,8 @@ func (c *Core) mayUseCluster(call *Call, op kmsg.ACLOperation) bool {
 	return c.may(call, op, kmsg.ACLResourceTypeCluster, clusterResource)
 }
 
-// authorize is may for a check that the client is told of. It logs a refusal,
-// and returns the error that Kafka gives for the resource's type.
+// authorize is may for a check whose failure the client sees. It logs the denial, and returns the error that Kafka
+// gives for the resource's type.
 func (c *Core) authorize(call *Call, op kmsg.ACLOperation, kind kmsg.ACLResourceType, name string) *wire.Error {
 	if c.may(call, op, kind, name) {
 		return nil
@@ -53,7 +53,7 @@ func (c *Core) authorize(call *Call, op kmsg.ACLOperation, kind kmsg.ACLResource
 	}
 }
 
-// emitDenial passes over a connection's retries of what it was last refused.
+// emitDenial records a denial, unless it repeats the connection's last one: clients retry without end.
 func (c *Core) emitDenial(call *Call, a access) {
 	conn := call.conn
 	if conn.login.lastDenied == a {

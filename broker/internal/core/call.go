@@ -35,7 +35,7 @@ func (c *Core) serve(a api, call *Call) {
 	conn.consumerProtocol = conn.consumerProtocol || a.key == kmsg.ConsumerGroupHeartbeat
 	switch {
 	case conn.hungBy != nil:
-		// Answers keep their order, so none can follow. Reading on shows when the client leaves.
+		// Answers keep their order, so none can follow. The transport goes on reading, to notice a disconnect.
 		call.send(Outcome{})
 	case c.closeIfUnauthenticated(call):
 	case !c.faults.Watches(a.key, conn.origin()) || c.applyRequestFaults(call):

@@ -70,6 +70,7 @@ func errNamelessResource() *wire.Error {
 	return wire.Errorf(kerr.InvalidRequest, "this type of resource needs a name")
 }
 
+// configResourceNames returns the names of the resources of one type, sorted.
 func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
 	var names []string
 	switch kind {
@@ -91,7 +92,7 @@ func (c *Core) configResourceNames(kind kmsg.ConfigResourceType) []string {
 	return names
 }
 
-// maxValueBytes is Kafka's limit on a setting's value.
+// maxValueBytes is the limit on a setting's value (ConfigurationControlManager).
 const maxValueBytes = math.MaxInt16
 
 func errValueTooLong() *wire.Error {

@@ -52,10 +52,10 @@ type Conn struct {
 	call   *Call
 	onThaw func() // what waits for a frozen broker
 	closed bool
-	// clientGone is set once the client is known to have left requests behind, whose answers it will not read.
+	// clientGone is set once the client has closed its end with requests still to be served.
 	clientGone bool
 
-	// What faults go by.
+	// What faults select by.
 	clientID         string // of the latest request
 	consumerProtocol bool   // its heartbeats are KIP-848's
 	hungBy           *fault.Fault
@@ -159,7 +159,7 @@ func (conn *Conn) start(a api, call *Call) (started bool) {
 		}
 		c.whenRunning(conn, func() { c.serve(a, call) })
 		c.settle()
-		c.recordRequestTime(call) // waiting is not work
+		c.recordRequestTime(call) // now, so that the time for which it waits is not counted
 		call.waited, conn.woke = true, c.runner.wakes > wakes
 		if conn.call == call && call.produce != nil {
 			c.auditDelay(call)
@@ -174,7 +174,7 @@ func (conn *Conn) Woke() bool { return conn.woke }
 // Requests returns how many requests the brokers have taken in.
 func (c *Core) Requests() int64 { return c.runner.requests }
 
-// ErrClosed says that the broker is down, or has hung up already.
+// ErrClosed says that the broker is down, or has closed the connection.
 var ErrClosed = errors.New("the connection is closed")
 
 // Outcomes delivers the outcome of each request.
@@ -221,7 +221,7 @@ func (conn *Conn) decode(call *Call) (api, error) {
 	case served && a.versions.Contains(header.Version):
 		call.request, err = conn.parseBody(header, body)
 	case header.Key == kmsg.ApiVersions:
-		call.request = kmsg.NewPtrApiVersionsRequest() // answered at v0, so that the client can step down
+		call.request = kmsg.NewPtrApiVersionsRequest() // answered at v0, so that the client can retry with an older version
 	case served:
 		err = conn.core.runner.unsupportedVersion(header)
 	default:

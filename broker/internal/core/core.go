@@ -101,7 +101,8 @@ func (c *Core) MemoryUsed() int64 { return c.arena.Pinned() }
 // later runs f in this step, once the current work has returned.
 func (c *Core) later(f func()) { c.deferred = append(c.deferred, f) }
 
-// settle passes on what a step changed until nothing more follows from it.
+// settle passes a step's changes on to the coordinators and the waiting requests, and repeats until they cause no
+// more. Doing that here, and not at each change, keeps handlers from being re-entered.
 func (c *Core) settle() {
 	for {
 		events := c.cluster.TakeEvents()

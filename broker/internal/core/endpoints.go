@@ -42,7 +42,7 @@ type node struct {
 	rack *string
 }
 
-// noNode stands in where a reply has no broker to name.
+// noNode is what a reply holds where it has no broker to name (Node.noNode).
 var noNode = node{id: -1, port: -1}
 
 // node returns a broker that exists, as the caller can reach it on its listener.

@@ -52,7 +52,8 @@ func (c *Core) applyRequestFaults(call *Call) (serve bool) {
 	return true
 }
 
-// expandRequest returns a request that names all it is about, where the client's only implies that.
+// expandRequest returns a request that lists every topic and partition which the client's only implies, so that a
+// fault's selectors can match them.
 func (c *Core) expandRequest(call *Call) kmsg.Request {
 	switch req := call.request.(type) {
 	case *kmsg.MetadataRequest:
@@ -74,14 +75,15 @@ func (c *Core) allTopics(call *Call, req kmsg.MetadataRequest) *kmsg.MetadataReq
 	return &req
 }
 
-// removeFailedParts keeps the failed part of a request from its handler, and reports whether that has anything to do.
+// removeFailedParts takes the parts that a fault fails out of a request, and reports whether its handler must
+// still run.
 func (c *Core) removeFailedParts(call *Call, rest kmsg.Request) bool {
 	switch req := call.request.(type) {
 	case *kmsg.ProduceRequest:
 		c.failWrites(call, req)
 		return true
 	case *kmsg.FetchRequest:
-		req.MaxWaitMillis = 0 // an error ends the wait; reading changes nothing, and keeps the session in step
+		req.MaxWaitMillis = 0 // an error ends the wait; the read still runs, to advance the session's epoch
 		return true
 	case *kmsg.MetadataRequest:
 		// The reply lists the brokers all the same. The failed topics must not be created.
@@ -137,7 +139,7 @@ func (c *Core) applyResponseFaults(call *Call, o Outcome) {
 	}
 }
 
-// endDelay lets the answer go now, or as soon as there is one.
+// endDelay sends the delayed answer now, or as soon as there is one.
 func (h *faultHit) endDelay(c *Core) {
 	h.Delay = nil
 	if !h.delay.At().IsZero() {

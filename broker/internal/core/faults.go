@@ -75,8 +75,8 @@ func (c *Core) ClearFaults() {
 	}
 }
 
-// endFault closes the connections that a fault has hung, which could never be answered
-// again. A fault that is removed also lets go of the answers that it delays.
+// endFault closes the connections that a hang fault has blocked, which could never be answered again. Removing a
+// fault also sends the answers that it delays.
 func (c *Core) endFault(f *fault.Fault, cause string) {
 	f.Ended = true
 	if deadline := c.faults.deadlines[f]; deadline != nil {
@@ -105,8 +105,8 @@ func (c *Core) emitFault(f *fault.Fault, kind, cause, what string) {
 	})
 }
 
-// heartbeatsHeld reports whether a fault keeps the heartbeats on a connection from a group
-// for a whole session. The member need not have sent one since the fault was added.
+// heartbeatsHeld reports whether a fault blocks the heartbeats on a connection for a whole session timeout. The
+// member need not have sent one since the fault was added.
 func (c *Core) heartbeatsHeld(conn *Conn, group string, session time.Duration) bool {
 	heartbeat := kmsg.Heartbeat
 	if conn.consumerProtocol {

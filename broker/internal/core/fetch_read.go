@@ -24,7 +24,7 @@ type fetching struct {
 	refused []read
 
 	session *fetchsession.Session // of an incremental request
-	idle    int                   // the session's partitions that need no look
+	idle    int                   // the session's partitions that are not read
 }
 
 type read = fetchsession.Read
@@ -82,8 +82,8 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 	return readable
 }
 
-// logFor returns the log that a read is from. Followers here do not fetch over
-// the wire, so a client that names a broker as itself is a replica nobody knows.
+// logFor returns the log to read from. Followers here do not fetch over the wire, so a request with a replica id
+// is answered as Partition answers an unknown replica. From v11 a follower may serve a consumer.
 func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
 	epoch := max(r.CurrentLeaderEpoch, replication.NoEpoch)
 	switch {
@@ -96,7 +96,8 @@ func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
 	return nil, cmp.Or(err, wire.Err(kerr.UnknownLeaderEpoch))
 }
 
-// refusedRead answers for a partition that was not looked at. Unlike a failed read it has an aborted list.
+// refusedRead answers for a partition that KafkaApis does not pass on to ReplicaManager. Unlike a failed read, it
+// has an empty list of aborted transactions and not a null one.
 func refusedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
 	out := failedRead(r, err)
 	out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
@@ -111,7 +112,8 @@ func failedRead(r read, err *wire.Error) kmsg.FetchResponseTopicPartition {
 
 const rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
 
-// preferredReadReplica returns the in-sync follower in the client's rack that the leader sends it to (KIP-392), or nil.
+// preferredReadReplica returns the in-sync follower in the client's rack that the leader redirects it to
+// (KIP-392), or nil. Of several, RackAwareReplicaSelector takes the one with the longest log.
 func (c *Core) preferredReadReplica(f *fetching, r read) (best *replication.Replica) {
 	p, rack := r.Partition, f.req.Rack
 	if rack == "" || p.Leader != f.call.conn.broker || c.settings.Broker().ReplicaSelectorClass != rackAwareSelector || c.cluster.Broker(p.Leader).Rack == rack {

@@ -32,7 +32,7 @@ func (c *Core) answerFetch(f *fetching) {
 	for _, r := range f.reads {
 		c.answerRead(&reply, r)
 	}
-	for _, unknownID := range []bool{true, false} { // Kafka's order
+	for _, unknownID := range []bool{true, false} { // the order of KafkaApis
 		for _, r := range f.refused {
 			if r.Err.Has(kerr.UnknownTopicID) == unknownID {
 				out := refusedRead(r, r.Err)
@@ -58,7 +58,7 @@ func (c *Core) answerFetch(f *fetching) {
 	f.call.reply(reply.resp)
 }
 
-// fetchErrorResponse answers a request that Kafka's handler throws on.
+// fetchErrorResponse answers a request on which KafkaApis throws (FetchRequest.getErrorResponse).
 func fetchErrorResponse(req *kmsg.FetchRequest) *wire.FetchResponse {
 	err := wire.Err(kerr.UnknownServerError)
 	resp := &wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code(), SessionID: req.SessionID}}
@@ -112,7 +112,7 @@ func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponse
 	chunks, size, next := l.Read(nil, from, upTo, limit, !reply.hasRecords)
 	reply.budget, reply.hasRecords = max(reply.budget-size, 0), reply.hasRecords || size > 0
 	found := foundRecords{chunks: chunks, size: size, next: next, exist: from < upTo}
-	// Kafka drops the list along with a first batch that does not fit.
+	// ReplicaManager drops the list along with a first batch that does not fit.
 	if tooBig := found.exist && size == 0 && limit > 0; reply.req.IsolationLevel == readCommitted && !tooBig {
 		out.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
 		if found.exist {

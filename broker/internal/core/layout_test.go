@@ -1,14 +1,22 @@
 package core
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/wire"
 )
 
 // parseCore parses the package's files, without its tests.
@@ -34,6 +42,52 @@ func parseCore(t *testing.T) (*token.FileSet, []*ast.File) {
 }
 
 var notYetLeaves = []string{"api_transactions.go", "api_group_admin.go", "api_offset_commit.go"}
+
+var notYetDocumented = regexp.MustCompile(`(?i)group|heartbeat|txn|transaction|producer|offset(Commit|Fetch|Delete)`)
+
+// The versions are those of the newest release.
+func TestEachHandlerOpensWithItsVersionsAndKIPs(t *testing.T) {
+	_, files := parseCore(t)
+	functions := map[string]*ast.FuncDecl{}
+	var handlers []string
+	for _, file := range files {
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if node.Recv != nil && types.ExprString(node.Recv.List[0].Type) == "*Core" {
+					functions[node.Name.Name] = node
+				}
+			case *ast.CallExpr:
+				if types.ExprString(node.Fun) == "handle" {
+					handlers = append(handlers, node.Args[0].(*ast.SelectorExpr).Sel.Name)
+				}
+			}
+			return true
+		})
+	}
+	keys := map[string]kmsg.Key{}
+	for key := range servedAPIs(config.Kafka43) {
+		keys[fmt.Sprintf("%T", key.Request())] = key
+	}
+	if len(handlers) < len(keys) {
+		t.Fatalf("%d handlers were found for %d APIs", len(handlers), len(keys))
+	}
+	for _, name := range handlers {
+		if notYetDocumented.MatchString(name) {
+			continue
+		}
+		key := keys[types.ExprString(functions[name].Type.Params.List[1].Type)]
+		versions, _ := wire.Versions(key)
+		want := fmt.Sprintf("%s serves %s v%d", name, fault.APIName(key), versions.Min)
+		if versions.Max > versions.Min {
+			want += fmt.Sprintf(" to v%d", versions.Max)
+		}
+		want += " (KIP-"
+		if got := strings.Join(strings.Fields(functions[name].Doc.Text()), " "); !strings.HasPrefix(got, want) {
+			t.Errorf("a handler's comment must open with %q, and is %q", want, got)
+		}
+	}
+}
 
 // Only the table in api.go may use what an api_ file declares.
 func TestAPIFilesAreLeaves(t *testing.T) {

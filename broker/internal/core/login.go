@@ -18,7 +18,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// minReloginMs is how soon Kafka lets a connection log in again after doing so.
+// minReloginMs is the least time between two re-authentications of a connection (KafkaChannel).
 const minReloginMs = 1000
 
 // login is a connection's progress with SASL. Only its request in progress
@@ -63,8 +63,8 @@ func (l *login) admit(h wire.Header) error {
 	return nil
 }
 
-// closeIfUnauthenticated hangs up on a client whose request interrupts its login, or
-// comes after connections.max.reauth.ms.
+// closeIfUnauthenticated closes the connection of a client whose request interrupts its login, or comes after
+// connections.max.reauth.ms, and reports whether it did.
 func (c *Core) closeIfUnauthenticated(call *Call) bool {
 	switch l, key := &call.conn.login, call.header.Key; {
 	case l.exchange != nil && key != kmsg.SASLAuthenticate:
@@ -80,6 +80,8 @@ func (c *Core) closeIfUnauthenticated(call *Call) bool {
 	return true
 }
 
+// saslHandshake serves SaslHandshake v0 to v1 (KIP-43, KIP-152), by the rules of SaslServerAuthenticator. After v0
+// the tokens come as bare frames, and after v1 in SaslAuthenticate.
 func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
 	l := &call.conn.login
 	resp := &kmsg.SASLHandshakeResponse{Version: req.Version}
@@ -105,6 +107,7 @@ func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
 	call.reply(resp)
 }
 
+// saslAuthenticate serves SaslAuthenticate v0 to v2 (KIP-152, KIP-368), by the rules of SaslServerAuthenticator.
 func (c *Core) saslAuthenticate(call *Call, req *kmsg.SASLAuthenticateRequest) {
 	resp := &kmsg.SASLAuthenticateResponse{Version: req.Version, SASLAuthBytes: []byte{}}
 	if call.conn.login.exchange == nil {

@@ -22,7 +22,7 @@ const (
 	evictionWarnings = time.Minute
 )
 
-// Memory is how the stored data stands against its limit.
+// Memory says what the memory limit has done.
 type Memory struct {
 	// RefusedWrites counts the batches refused for lack of room, and EvictedRecords the offsets evicted.
 	RefusedWrites, EvictedRecords int64

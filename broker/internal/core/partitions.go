@@ -25,6 +25,7 @@ func partitionIndexes(t *replication.Topic) []int32 {
 	return indexes
 }
 
+// offlineReplicas returns the replicas on fenced brokers (KRaftMetadataCache).
 func (c *Core) offlineReplicas(p *replication.Partition) []int32 {
 	var ids []int32
 	for _, r := range p.Replicas() {

@@ -148,7 +148,8 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 	return nil
 }
 
-// completeWrites gives the waiting writes the answers they now have, and reports whether all have one.
+// completeWrites sets the result of each acks=all write that now has one, and reports whether all do
+// (DelayedProduce).
 func completeWrites(writes []write, leader int32, expired bool) bool {
 	all := true
 	for i := range writes {
@@ -181,7 +182,7 @@ func (c *Core) answerProduce(call *Call, req *kmsg.ProduceRequest, resp *kmsg.Pr
 		}
 	}
 	if req.Acks == acksNone {
-		// Hanging up is the only way to tell this client that its metadata is stale.
+		// Closing is the only way to tell this client that its metadata is stale (KafkaApis).
 		call.finish(Outcome{Close: failed})
 		return
 	}

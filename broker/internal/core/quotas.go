@@ -12,7 +12,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// account returns the caller's standing under the quota with this key, if one applies.
+// account returns the caller's usage under the quota with this key, if one applies.
 func (c *Core) account(call *Call, key string) (quota.Account, bool) {
 	if c.quotas.Empty() {
 		return quota.Account{}, false
@@ -52,8 +52,8 @@ func (c *Core) recordRequestTime(call *Call) time.Duration {
 	return a.Work(worked)
 }
 
-// recordMutations counts partitions that are created or deleted. A request new enough
-// to be strict is refused while its quota is overdrawn; an older one is only throttled.
+// recordMutations counts partitions that are created or deleted (KIP-599). A request new enough to be strict is
+// refused while its quota is exhausted (StrictControllerMutationQuota); an older one is only throttled.
 func (c *Core) recordMutations(call *Call, partitions int, strict bool) *wire.Error {
 	a, limited := c.account(call, quota.Mutations)
 	switch {
@@ -69,7 +69,8 @@ func (c *Core) recordMutations(call *Call, partitions int, strict bool) *wire.Er
 	return nil
 }
 
-// fetchQuotaBytes returns the most that a Fetch may return, so that one reply alone cannot break the quota.
+// fetchQuotaBytes returns the most that a Fetch may return, so that one reply alone cannot exceed the quota
+// (ClientQuotaManager).
 func (c *Core) fetchQuotaBytes(call *Call) int32 {
 	if a, limited := c.account(call, quota.ConsumerBytes); limited {
 		return a.Burst()
@@ -97,7 +98,8 @@ func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
 	return call.throttle > 0
 }
 
-// applyQuotas puts a call's throttle into its outcome: the client is told, and is not heard for that long.
+// applyQuotas puts a call's throttle time into its outcome: the reply carries it, and the connection is muted for
+// that long (KIP-219).
 func (c *Core) applyQuotas(call *Call, o *Outcome) {
 	if call.header.Key == kmsg.Produce {
 		if a, limited := c.account(call, quota.ProducerBytes); limited {

@@ -23,6 +23,7 @@ func firstOfEach[T any, K comparable](items []T, key func(T) K) iter.Seq2[T, boo
 	}
 }
 
+// countByKey counts the items with each key.
 func countByKey[T any, K comparable](items []T, key func(T) K) map[K]int {
 	counts := make(map[K]int, len(items))
 	for _, item := range items {

@@ -93,7 +93,7 @@ func (r *Runner) Step(f func(*Core)) {
 	r.core.settle()
 }
 
-// Close hangs up on all clients, refuses new ones and stops the real timer.
+// Close closes all connections, refuses new ones and stops the real timer.
 func (r *Runner) Close() {
 	r.Step(func(c *Core) {
 		r.closed = true
@@ -107,7 +107,7 @@ func (r *Runner) Close() {
 	r.background.Wait()
 }
 
-// Reset hangs up on all clients and returns a new, empty Core in c's place. The caller is in a step.
+// Reset closes all connections and returns a new, empty Core in c's place. The caller is in a step.
 func (c *Core) Reset() *Core {
 	r := c.runner
 	c.keepFindings()
@@ -131,7 +131,7 @@ func (r *Runner) timerFired() {
 }
 
 func (r *Runner) unlock() {
-	// An alarm that is too early is left alone: it costs one empty step, where moving it would cost every request.
+	// A timer that is set too early is left alone: it costs one empty step, where moving it would cost every request.
 	if next := r.core.timers.Next(); next != nil && r.realTimer != nil {
 		if at := next.At().Add(-r.core.now.Skew); r.realTimerAt.IsZero() || at.Before(r.realTimerAt) {
 			r.realTimerAt = at

@@ -6,7 +6,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// maxMetadataRecords is how many topics, partitions and settings Kafka's controller writes for one request.
+// maxMetadataRecords is how many topics, partitions and settings the controller writes for one request
+// (QuorumController).
 const maxMetadataRecords = 10_000
 
 func errTooManyRecords() *wire.Error {

@@ -8,7 +8,7 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// A waiter is work that waits for partitions to change, up to a deadline.
+// A waiter is work that waits for partitions to change, up to a deadline: Kafka's DelayedOperation.
 type waiter struct {
 	timers.Timer
 	try     func(expired bool) bool
@@ -87,7 +87,7 @@ func (c *Core) wake(p *replication.Partition) {
 		case len(w.entries) <= 1:
 			c.retry(w)
 		case !w.queued:
-			// A try looks at all of its partitions, so one serves for all that change together.
+			// A try looks at all of its partitions, so one try is enough for all that change together.
 			w.queued = true
 			c.later(func() { c.retry(w) })
 		}
