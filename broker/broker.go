@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/server"
 	"github.com/kafsim/kafsim/config"
 )
@@ -30,6 +31,7 @@ var ErrClosed = errors.New("the cluster is closed")
 type Cluster struct {
 	opts   config.Options
 	runner *core.Runner
+	tokens *oauth.Service
 	addrs  []string // on the first listener
 	closed chan struct{}
 	seeds  []*RecordFile // of opts.Topics, kept for Reset
@@ -60,11 +62,18 @@ func Start(opts config.Options) (*Cluster, error) {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
-	srv, err := server.Listen(opts, settings)
+	c := &Cluster{opts: opts, seeds: seeds, closed: make(chan struct{})}
+	c.tokens, err = oauth.Start(opts, settings.Listeners(), func() string { return c.runner.ClusterID() })
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{opts: opts, seeds: seeds, server: srv, closed: make(chan struct{}), runner: core.NewRunner(opts, settings, srv.Ports(), nil)}
+	srv, err := server.Listen(opts, settings)
+	if err != nil {
+		c.tokens.Close()
+		return nil, err
+	}
+	c.server, c.runner = srv, core.NewRunner(opts, settings, srv.Ports(), nil)
+	c.runner.AcceptTokens(c.tokens.Validators)
 	c.firstBroker, c.listeners = settings.FirstBroker(), describeListeners(settings, srv.Ports())
 	c.addrs = c.listeners[0].Addresses
 	if err := c.step(c.populate); err != nil {
@@ -103,6 +112,7 @@ func (c *Cluster) Reset() error {
 				return err
 			}
 		}
+		srv.RestoreCertificates()
 		return c.step(func(state *core.Core) error { return c.populate(state.Reset()) })
 	})
 }
@@ -116,6 +126,7 @@ func (c *Cluster) Close() {
 		close(c.closed)
 		c.runner.Close()
 		c.server.Close()
+		c.tokens.Close()
 		c.server = nil
 	}
 }

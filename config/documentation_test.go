@@ -1,6 +1,9 @@
 package config
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestASettingHasItsOwnLineIfItHasAnEffect(t *testing.T) {
 	for _, scope := range []struct {
@@ -10,7 +13,7 @@ func TestASettingHasItsOwnLineIfItHasAnEffect(t *testing.T) {
 	}{
 		{topicSettings.amended(topicSettings39, nil), topicHasEffect, func(name string) string { return topicLines[name] }},
 		{groupSettings, groupHasEffect, func(name string) string { return groupLines[name] }},
-		{brokerSettings.amended(brokerSettings39, nil), brokerHasEffect, brokerLine},
+		{brokerSettings.amended(brokerSettings39, nil), brokerOrListenerReads, brokerLine},
 	} {
 		for _, s := range scope.rows {
 			if line := scope.line(s.name); scope.hasEffect(s.name) != (line != "") {
@@ -25,4 +28,8 @@ func TestABrokerDefaultIsExplainedByTheSettingItSupplies(t *testing.T) {
 	if got := *mustStore(t, Options{}).Documentation(FromBroker, "log.retention.hours"); got != want {
 		t.Errorf("got %q", got)
 	}
+}
+
+func brokerOrListenerReads(name string) bool {
+	return brokerHasEffect(name) || name == callbackHandler || slices.Contains(slices.Concat(signedTokenSettings, tlsListenerSettings), name)
 }

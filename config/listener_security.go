@@ -19,10 +19,10 @@ const (
 
 // loginModules names the JAAS login module of each mechanism.
 var loginModules = map[string]string{
-	Plain:         "org.apache.kafka.common.security.plain.PlainLoginModule",
-	ScramSHA256:   "org.apache.kafka.common.security.scram.ScramLoginModule",
-	ScramSHA512:   "org.apache.kafka.common.security.scram.ScramLoginModule",
-	"OAUTHBEARER": "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule",
+	Plain:       "org.apache.kafka.common.security.plain.PlainLoginModule",
+	ScramSHA256: "org.apache.kafka.common.security.scram.ScramLoginModule",
+	ScramSHA512: "org.apache.kafka.common.security.scram.ScramLoginModule",
+	OAuthBearer: "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule",
 }
 
 // secured returns a declared protocol with what the options add to it.
@@ -31,7 +31,7 @@ func (o *Options) secured(declared Protocol) Protocol {
 	if declared.UsesTLS() || o.TLS.Enabled {
 		protocol = SSL
 	}
-	if declared.UsesSASL() || len(o.Users) > 0 {
+	if declared.UsesSASL() || len(o.Users)+len(o.OAuthClients) > 0 {
 		return "SASL_" + protocol
 	}
 	return protocol
@@ -60,7 +60,7 @@ func (o *Options) resolveSASL(l *BrokerListener, own []User) error {
 		if err != nil {
 			return err
 		}
-		if options == nil && len(users) == 0 {
+		if options == nil && len(users) == 0 && mechanism != OAuthBearer {
 			return l.errNoJAAS(mechanism)
 		}
 		l.jaas[mechanism] = options
@@ -72,7 +72,7 @@ func (o *Options) resolveSASL(l *BrokerListener, own []User) error {
 			l.PlainUsers = append(l.PlainUsers, User{name, l.jaas[Plain][option]})
 		}
 	}
-	return nil
+	return o.resolveTokens(l)
 }
 
 func (l *BrokerListener) resolveMechanisms(hasUsers bool) error {
@@ -95,7 +95,7 @@ func (l *BrokerListener) resolveMechanisms(hasUsers bool) error {
 		l.store.notices = append(l.store.notices, fmt.Sprintf("the listener %s does not offer %q, which kafsim does not speak", l.Name, strings.Join(unserved, ", ")))
 	}
 	for _, mechanism := range l.Mechanisms {
-		class, source := l.Setting(mechanism, "sasl.server.callback.handler.class")
+		class, source := l.Setting(mechanism, callbackHandler)
 		foreign := class != "" && !strings.HasPrefix(class, "org.apache.kafka.") && source == l.prefixed(mechanism, baseName(source))
 		if foreign && slices.Contains(passwordMechanisms, mechanism) && !hasUsers {
 			return fmt.Errorf("%s: kafsim cannot run the Java class %q to check passwords; name the users in %s instead", source, class, l.prefixed(mechanism, jaasConfig))
@@ -189,6 +189,7 @@ func (l *BrokerListener) reads(name string) bool {
 	case base == jaasConfig:
 		return slices.ContainsFunc(l.Mechanisms, func(m string) bool { return name == l.prefixed(m, base) })
 	case l.Protocol.UsesSASL() && slices.Contains(saslListenerSettings, base):
+	case l.readsForTokens(base):
 	case l.Protocol.UsesTLS() && slices.Contains(tlsListenerSettings, base):
 	case l.Declared.UsesTLS() && slices.Contains(storeSettings, base):
 	case base == "max.connections":
@@ -201,7 +202,7 @@ func (l *BrokerListener) reads(name string) bool {
 // The settings that a listener reads at start, with or without its prefix.
 var (
 	saslListenerSettings = []string{enabledMechanisms, "connections.max.reauth.ms"}
-	tlsListenerSettings  = []string{clientAuth}
+	tlsListenerSettings  = []string{clientAuth, "ssl.principal.mapping.rules"}
 	storeSettings        = []string{
 		"ssl.enabled.protocols", "ssl.key.password", "ssl.keystore.certificate.chain", "ssl.keystore.key", "ssl.keystore.location",
 		"ssl.keystore.password", "ssl.keystore.type", "ssl.truststore.certificates", "ssl.truststore.location",

@@ -68,6 +68,8 @@ type BrokerListener struct {
 	Mechanisms []string
 	// PlainUsers are those who can log in with PLAIN.
 	PlainUsers []User
+	// Tokens says who can log in with OAUTHBEARER, if it is among Mechanisms.
+	Tokens TokenRules
 	// ClientAuth is the ssl.client.auth in force: required, requested or none.
 	ClientAuth string
 	// KeyStore says that its certificate comes from the ssl.keystore settings. Otherwise TLS describes it.

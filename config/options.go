@@ -7,7 +7,11 @@
 // and [Group].
 package config
 
-import "go.uber.org/zap"
+import (
+	"time"
+
+	"go.uber.org/zap"
+)
 
 // Options describes a cluster. The zero value is one broker on a free loopback port.
 type Options struct {
@@ -53,6 +57,10 @@ type Options struct {
 	Users []User
 	// JAASFile is read for the listeners that are declared SASL, as Kafka reads java.security.auth.login.config.
 	JAASFile string
+	// OAuthClients turns on SASL OAUTHBEARER, with tokens that the cluster issues to these clients.
+	OAuthClients []OAuthClient
+	// OAuthTokenLifetime is how long those tokens last; DefaultOAuthTokenLifetime by default.
+	OAuthTokenLifetime time.Duration
 	// TLS encrypts the brokers' ports.
 	TLS TLS
 	// ACLs enforces access control lists. It is short for the authorizer.class.name setting.

@@ -17,7 +17,7 @@ const (
 var (
 	// passwordMechanisms are those that a User can log in with.
 	passwordMechanisms = []string{Plain, ScramSHA256, ScramSHA512}
-	mechanisms         = passwordMechanisms
+	mechanisms         = []string{Plain, ScramSHA256, ScramSHA512, OAuthBearer}
 )
 
 const standardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
@@ -90,14 +90,21 @@ func (o *Options) checkSecurity() error {
 	case own && (o.TLS.Dir != "" || len(o.TLS.Hosts) > 0):
 		return errors.New("a TLS directory and hosts are for a made certificate: leave them out with your own")
 	}
-	return nil
+	return o.checkOAuth()
 }
 
 // securitySettings returns the broker settings that the options stand for.
 func (o *Options) securitySettings() map[string]string {
 	settings := map[string]string{}
+	var offered []string
 	if len(o.Users) > 0 {
-		settings["sasl.enabled.mechanisms"] = strings.Join(passwordMechanisms, ",")
+		offered = append(offered, passwordMechanisms...)
+	}
+	if len(o.OAuthClients) > 0 {
+		offered = append(offered, OAuthBearer)
+	}
+	if len(offered) > 0 {
+		settings[enabledMechanisms] = strings.Join(offered, ",")
 	}
 	if o.ACLs {
 		settings["authorizer.class.name"] = standardAuthorizer

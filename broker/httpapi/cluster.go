@@ -24,6 +24,12 @@ type Advertisement struct {
 	Brokers map[int32]string `json:"brokers"`
 }
 
+// CertificateReplacement is the body of POST /v1/certificate/replace.
+type CertificateReplacement struct {
+	// Kind is valid, expired or untrusted.
+	Kind broker.CertificateKind `json:"kind"`
+}
+
 func clusterRoutes(c *broker.Cluster) []route {
 	return []route{
 		control("Health", "GET "+healthPath, "Check that kafsim is up", func(context.Context, none) (Health, error) {
@@ -41,6 +47,10 @@ func clusterRoutes(c *broker.Cluster) []route {
 		control("Advertise", "PUT /v1/advertise", "Set the addresses that clients are told", func(_ context.Context, in Advertisement) (broker.Status, error) {
 			return statusAfter(c, c.Advertise(in.Brokers))
 		}),
+		control("ReplaceCertificate", "POST /v1/certificate/replace", "Give the brokers a valid, expired or untrusted certificate",
+			func(_ context.Context, in CertificateReplacement) ([]broker.Certificate, error) {
+				return c.ReplaceCertificate(in.Kind)
+			}),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 )
@@ -19,15 +20,24 @@ func guard(next http.Handler, opts Options) http.Handler {
 		switch {
 		case !opts.AnyHost && !isLocalName(r.Host):
 			refuse(w, http.StatusForbidden, fmt.Sprintf("on loopback the API answers only to localhost or an IP address, not to %q", r.Host))
+		case opts.LocalControl && !isPublic(r.URL.Path) && !(isLoopback(r.RemoteAddr) && isLocalName(r.Host)):
+			refuse(w, http.StatusForbidden, "without --http-token, this cluster is controlled only from its own machine, as localhost")
 		case origins.Check(r) != nil:
 			refuse(w, http.StatusForbidden, "a web page of another site cannot control the cluster")
-		case opts.Token != "" && r.URL.Path != healthPath && !hasToken(r, opts.Token):
+		case opts.Token != "" && !isPublic(r.URL.Path) && !hasToken(r, opts.Token):
 			w.Header()["Www-Authenticate"] = []string{`Basic realm="kafsim"`, `Bearer realm="kafsim"`}
 			refuse(w, http.StatusUnauthorized, "the token is missing or wrong: give the cluster's --http-token")
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func isPublic(path string) bool { return path == healthPath || path == tokenPath || path == jwksPath }
+
+func isLoopback(remote string) bool {
+	addr, _ := netip.ParseAddrPort(remote) // the zero address is not loopback
+	return addr.Addr().IsLoopback()
 }
 
 // isLocalName reports whether a Host header holds no name that a stranger's DNS could point here.

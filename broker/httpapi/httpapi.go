@@ -23,12 +23,14 @@ import (
 
 // Options guards the API. The zero value suits a listener on loopback.
 type Options struct {
-	// Token, if set, is required on all but /healthz: as a bearer token or, for
+	// Token, if set, is required on all but /healthz and /oauth: as a bearer token or, for
 	// browsers, as the password of basic authentication.
 	Token string
 	// AnyHost accepts any Host header, as a listener beyond loopback must. Otherwise
 	// only localhost and IP addresses pass, which defeats DNS rebinding.
 	AnyHost bool
+	// LocalControl keeps all but /healthz and /oauth for callers on loopback, whatever AnyHost says.
+	LocalControl bool
 }
 
 // Error is the body of every refusal.
@@ -48,6 +50,7 @@ func routes(c *broker.Cluster) []route {
 		groupRoutes(c),
 		faultRoutes(c),
 		explainRoutes(c),
+		oauthRoutes(c),
 		metricsRoutes(c),
 		openAPIRoutes(c),
 	)

@@ -74,11 +74,11 @@ func TestOtherSitesCannotControlTheCluster(t *testing.T) {
 	a.expect("POST /v1/reset", 403, "another site", "Host: kafsim:9080", "Sec-Fetch-Site: cross-site")
 }
 
-func TestTheTokenGuardsAllButHealth(t *testing.T) {
+func TestTheTokenGuardsAllButHealthAndOAuth(t *testing.T) {
 	a := newAPI(t, httpapi.Options{Token: "sesame"})
 	for path, methods := range readDocument(newAPI(t, httpapi.Options{})).Paths {
 		for method := range methods {
-			if path != "/healthz" {
+			if path != "/healthz" && path != "/oauth/token" && path != "/oauth/jwks" {
 				a.expect(strings.ToUpper(method)+" "+path, http.StatusUnauthorized, "--http-token")
 			}
 		}

@@ -109,6 +109,13 @@ func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
 			doc.hold(t, stop[0], parts[2], op.RequestBody.Content["application/json"].Schema)
 		}
 	}
+	secured := newSecuredAPI(t, httpapi.Options{})
+	for _, request := range []string{grant + "&client_id=app&client_secret=a%2Bb", "GET /oauth/jwks", `POST /v1/certificate/replace {"kind":"valid"}`} {
+		parts := strings.Fields(request)
+		op := doc.find(t, parts[0], parts[1])
+		called[op.OperationID] = true
+		doc.hold(t, request, secured.send(request, formType).Body.String(), op.Responses["200"].Content["application/json"].Schema)
+	}
 	for path, methods := range doc.Paths {
 		for method, op := range methods {
 			if _, answersJSON := op.Responses["200"].Content["application/json"]; answersJSON && !called[op.OperationID] {

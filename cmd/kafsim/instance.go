@@ -43,7 +43,10 @@ func (f *startFlags) start() (*instance, error) {
 	}
 	addr := listener.Addr().(*net.TCPAddr)
 	guards := httpapi.Options{Token: f.httpToken, AnyHost: !addr.IP.IsLoopback()}
-	if guards.AnyHost && guards.Token == "" && f.opts.Authenticates() {
+	// Clients elsewhere must reach the token endpoint, so the port cannot stay on loopback.
+	guards.LocalControl = guards.AnyHost && guards.Token == "" && len(f.opts.OAuthClients) > 0
+	unguarded := guards.AnyHost && guards.Token == "" && !guards.LocalControl
+	if unguarded && f.opts.Authenticates() {
 		_ = listener.Close()
 		return nil, errors.New("clients must authenticate, but the control API would let anyone in beyond loopback: set --http-token")
 	}
@@ -74,8 +77,9 @@ func (f *startFlags) start() (*instance, error) {
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
 	}
 	logSecurity(f.opts)
+	logOAuth(f.opts, i.URL, guards)
 	// A server.properties can ask for every interface without its user having thought of this port.
-	if guards.AnyHost && guards.Token == "" && !f.opts.Container {
+	if unguarded && !f.opts.Container {
 		f.opts.Logger.Warn(fmt.Sprintf("anyone who reaches port %d controls the cluster; give --host 127.0.0.1 or --http-token to prevent that", addr.Port))
 	}
 	status := cluster.Status()

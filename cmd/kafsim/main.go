@@ -31,6 +31,7 @@ func commands() []*cobra.Command {
 		advertiseCommand(),
 		auditCommand(),
 		brokerCommand(),
+		certificateCommand(),
 		clockCommand(),
 		consumeCommand(),
 		demoCommand(),

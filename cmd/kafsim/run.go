@@ -18,6 +18,7 @@ func runCommand() *cobra.Command {
 		Long: `Start a cluster on free ports, run a command, and exit with its status. The command
 gets KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS and KAFSIM_URL, standard
 input and output, and the signals that kafsim receives. Many can run at once.
+With --tls it also gets KAFSIM_CA_FILE, and with --oauth-client KAFSIM_OAUTH_TOKEN_URL.
 
 It takes the flags of kafsim itself, but logs only warnings by default, and does not
 take ports or an advertised address from a file or from KAFKA_* variables. The status
@@ -65,6 +66,7 @@ that fails prints its seed.`,
 		command.Env = append(os.Environ(),
 			"KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap, "SPRING_KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap,
 			"KAFSIM_URL="+running.URL, "KAFSIM_HTTP_TOKEN="+flags.httpToken)
+		command.Env = append(command.Env, runVariables(flags.opts, running.URL)...)
 		code, err := command.Run(cmd.Context())
 		if err != nil {
 			_, _ = fmt.Fprintln(command.Stderr, "kafsim: cannot run the command:", escape(err.Error()))

@@ -131,3 +131,27 @@ func writeServerCertificate(t *testing.T, made, dir string) {
 	must(t, os.WriteFile(filepath.Join(dir, "server.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
 	must(t, os.Rename(filepath.Join(made, "ca-key.pem"), filepath.Join(dir, "server-key.pem")))
 }
+
+func TestRunTellsItsCommandOfTheCAAndTheTokenEndpoint(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := kafsim(t, "", "run", "--tls", "--oauth-client=app:hunter2", "--log-level=debug", "--", "sh", "-c",
+		`cd / && head -1 "$KAFSIM_CA_FILE" && echo "${KAFSIM_OAUTH_TOKEN_URL#$KAFSIM_URL}"`)
+	if r.stdout != "-----BEGIN CERTIFICATE-----\n/oauth/token\n" || !strings.Contains(r.stderr, "allowed.urls") || strings.Contains(r.stderr, "hunter") {
+		t.Errorf("got %+v", r)
+	}
+	if r := kafsim(t, "", "run", "--oauth-client=hunter2", "true"); r.status != 1 || strings.Contains(r.stderr, "hunter") {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheCertificateIsReplacedByCommand(t *testing.T) {
+	dir := t.TempDir()
+	addrs := serve(t, "--tls-dir", dir, "--topic", "t")
+	kafsim(t, "", "certificate", "replace", "untrusted").prints(t, "CN=kafsim untrusted CA")
+	if tryWrite(t, addrs, trusting(t, dir, "localhost", false)) == nil {
+		t.Error("a client took the untrusted certificate")
+	}
+	kafsim(t, "", "certificate", "replace", "valid").prints(t, "CN=kafsim CA")
+	must(t, tryWrite(t, addrs, trusting(t, dir, "localhost", false)))
+	kafsim(t, "", "certificate", "replace", "stale").refuses(t, "valid, expired or untrusted")
+}

@@ -24,6 +24,7 @@ type startFlags struct {
 	opts config.Options
 
 	topics, settings, users          []string
+	oauthClients                     []string
 	configFile, readyFile, httpToken string
 	httpPort                         int
 	logLevel                         string
@@ -40,7 +41,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.StringVar(&o.Host, "host", "127.0.0.1", "`ADDRESS` to listen on")
 	s.Var(number(&o.Port), "port", "port of broker 1, which the others follow; 0 picks free ports")
 	s.Var(number(&f.httpPort), "http-port", "port of the control API, metrics and dashboard; 0 picks a free port")
-	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz")
+	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz and /oauth")
 	s.StringVar(&o.Advertise, "advertise", "", "`HOST[:PORT]` that clients are told for broker 1 (default: the address they reached)")
 	s.BoolVar(&o.Container, "container", false, "listen on all addresses; tell neighbouring containers the address they reached, and others --advertise or localhost")
 	s.StringSliceVar(&o.Racks, "rack", nil, "rack `NAME`, dealt to the brokers in turn; repeatable")

@@ -5,8 +5,6 @@ package certs
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/asn1"
 	"fmt"
 	"slices"
 
@@ -54,15 +52,4 @@ func useGenerated(c *tls.Config, dir string, hosts []string) error {
 	c.ClientCAs = x509.NewCertPool()
 	c.ClientCAs.AddCert(ca.Leaf)
 	return err
-}
-
-// Principal returns the name that Kafka gives the holder of a client
-// certificate: its subject, as in "CN=client,O=shop".
-func Principal(certificate *x509.Certificate) string {
-	// The parsed Subject would put the attributes in an order of its own.
-	var subject pkix.RDNSequence
-	if _, err := asn1.Unmarshal(certificate.RawSubject, &subject); err != nil {
-		return certificate.Subject.String()
-	}
-	return subject.String()
 }

@@ -3,8 +3,6 @@ package certs
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/asn1"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -85,7 +83,7 @@ func TestOwnFilesAsPeopleSaveThem(t *testing.T) {
 		"headed": func(s string) string { return "Bag Attributes\n    friendlyName: größe\n" + s },
 	} {
 		c, err := ServerConfig(config.TLS{CertFile: save(t, change(cert)), KeyFile: save(t, change(key)), ClientCAFile: save(t, change(cert))}, nil, "required")
-		if err != nil || Principal(c.Certificates[0].Leaf) != "CN=kafsim" {
+		if err != nil || c.Certificates[0].Leaf.Subject.String() != "CN=kafsim" {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -121,16 +119,5 @@ func TestBadFiles(t *testing.T) {
 	}
 	if string(must(os.ReadFile(mine))) != "mine" {
 		t.Error("a file in the directory was overwritten")
-	}
-}
-
-func TestPrincipalKeepsTheSubjectsOrder(t *testing.T) {
-	subject := pkix.RDNSequence{
-		{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: "app"}},
-		{{Type: asn1.ObjectIdentifier{2, 5, 4, 10}, Value: "Shop, Inc"}},
-	}
-	leaf := must(issue(&x509.Certificate{RawSubject: must(asn1.Marshal(subject))}, newKey(), nil)).Leaf
-	if got, want := Principal(leaf), `O=Shop\, Inc,CN=app`; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

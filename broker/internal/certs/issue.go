@@ -58,7 +58,9 @@ func newKey() *ecdsa.PrivateKey {
 
 // issue makes the certificate of key, signed by ca or, if that is nil, by itself.
 func issue(template *x509.Certificate, key *ecdsa.PrivateKey, ca *tls.Certificate) (tls.Certificate, error) {
-	template.NotBefore = time.Now().Add(-day) // a container's clock may lag
+	if template.NotBefore.IsZero() {
+		template.NotBefore = time.Now().Add(-day) // a container's clock may lag
+	}
 	template.BasicConstraintsValid = true
 	if ca == nil {
 		ca = &tls.Certificate{Leaf: template, PrivateKey: key}

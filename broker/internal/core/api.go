@@ -66,7 +66,7 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 		handle((*Core).listTransactions),
 
 		handle((*Core).saslHandshake),
-		handle((*Core).saslAuthenticate),
+		handle((*Core).saslAuthenticate).withPrepare((*Runner).judgeAuthenticate),
 		handle((*Core).describeUserCredentials),
 		handle((*Core).alterUserCredentials),
 		handle((*Core).describeACLs),

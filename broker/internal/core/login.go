@@ -1,11 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -14,7 +16,9 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -42,7 +46,12 @@ func (c *Core) startSecurity() {
 	}
 }
 
-// Identify names the holder of a connection's client certificate. A SASL login overrides it.
+// CertificateReplaced records that the brokers have a new certificate of some kind.
+func (c *Core) CertificateReplaced(kind string) {
+	c.emit(journal.Event{Kind: "certificate-replaced", Cause: "requested", Message: "the brokers now present a new certificate, which is " + kind})
+}
+
+// Identify names the holder of a connection's client certificate.
 func (conn *Conn) Identify(name string) {
 	conn.step(func(*Core) { conn.client.Principal = "User:" + name })
 }
@@ -64,7 +73,7 @@ func (l *login) admit(h wire.Header) error {
 }
 
 // closeIfUnauthenticated closes the connection of a client whose request interrupts its login, or comes after
-// connections.max.reauth.ms, and reports whether it did.
+// its session has ended, and reports whether it did.
 func (c *Core) closeIfUnauthenticated(call *Call) bool {
 	switch l, key := &call.conn.login, call.header.Key; {
 	case l.exchange != nil && key != kmsg.SASLAuthenticate:
@@ -72,7 +81,7 @@ func (c *Core) closeIfUnauthenticated(call *Call) bool {
 		c.loginFailed(call.conn, "interrupted", err)
 		call.finish(Outcome{Response: fault.Refusal(call.request, err, c.topicName), Close: true})
 	case l.expires != 0 && !l.pending && c.now.Wall() > l.expires && key != kmsg.SASLHandshake:
-		c.loginFailed(call.conn, "session-expired", errors.New("its session has outlived connections.max.reauth.ms"))
+		c.loginFailed(call.conn, "session-expired", errors.New("its session has outlived its token or connections.max.reauth.ms, and it has not logged in again"))
 		call.finish(Outcome{Close: true})
 	default:
 		return false
@@ -104,6 +113,9 @@ func (c *Core) saslHandshake(call *Call, req *kmsg.SASLHandshakeRequest) {
 		return
 	}
 	l.pending, l.mechanism, l.bare, l.exchange = true, req.Mechanism, req.Version == 0, c.users.Begin(req.Mechanism, call.conn.listener.PlainUsers)
+	if req.Mechanism == config.OAuthBearer {
+		l.exchange = &bearerExchange{exchange: oauth.Exchange{Validator: c.runner.validators[call.conn.listener.Name]}}
+	}
 	call.reply(resp)
 }
 
@@ -122,8 +134,8 @@ func (c *Core) saslAuthenticate(call *Call, req *kmsg.SASLAuthenticateRequest) {
 		return
 	}
 	resp.SASLAuthBytes, resp.ErrorMessage = answer, new("")
-	if !call.conn.login.pending {
-		resp.SessionLifetimeMillis = call.conn.sessionLifetime()
+	if l := &call.conn.login; !l.pending && l.expires != 0 {
+		resp.SessionLifetimeMillis = l.expires - c.now.Wall()
 	}
 	call.reply(resp)
 }
@@ -131,6 +143,7 @@ func (c *Core) saslAuthenticate(call *Call, req *kmsg.SASLAuthenticateRequest) {
 // HandleToken answers a bare SASL token. After an error, which has been logged,
 // the connection must close with no answer.
 func (conn *Conn) HandleToken(token []byte) (answer []byte, err error) {
+	conn.judgeToken(token)
 	if !conn.step(func(c *Core) { answer, err = c.stepLogin(conn, token) }) {
 		return nil, ErrClosed
 	}
@@ -143,27 +156,39 @@ func (c *Core) stepLogin(conn *Conn, token []byte) ([]byte, error) {
 	if user != "" && l.user != "" && user != l.user {
 		err = errors.New("a connection cannot change its user")
 	}
+	var verdict oauth.Verdict
+	if bearer, ok := l.exchange.(*bearerExchange); ok {
+		verdict = bearer.verdict
+	}
+	// A refused token is logged at once, since some clients leave without acknowledging that.
+	if cause := cmp.Or(verdict.Refusal, err); cause != nil && !verdict.Acknowledged {
+		c.loginFailed(conn, "bad-credentials", fmt.Errorf("%s: %w", l.mechanism, cause))
+	}
 	if err != nil {
-		c.loginFailed(conn, "bad-credentials", fmt.Errorf("%s: %w", l.mechanism, err))
 		return nil, err
 	}
 	if user != "" {
 		if l.user != "" {
 			l.renewed = c.now.Wall()
 		}
-		if lifetime := conn.sessionLifetime(); lifetime > 0 {
-			l.expires = c.now.Wall() + lifetime
-		}
+		l.expires = conn.sessionEnd(c.now.Wall(), verdict.Expires)
 		l.pending, l.exchange, l.user, conn.client.Principal = false, nil, user, "User:"+user
 	}
 	return answer, nil
 }
 
-// sessionLifetime is in milliseconds, and 0 for no end.
-func (conn *Conn) sessionLifetime() int64 {
+// sessionEnd returns when a login made now ends, in milliseconds, or 0 for never. As in SaslServerAuthenticator,
+// that is after connections.max.reauth.ms or at the expiry of its token, whichever comes first.
+func (conn *Conn) sessionEnd(now int64, tokenExpiry time.Time) (end int64) {
 	text, _ := conn.listener.Setting(conn.login.mechanism, "connections.max.reauth.ms")
 	ms, _ := strconv.ParseInt(text, 10, 64) // checked at start
-	return min(max(ms, 0), maxSkew.Milliseconds())
+	if ms > 0 {
+		end = now + min(ms, maxSkew.Milliseconds())
+	}
+	if expiry := tokenExpiry.UnixMilli(); !tokenExpiry.IsZero() && (end == 0 || expiry < end) {
+		end = max(expiry, now)
+	}
+	return end
 }
 
 // loginFailed leaves the user name out, since people paste passwords there.

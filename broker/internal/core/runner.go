@@ -13,6 +13,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/panics"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/config"
@@ -29,6 +30,8 @@ type Runner struct {
 	apis      map[kmsg.Key]api
 	clock     func() time.Time
 	journal   journal.Journal
+
+	validators map[string]oauth.Validator // by listener
 
 	inProgress   *inflight.Budget
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one

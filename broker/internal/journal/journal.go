@@ -23,7 +23,7 @@ const Kinds = `
 	rebalance-started rebalance-waiting rebalance-waited rebalance-completed partitions-released partitions-assigned
 	offset-rewound offsets-expired offsets-kept group-deleted limit-reached
 	producer-initialized transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
-	settings-changed setting-ignored feature-changed quota-changed authentication-failed credentials-changed acl-created acl-deleted access-denied
+	settings-changed setting-ignored feature-changed quota-changed authentication-failed certificate-replaced credentials-changed acl-created acl-deleted access-denied
 	client-left fault-added fault-hit fault-ended clock-advanced reset finding`
 
 // Event is one change of state, with its cause.

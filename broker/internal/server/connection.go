@@ -3,7 +3,6 @@ package server
 import (
 	"bufio"
 	"bytes"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -34,7 +33,7 @@ var errDisconnected = errors.New("disconnected")
 // connection moves one client's frames between its socket and the core.
 type connection struct {
 	server       *Server
-	tls          *tls.Config // nil for plaintext
+	tls          *listenerTLS // nil for plaintext
 	socket       net.Conn
 	in           *bufio.Reader
 	core         *core.Conn

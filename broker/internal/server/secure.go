@@ -51,7 +51,7 @@ func (c *connection) secure() error {
 	if c.server.maxIdle > 0 {
 		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.maxIdle))
 	}
-	secured := tls.Server(c.socket, c.tls)
+	secured := tls.Server(c.socket, c.tls.current.Load())
 	switch err := secured.Handshake(); {
 	case errors.As(err, &tls.RecordHeaderError{}):
 		return errors.New("this port speaks TLS, and the client does not: turn TLS on in the client")
@@ -60,8 +60,13 @@ func (c *connection) secure() error {
 	case err != nil:
 		return fmt.Errorf("the TLS handshake failed: %w", err)
 	}
-	if chain := secured.ConnectionState().PeerCertificates; len(chain) > 0 {
-		c.core.Identify(certs.Principal(chain[0]))
+	// With SASL the login names the principal, so no rule needs to match.
+	if chain := secured.ConnectionState().PeerCertificates; len(chain) > 0 && !c.tls.listener.Protocol.UsesSASL() {
+		name, err := c.tls.rules.Name(chain[0])
+		if err != nil {
+			return err
+		}
+		c.core.Identify(name)
 	}
 	c.socket, c.in = secured, bufio.NewReader(secured)
 	return nil

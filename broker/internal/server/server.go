@@ -3,7 +3,6 @@
 package server
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -27,15 +26,16 @@ type Server struct {
 	maxIdle time.Duration
 
 	ports   []*port // every broker's on the first listener, then on the next
+	secured []*listenerTLS
 	running sync.WaitGroup
 }
 
 // port is one listener of one broker.
 type port struct {
 	broker int32
-	index  int         // of the listener
-	tls    *tls.Config // nil for plaintext
-	guess  bool        // a neighbour is told the address it reached, whatever is advertised
+	index  int          // of the listener
+	tls    *listenerTLS // nil for plaintext
+	guess  bool         // a neighbour is told the address it reached, whatever is advertised
 
 	addr     *net.TCPAddr
 	listener *net.TCPListener // nil while shut
@@ -61,9 +61,12 @@ func Listen(opts config.Options, settings *config.Store) (*Server, error) {
 
 func (s *Server) listen(settings *config.Store, index int) error {
 	listener := settings.Listeners()[index]
-	secured, err := tlsConfig(listener)
+	secured, err := newListenerTLS(listener)
 	if err != nil {
 		return err
+	}
+	if secured != nil {
+		s.secured = append(s.secured, secured)
 	}
 	for i, address := range listener.Brokers {
 		broker := settings.FirstBroker() + int32(i)
