@@ -2,6 +2,7 @@ package clients
 
 import (
 	"flag"
+	"os"
 	"slices"
 	"strings"
 	"testing"
