@@ -1,6 +1,8 @@
 package core
 
 import (
+	"math/rand/v2"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -27,7 +29,9 @@ func (c *Core) answerFetch(f *fetching) {
 	if f.req.SessionEpoch == fetchsession.InitialEpoch {
 		broker := f.call.conn.broker
 		slots := int(c.settings.BrokerOn(broker).MaxIncrementalFetchSessionCacheSlots)
-		reply.opened = c.fetchSessions.Open(broker, f.req, count, slots, c.rand, c.now.Time)
+		// Not c.rand: how many sessions open depends on timing, which must change no topic id or member id.
+		random := rand.New(rand.NewPCG(uint64(c.runner.opts.Seed), uint64(c.runner.requests)))
+		reply.opened = c.fetchSessions.Open(broker, f.req, count, slots, random, c.now.Time)
 	}
 	for _, r := range f.reads {
 		c.answerRead(&reply, r)
