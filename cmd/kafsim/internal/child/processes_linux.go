@@ -27,6 +27,10 @@ func (s *supervisor) signalProcesses(signal syscall.Signal, daemonsToo bool) (fo
 	if !s.reap() {
 		return false
 	}
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		// /proc belongs to another PID namespace, so its ids would name the wrong processes.
+		return !s.ended && syscall.Kill(s.command, signal) == nil
+	}
 	session, _ := unix.Getsid(0)
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
