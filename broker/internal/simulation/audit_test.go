@@ -13,6 +13,7 @@ import (
 type ack struct {
 	topicPartition
 	offset int64
+	epoch  int32 // a late request can put the same record at the same offset in a later one
 	writer string
 	number uint64
 	at     time.Time
@@ -72,7 +73,7 @@ func (k *checker) justified(f audit.Finding) bool {
 func (k *checker) leaderHasAcked(tp topicPartition, f audit.Finding) bool {
 	r := k.leadersRecord(tp, f.Offsets[1])
 	return slices.ContainsFunc(k.acks, func(a ack) bool {
-		return a.topicPartition == tp && a.offset == r.offset && a.writer == r.writer && a.number == r.number && a.at.Before(f.Time)
+		return a.topicPartition == tp && a.offset == r.offset && a.epoch == r.leaderEpoch && a.writer == r.writer && a.number == r.number && a.at.Before(f.Time)
 	})
 }
 

@@ -174,7 +174,7 @@ func (p *producer) send(b *pending) int16 {
 		}
 	}
 	if result.ErrorCode == 0 && p.acks == acksLeader {
-		p.check.acks = append(p.check.acks, ack{b.topicPartition, result.BaseOffset + int64(b.last-b.first), b.writer, b.last, p.now})
+		p.check.acks = append(p.check.acks, ack{b.topicPartition, result.BaseOffset + int64(b.last-b.first), p.leaders[b.topicPartition].epoch, b.writer, b.last, p.now})
 	}
 	return result.ErrorCode
 }
