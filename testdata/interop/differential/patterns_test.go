@@ -40,7 +40,7 @@ func patterns() []string {
 			all = append(all, `\p{`+name+`}`, `\p{`+strings.ToLower(name)+`}`, `\p{Is`+name+`}`)
 		}
 	}
-	all = append(all, `(a{100}){100}`, `(a{0,40}){40}`, `((a|b){1,40}){1,40}b`, `(a{0,40}){30,}b`, `((a{0,11}){10,11}){10,}`, `(a{40}){40}?`, `(a{40}){40}*`, `(?P<n>a)(?P<n>b)`, `(?<n>a)|(?<n>b)`)
+	all = append(all, `(a{100}){100}`, `(a{0,40}){40}`, `((a|b){1,40}){1,40}b`, `(a{0,40}){30,}b`, `((a{0,11}){10,11}){10,}`, `a{40}{40}`, `[a[:]`, `(a{40}){40}?`, `(a{40}){40}*`, `(?P<n>a)(?P<n>b)`, `(?<n>a)|(?<n>b)`)
 	random := newRand()
 	for range *cases {
 		var pattern strings.Builder

@@ -41,6 +41,8 @@ type translator struct {
 	last    operand   // empty where a repeat has nothing to apply to
 	names   map[string]bool
 	maxSize int
+	// repeatEnd is the length of the output after the latest repeat.
+	repeatEnd int
 }
 
 // Translate returns pattern in Go's syntax, with no capturing group. It may have
@@ -74,7 +76,12 @@ func (t *translator) next() error {
 	case c == '*' || c == '+' || c == '?':
 		t.last.size++
 		t.keep(1)
+		t.repeatEnd = len(t.out)
 	case c == '{' && countedRepeat.MatchString(t.rest):
+		if t.repeatEnd == len(t.out) {
+			return fmt.Errorf("%.40s has nothing to repeat", countedRepeat.FindString(t.rest))
+		}
+		defer func() { t.repeatEnd = len(t.out) }()
 		return t.repeat()
 	case c == '{' && (strings.IndexAny(t.rest[:min(2, len(t.rest))], "*+?") == 1 || countedRepeat.MatchString(t.rest[1:])):
 		return errors.New("RE2/J cannot repeat a { unless it is escaped")
@@ -192,7 +199,9 @@ func (t *translator) class() error {
 		t.keep(1)
 	}
 	for first := true; t.rest != "" && (first || t.rest[0] != ']'); first = false {
-		if named := namedClass.FindString(t.rest); named != "" {
+		if strings.HasPrefix(t.rest, "[:]") {
+			return errors.New("[:] names no class")
+		} else if named := namedClass.FindString(t.rest); named != "" {
 			t.keep(len(named))
 		} else if err := t.characterOrRange(); err != nil {
 			return err
