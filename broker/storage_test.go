@@ -185,3 +185,21 @@ func BenchmarkIdlePartitions(b *testing.B) {
 		}
 	}
 }
+
+func TestWithNoCleanerThreadNothingIsCompacted(t *testing.T) {
+	for threads, want := range map[string]bool{"0": false, "1": true} {
+		c, _ := withTopic(t, config.Options{Settings: map[string]string{"log.cleaner.threads": threads}},
+			map[string]string{"cleanup.policy": "compact", "segment.index.bytes": "12"})
+		client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.DefaultProduceTopic("t"))
+		must(t, err)
+		defer client.Close()
+		for range 4 {
+			must(t, client.ProduceSync(t.Context(), kgo.KeyStringRecord("k", "v")).FirstErr())
+		}
+		before := partitionOf(t, c, "t", 0).Replicas[0].SizeBytes
+		must(t, c.AdvanceClock(time.Minute))
+		if after := partitionOf(t, c, "t", 0).Replicas[0].SizeBytes; (after < before) != want {
+			t.Errorf("with %s threads, %d bytes became %d", threads, before, after)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -116,7 +117,7 @@ func (s *Store) checkTogether(id int32) error {
 	if err := s.checkHeartbeats(nil); err != nil {
 		return fmt.Errorf("group.%w", err)
 	}
-	return s.checkCompactionLags(id, nil)
+	return cmp.Or(s.checkCompactionLags(id, nil), s.checkCordonedDirs(id), s.checkConnectionsPerIP(id))
 }
 
 // CheckTopicName applies Kafka's rule for the name of a topic.
@@ -129,7 +130,7 @@ func CheckTopicName(name string) error {
 	case name == "" || name == "." || name == "..":
 		return fmt.Errorf("a topic cannot be named %q", name)
 	case len(name) > longest:
-		return fmt.Errorf("a topic name has at most %d characters, not %d: %q", longest, len(name), name)
+		return fmt.Errorf("a topic name has at most %d characters, not %d", longest, len(name))
 	case strings.ContainsFunc(name, illegal):
 		return fmt.Errorf("topic name %q may hold only ASCII letters, digits, '.', '_' and '-'", name)
 	}

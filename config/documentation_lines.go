@@ -24,6 +24,13 @@ var topicLines = map[string]string{
 	"segment.bytes":                   "The size at which a new segment starts. Retention and compaction work on whole segments.",
 	"segment.ms":                      "The span of time after which a write starts a new segment.",
 	"unclean.leader.election.enable":  "Whether a replica that is out of sync may become leader, which loses records.",
+
+	"follower.replication.throttled.replicas": "The PARTITION:BROKER replicas, or * for all, whose copying follower.replication.throttled.rate limits.",
+	"index.interval.bytes":                    "The bytes of records for each entry in a segment's indexes.",
+	"leader.replication.throttled.replicas":   "The PARTITION:BROKER replicas, or * for all, whose sending leader.replication.throttled.rate limits.",
+	"message.timestamp.difference.max.ms":     "How far a record's timestamp may be from the broker's clock, where no newer setting says.",
+	"segment.index.bytes":                     "The size of a segment's indexes. A new segment starts when one is full.",
+	"segment.jitter.ms":                       "The most by which a segment rolls earlier than segment.ms.",
 }
 
 var groupLines = map[string]string{
@@ -44,7 +51,24 @@ var brokerLines = map[string]string{
 	"replica.lag.time.max.ms":                 "How long a follower may be behind before it leaves the ISR.",
 	"replica.selector.class":                  "With the rack-aware selector, consumers are sent to a replica in their own rack.",
 
+	// Placement, elections and throttles.
+	"broker.rack":                                    "The broker's rack. A partition's replicas are spread over racks.",
+	"controlled.shutdown.enable":                     "Whether a stopping broker hands over what it leads, or leaves that to its session's timeout.",
+	"cordoned.log.dirs":                              "The directories, or * for all, that take no new replicas.",
+	"follower.replication.throttled.rate":            "The bytes a second that a broker's throttled followers may receive while outside the ISR.",
+	"leader.replication.throttled.rate":              "The bytes a second that a broker's throttled leaders may send to followers outside the ISR.",
+	"replica.alter.log.dirs.io.max.bytes.per.second": "The rate at which a replica moves to another directory of its broker.",
+	"replica.fetch.max.bytes":                        "The bytes of one partition that a throttled follower copies at a time.",
+	"replica.fetch.response.max.bytes":               "The bytes of all partitions that a throttled follower copies at a time.",
+	"replication.quota.window.num":                   "The number of windows over which throttled replication is measured.",
+	"replication.quota.window.size.seconds":          "The length of each window over which throttled replication is measured.",
+	"unclean.leader.election.interval.ms":            "How often the controller looks for leaderless partitions that now allow an unclean election.",
+
 	// Logs.
+	"log.cleaner.threads":                      "With 0, compaction does not run.",
+	"log.dir":                                  "Stands for log.dirs if that is not set.",
+	"log.dirs":                                 "The directories in which a broker reports its replicas. Nothing is written to them.",
+	"log.initial.task.delay.ms":                "How long after the start retention first looks for segments to delete.",
 	"log.cleaner.backoff.ms":                   "How often compaction looks for work.",
 	"log.cleaner.enable":                       "Whether compaction runs at all.",
 	"log.retention.check.interval.ms":          "How often retention looks for segments to delete.",
@@ -56,6 +80,9 @@ var brokerLines = map[string]string{
 	"controller.quota.window.num":               "The number of windows over which controller_mutation_rate is measured.",
 	"controller.quota.window.size.seconds":      "The length of each window over which controller_mutation_rate is measured.",
 	"fetch.max.bytes":                           "The most record bytes in one Fetch reply, unless its first batch is larger.",
+	"max.connection.creation.rate":              "The new connections a second above which a broker is slow to accept them.",
+	"max.connections.per.ip":                    "The most connections that a broker takes from one address.",
+	"max.connections.per.ip.overrides":          "HOST:COUNT pairs that replace max.connections.per.ip for those hosts.",
 	"max.connections":                           "The most connections that a broker serves at once.",
 	"max.incremental.fetch.session.cache.slots": "The most fetch sessions that a broker keeps.",
 	"max.request.partition.size.limit":          "The most partitions in one page of DescribeTopicPartitions.",

@@ -22,7 +22,11 @@ func tagged[T Broker | Topic | Group]() map[string]bool {
 }
 
 var (
-	effectiveTopicSettings = sync.OnceValue(tagged[Topic])
+	effectiveTopicSettings = sync.OnceValue(func() map[string]bool {
+		names := tagged[Topic]()
+		names[smallSegments], names[timestampDifference] = true, true
+		return names
+	})
 	effectiveGroupSettings = sync.OnceValue(tagged[Group])
 	// effectiveLogSettings holds the broker settings that supply a topic's.
 	effectiveLogSettings = sync.OnceValue(func() map[string]bool {
@@ -38,6 +42,7 @@ var (
 	})
 	effectiveBrokerSettings = sync.OnceValue(func() map[string]bool {
 		names := tagged[Broker]()
+		names["broker.rack"], names["controlled.shutdown.enable"], names["log.dir"] = true, true, true
 		maps.Copy(names, effectiveLogSettings())
 		for name := range effectiveGroupSettings() {
 			names["group."+name] = true
@@ -48,13 +53,14 @@ var (
 	})
 )
 
-func topicHasEffect(name string) bool  { return effectiveTopicSettings()[name] || name == smallSegments }
+func topicHasEffect(name string) bool  { return effectiveTopicSettings()[name] }
 func groupHasEffect(name string) bool  { return effectiveGroupSettings()[name] }
 func brokerHasEffect(name string) bool { return effectiveBrokerSettings()[name] }
 
 // oneOfSeveralHasEffect reports whether a broker can differ from the others in a setting.
 func oneOfSeveralHasEffect(name string) bool {
-	return effectiveLogSettings()[name] || name == "max.connections" || name == "transaction.partition.verification.enable"
+	return effectiveLogSettings()[name] || isThrottle(name) || strings.HasPrefix(name, "max.connection") ||
+		name == "cordoned.log.dirs" || name == "transaction.partition.verification.enable"
 }
 
 // maxNoticed bounds the names remembered as logged, since clients may invent broker settings.

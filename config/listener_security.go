@@ -216,5 +216,8 @@ func (s *Store) hasEffectAtStart(name string) bool {
 	case "node.id", "broker.id", protocolMap, "controller.listener.names", "inter.broker.listener.name":
 		return true
 	}
+	if isThrottle(name) || s.release.brokers().find(baseName(name)) == nil {
+		return false
+	}
 	return brokerHasEffect(name) || slices.ContainsFunc(s.listeners, func(l *BrokerListener) bool { return l.reads(name) })
 }

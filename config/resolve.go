@@ -76,6 +76,9 @@ func (o *Options) fillDefaults() {
 	o.Host = cmp.Or(o.Host, "127.0.0.1")
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
 	o.OnFull = cmp.Or(o.OnFull, Refuse)
+	if rack := trim(o.Settings["broker.rack"]); rack != "" && len(o.Racks) == 0 {
+		o.Racks = []string{rack}
+	}
 	o.Seed = cmp.Or(o.Seed, 1+rand.Int64N(math.MaxInt32))
 	o.TLS.fillDefaults()
 	if o.Container && len(o.Listeners) == 0 {

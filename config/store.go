@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -73,8 +74,9 @@ func (s *Store) BrokerOn(id int32) *Broker {
 	id = s.viewer(id)
 	b := s.cache.brokers[id]
 	if b == nil {
-		b = fill[Broker](func(name string) string { return s.brokerValue(id, name) })
-		b.Quick = s.quick
+		b = fill[Broker](func(name string) string { return s.valueInForce(id, name) })
+		b.Quick, b.LogDirs = s.quick, s.logDirs()
+		b.NoControlledShutdown = s.brokerValue(id, "controlled.shutdown.enable") == "false"
 		s.cache.brokers[id] = b
 	}
 	return b
@@ -217,6 +219,26 @@ func (s *Store) brokerValue(id int32, name string) string {
 	return s.release.brokerRow(name).first(name, s.brokers[id], s.brokers[AllBrokers], s.static)
 }
 
+// valueInForce is brokerValue, but for the settings that do not act as DescribeConfigs shows them.
+func (s *Store) valueInForce(id int32, name string) string {
+	if isThrottle(name) {
+		return s.release.brokerRow(name).first(name, s.brokers[id], s.brokers[AllBrokers])
+	}
+	if _, given := s.static[name]; s.quick && !given && slices.Contains(skippedWaits, name) {
+		return "0"
+	}
+	return s.brokerValue(id, name)
+}
+
+// isThrottle reports whether a setting is one of the rates that BrokerConfigHandler reads only when they are set at run time.
+func isThrottle(name string) bool {
+	row := brokerSettings.find(name)
+	return row != nil && row.is(dynamic) && row.is(undeclared)
+}
+
+// skippedWaits count as 0 under the quick defaults, unless they are given.
+var skippedWaits = []string{"log.initial.task.delay.ms", "unclean.leader.election.interval.ms"}
+
 // first returns the value of name in the first layer that has it, or else the default.
 func (s *setting) first(name string, layers ...map[string]string) string {
 	for _, layer := range layers {
@@ -259,11 +281,19 @@ func (s *Store) resolveTopic(broker int32, overrides map[string]string) *Topic {
 	if size := s.topicValue(broker, overrides, smallSegments); size != null {
 		t.SegmentBytes = int32(toInt(size))
 	}
+	for _, bound := range []*int64{&t.MessageTimestampBeforeMaxMs, &t.MessageTimestampAfterMaxMs} {
+		if s.release == Kafka39 && *bound == math.MaxInt64 {
+			*bound = toInt(s.topicValue(broker, overrides, timestampDifference))
+		}
+	}
 	return t
 }
 
 // smallSegments is Kafka's way round the 1 MiB minimum of segment.bytes.
 const smallSegments = "internal.segment.bytes"
+
+// timestampDifference stands, in Kafka 3.9, for whichever of the two newer bounds on timestamps is not set.
+const timestampDifference = "message.timestamp.difference.max.ms"
 
 // fill builds a snapshot, asking value for the setting in each field's tag.
 func fill[T Broker | Topic | Group](value func(name string) string) *T {

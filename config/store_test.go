@@ -109,13 +109,13 @@ func TestBadOptionsAreRefused(t *testing.T) {
 }
 
 func TestInertSettingsAreNamedOnce(t *testing.T) {
-	s := mustStore(t, Options{Settings: map[string]string{"log.dirs": "/data", "node.id": "1", "num.io.threads": "1", "log.retention.hours": "1"}})
+	s := mustStore(t, Options{Settings: map[string]string{"background.threads": "2", "node.id": "1", "num.io.threads": "1", "log.retention.hours": "1"}})
 	for _, topic := range []string{"a", "b"} {
 		if err := s.SetTopic(topic, map[string]string{"flush.ms": "1", "retention.ms": "1"}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	want := []string{`these broker settings have no effect: "log.dirs, num.io.threads"`, `these topic settings have no effect: "flush.ms"`}
+	want := []string{`these broker settings have no effect: "background.threads, num.io.threads"`, `these topic settings have no effect: "flush.ms"`}
 	if got := s.Notices(); !slices.Equal(got, want) || len(s.Notices()) > 0 {
 		t.Errorf("got %q", got)
 	}

@@ -26,6 +26,13 @@ type Topic struct {
 	SegmentBytes                int32    `kafka:"segment.bytes"`
 	SegmentMs                   int64    `kafka:"segment.ms"`
 	UncleanLeaderElectionEnable bool     `kafka:"unclean.leader.election.enable"`
+
+	IndexIntervalBytes int32 `kafka:"index.interval.bytes"`
+	SegmentIndexBytes  int32 `kafka:"segment.index.bytes"`
+	SegmentJitterMs    int64 `kafka:"segment.jitter.ms"`
+
+	FollowerReplicationThrottledReplicas []string `kafka:"follower.replication.throttled.replicas"`
+	LeaderReplicationThrottledReplicas   []string `kafka:"leader.replication.throttled.replicas"`
 }
 
 // Group holds the settings of one consumer group.
@@ -64,6 +71,26 @@ type Broker struct {
 	ReplicaLagTimeMaxMs                  int64  `kafka:"replica.lag.time.max.ms"`
 	ReplicaSelectorClass                 string `kafka:"replica.selector.class"`
 	SocketRequestMaxBytes                int32  `kafka:"socket.request.max.bytes"`
+
+	// NoControlledShutdown is controlled.shutdown.enable=false.
+	NoControlledShutdown bool
+	CordonedLogDirs      []string `kafka:"cordoned.log.dirs"`
+	LogCleanerThreads    int32    `kafka:"log.cleaner.threads"`
+	// LogDirs falls back to log.dir, and is never empty.
+	LogDirs                         []string `kafka:"log.dirs"`
+	LogInitialTaskDelayMs           int64    `kafka:"log.initial.task.delay.ms"`
+	MaxConnectionCreationRate       int32    `kafka:"max.connection.creation.rate"`
+	MaxConnectionsPerIP             int32    `kafka:"max.connections.per.ip"`
+	MaxConnectionsPerIPOverrides    string   `kafka:"max.connections.per.ip.overrides"`
+	UncleanLeaderElectionIntervalMs int64    `kafka:"unclean.leader.election.interval.ms"`
+
+	FollowerReplicationThrottledRate       int64 `kafka:"follower.replication.throttled.rate"`
+	LeaderReplicationThrottledRate         int64 `kafka:"leader.replication.throttled.rate"`
+	ReplicaAlterLogDirsIOMaxBytesPerSecond int64 `kafka:"replica.alter.log.dirs.io.max.bytes.per.second"`
+	ReplicaFetchMaxBytes                   int32 `kafka:"replica.fetch.max.bytes"`
+	ReplicaFetchResponseMaxBytes           int32 `kafka:"replica.fetch.response.max.bytes"`
+	ReplicationQuotaWindowNum              int32 `kafka:"replication.quota.window.num"`
+	ReplicationQuotaWindowSizeSeconds      int32 `kafka:"replication.quota.window.size.seconds"`
 
 	GroupConsumerAssignors              []string `kafka:"group.consumer.assignors"`
 	GroupConsumerMaxSize                int32    `kafka:"group.consumer.max.size"`

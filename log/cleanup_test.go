@@ -159,3 +159,18 @@ func TestCompactionIsRefusedByAnotherHistory(t *testing.T) {
 	equal(t, "installed", f.Compact(c), false)
 	equal(t, "log", len(slices.Collect(f.Batches(0, 2))), 2)
 }
+
+func TestJitterSpreadsRollsBelowSegmentMs(t *testing.T) {
+	f := newFixture(t)
+	f.cfg.SegmentMs, f.cfg.SegmentJitterMs = 100, 50
+	for ms := range int64(3000) {
+		f.produce(newDraft("a").at(start.UnixMilli() + ms))
+	}
+	var spans []int64
+	for i := range len(f.segments) - 1 {
+		spans = append(spans, f.segmentEnd(i)-f.segments[i].base)
+	}
+	if shortest, longest := slices.Min(spans), slices.Max(spans); shortest <= 50 || longest > 101 || longest-shortest < 25 {
+		t.Errorf("segments span %v ms", spans)
+	}
+}

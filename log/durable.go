@@ -38,12 +38,26 @@ type DurablePosition struct {
 
 // DurableSegment is a segment in a [Durable].
 type DurableSegment struct {
-	Base     int64 `cbor:"1,keyasint,omitzero"`
-	Size     int64 `cbor:"2,keyasint,omitzero"`
-	First    int64 `cbor:"3,keyasint,omitzero"`
-	Newest   int64 `cbor:"4,keyasint,omitzero"`
-	Created  int64 `cbor:"5,keyasint,omitzero"`
-	Modified int64 `cbor:"6,keyasint,omitzero"`
+	Base     int64        `cbor:"1,keyasint,omitzero"`
+	Size     int64        `cbor:"2,keyasint,omitzero"`
+	First    int64        `cbor:"3,keyasint,omitzero"`
+	Newest   int64        `cbor:"4,keyasint,omitzero"`
+	Created  int64        `cbor:"5,keyasint,omitzero"`
+	Modified int64        `cbor:"6,keyasint,omitzero"`
+	Index    DurableIndex `cbor:"7,keyasint,omitzero"`
+}
+
+// DurableIndex says how full the indexes of a [DurableSegment] are.
+type DurableIndex struct {
+	// MaxBytes and Interval are the settings at the segment's first write. Zero MaxBytes is no limit.
+	MaxBytes int32 `cbor:"1,keyasint,omitzero"`
+	Interval int32 `cbor:"2,keyasint,omitzero"`
+	// Offsets and Times count the entries.
+	Offsets int32 `cbor:"3,keyasint,omitzero"`
+	Times   int32 `cbor:"4,keyasint,omitzero"`
+	// Unindexed counts the bytes since the last entry, and NewerTime says that the greatest timestamp has risen since.
+	Unindexed int32 `cbor:"5,keyasint,omitzero"`
+	NewerTime bool  `cbor:"6,keyasint,omitzero"`
 }
 
 // DurableEpoch is the offset at which a leader epoch begins.
@@ -118,7 +132,7 @@ func (l *Log) Export() Durable {
 	d := Durable{
 		Start: l.start, End: l.end, HighWatermark: l.highWatermark, FirstDirty: l.firstDirty, Batches: len(l.entries),
 		Segments: convert(l.segments, func(s segment) DurableSegment {
-			return DurableSegment{s.base, s.size, s.first, s.newest, s.created, s.modified}
+			return DurableSegment{s.base, s.size, s.first, s.newest, s.created, s.modified, DurableIndex(s.index)}
 		}),
 		Epochs: convert(l.epochs, func(e epochStart) DurableEpoch { return DurableEpoch{e.epoch, e.offset} }),
 		ProducerSnapshots: convert(l.snapshots, func(s snapshot) DurableProducerSnapshot {
@@ -196,7 +210,7 @@ func Restore(arena *Arena, d Durable, batches []*Batch) (*Log, error) {
 		start: d.Start, end: d.End, highWatermark: d.HighWatermark, firstDirty: d.FirstDirty,
 		entries: make([]entry, 0, len(batches)),
 		segments: convert(d.Segments, func(s DurableSegment) segment {
-			return segment{base: s.Base, size: s.Size, first: s.First, newest: s.Newest, created: s.Created, modified: s.Modified}
+			return segment{base: s.Base, size: s.Size, first: s.First, newest: s.Newest, created: s.Created, modified: s.Modified, index: index(s.Index)}
 		}),
 		epochs: convert(d.Epochs, func(e DurableEpoch) epochStart { return epochStart{e.Epoch, e.Offset} }),
 		snapshots: convert(d.ProducerSnapshots, func(s DurableProducerSnapshot) snapshot {

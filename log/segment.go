@@ -1,6 +1,7 @@
 package log
 
 import (
+	"math/bits"
 	"sort"
 
 	"github.com/kafsim/kafsim/config"
@@ -15,6 +16,7 @@ type segment struct {
 	// The stamp of the first batch, and the greatest of any. Negative if they have no timestamp.
 	first, newest     int64
 	created, modified int64
+	index             index
 }
 
 func newSegment(base int64) segment {
@@ -26,6 +28,7 @@ func (s *segment) add(b *Batch) {
 	if s.size == 0 {
 		s.first = clusterTimestamp
 	}
+	s.index.add(len(b.data), clusterTimestamp > s.newest)
 	s.newest = max(s.newest, clusterTimestamp)
 	s.size += int64(len(b.data))
 }
@@ -33,6 +36,7 @@ func (s *segment) add(b *Batch) {
 // recount derives the segment's size and stamps from the entries that it now holds.
 func (s *segment) recount(entries []entry) {
 	s.size, s.first, s.newest = 0, noTimestamp, noTimestamp
+	s.index = index{MaxBytes: s.index.MaxBytes, Interval: s.index.Interval}
 	for i := range entries {
 		s.add(entries[i].batch)
 	}
@@ -77,17 +81,32 @@ func (l *Log) segmentEnd(i int) int64 {
 func (l *Log) rollFor(b *Batch, cfg *config.Topic, nowMs int64) {
 	s := l.active()
 	if s.size == 0 {
-		s.created = nowMs
+		s.created, s.index = nowMs, newIndex(cfg)
 		return
 	}
 	waited := nowMs - s.created
 	if s.first >= 0 {
 		waited = b.clusterTimestamp() - s.first
 	}
-	if s.size+int64(len(b.data)) > int64(cfg.SegmentBytes) || waited > cfg.SegmentMs {
+	if s.size+int64(len(b.data)) > int64(cfg.SegmentBytes) || waited > cfg.SegmentMs-l.jitter(cfg) || s.index.full() {
 		l.roll()
-		l.active().created = nowMs
+		l.active().created, l.active().index = nowMs, newIndex(cfg)
 	}
+}
+
+// jitter returns by how much the active segment rolls before segment.ms. Kafka draws that at
+// random. Here it is a hash of the first batch's place in the order of arrival, so that a run repeats.
+func (l *Log) jitter(cfg *config.Topic) int64 {
+	if cfg.SegmentJitterMs <= 0 {
+		return 0
+	}
+	entries := l.between(l.active().base, l.end)
+	if len(entries) == 0 {
+		return 0
+	}
+	const goldenRatio = 0x9e3779b97f4a7c15
+	jitter, _ := bits.Mul64(uint64(entries[0].batch.serial)*goldenRatio, uint64(min(cfg.SegmentJitterMs, cfg.SegmentMs)))
+	return int64(jitter)
 }
 
 // RollAbove starts a new segment if the active one holds more than size bytes.

@@ -38,6 +38,9 @@ type Broker struct {
 	// Paused and Lag hold back the follower replicas on this broker.
 	Paused bool
 	Lag    time.Duration
+
+	sent, received meter       // of throttled replicas
+	replicasIn     map[int]int // by log directory
 }
 
 // Brokers returns all brokers in order of id.
@@ -60,9 +63,11 @@ func (c *Cluster) Kill(b *Broker, now wire.Now) {
 	}
 }
 
-// Stop shuts a running broker down cleanly: it hands over what it leads first.
+// Stop shuts a running broker down cleanly. With controlled.shutdown.enable it hands over what it leads first.
 func (c *Cluster) Stop(b *Broker, now wire.Now) {
-	c.fence(b, causeBrokerStopped, now)
+	if !c.opts.Settings.Broker().NoControlledShutdown {
+		c.fence(b, causeBrokerStopped, now)
+	}
 	c.setState(b, Stopped, now)
 }
 

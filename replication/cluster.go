@@ -81,6 +81,17 @@ func New(opts Options, now time.Time) *Cluster {
 	return c
 }
 
+// Started returns when the cluster began.
+func (c *Cluster) Started() time.Time { return c.started }
+
+// settingsOn returns one broker's settings, if the Settings can tell brokers apart.
+func (c *Cluster) settingsOn(broker int32) *config.Broker {
+	if store, ok := c.opts.Settings.(interface{ BrokerOn(int32) *config.Broker }); ok {
+		return store.BrokerOn(broker)
+	}
+	return c.opts.Settings.Broker()
+}
+
 // TakeEvents returns what happened since the last call, in order.
 func (c *Cluster) TakeEvents() []Event {
 	events := c.events

@@ -52,7 +52,8 @@ type DurablePartition struct {
 	Removing    []int32 `cbor:"8,keyasint,omitzero"`
 	RebalanceAt int64   `cbor:"9,keyasint,omitzero"`
 	// Replicas are in the order of the assignment.
-	Replicas []DurableReplica `cbor:"10,keyasint,omitzero"`
+	Replicas       []DurableReplica `cbor:"10,keyasint,omitzero"`
+	UncleanCheckAt int64            `cbor:"11,keyasint,omitzero"`
 }
 
 // DurableReplica is a [Replica] in a [DurablePartition].
@@ -63,6 +64,9 @@ type DurableReplica struct {
 	CaughtUp  int64            `cbor:"4,keyasint,omitzero"`
 	InTransit []DurableTransit `cbor:"5,keyasint,omitzero"`
 	KeepsPace bool             `cbor:"6,keyasint,omitzero"`
+	// Dir is an index into log.dirs. A replica that is moving is saved as having arrived.
+	Dir            int   `cbor:"7,keyasint,omitzero"`
+	ThrottledUntil int64 `cbor:"8,keyasint,omitzero"`
 }
 
 // DurableTransit is a stretch of the leader's log on its way to a slow follower.
@@ -92,10 +96,14 @@ func (p *Partition) Export() DurablePartition {
 	d := DurablePartition{
 		Leader: p.Leader, LeaderEpoch: p.LeaderEpoch, EpochStart: p.EpochStart, LastLeader: p.LastLeader,
 		ISR: p.ISR, ELR: p.ELR, Adding: p.Adding, Removing: p.Removing, RebalanceAt: toNanos(p.rebalanceAt),
-		Replicas: make([]DurableReplica, len(p.replicas)),
+		Replicas: make([]DurableReplica, len(p.replicas)), UncleanCheckAt: toNanos(p.uncleanCheckAt),
 	}
 	for i, r := range p.replicas {
 		d.Replicas[i] = DurableReplica{Broker: r.Broker.ID, Log: r.Log.Export(), Fetched: r.fetched, CaughtUp: toNanos(r.caughtUp), KeepsPace: r.keepsPace}
+		d.Replicas[i].Dir, d.Replicas[i].ThrottledUntil = r.dir, toNanos(r.throttledUntil)
+		if r.move != nil {
+			d.Replicas[i].Dir = r.move.to
+		}
 		for _, t := range r.inTransit {
 			d.Replicas[i].InTransit = append(d.Replicas[i].InTransit, DurableTransit{Written: toNanos(t.written), End: t.end})
 		}
@@ -170,6 +178,7 @@ func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) err
 		Topic: t, Index: int32(len(t.Partitions)),
 		Leader: d.Leader, LeaderEpoch: d.LeaderEpoch, EpochStart: d.EpochStart, LastLeader: d.LastLeader,
 		ISR: d.ISR, ELR: d.ELR, Adding: d.Adding, Removing: d.Removing, rebalanceAt: fromNanos(d.RebalanceAt),
+		uncleanCheckAt: fromNanos(d.UncleanCheckAt),
 	}
 	for _, r := range d.Replicas {
 		p.Assignment = append(p.Assignment, r.Broker)
@@ -188,6 +197,8 @@ func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) err
 			return err
 		}
 		r := &Replica{Broker: c.Broker(saved.Broker), Log: l, fetched: saved.Fetched, caughtUp: fromNanos(saved.CaughtUp), keepsPace: saved.KeepsPace}
+		r.throttledUntil = fromNanos(saved.ThrottledUntil)
+		r.enterDir(max(saved.Dir, 0) % max(len(c.settingsOn(saved.Broker).LogDirs), 1))
 		for _, t := range saved.InTransit {
 			r.inTransit = append(r.inTransit, transit{written: fromNanos(t.Written), end: t.End})
 		}

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -55,6 +56,7 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	if from := p.Leader; leader != from || lostReplica {
 		p.Leader = leader
 		p.LeaderEpoch++
+		p.uncleanCheckAt = time.Time{}
 		p.beginEpoch(now)
 		if leader != from {
 			p.LastLeader = NoLeader

@@ -29,6 +29,12 @@ type Replica struct {
 	inTransit []transit
 	// keepsPace says that a slow follower has received all that its leader had one lag ago.
 	keepsPace bool
+
+	// throttledUntil is when a follower that a throttle holds back may fetch again, and otherwise zero.
+	throttledUntil, lastThrottledFetch time.Time
+
+	dir  int
+	move *move
 }
 
 // transit is a stretch of the leader's log on its way to a slow follower.
@@ -89,7 +95,7 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 	if r.Broker.Lag > 0 {
 		upTo = r.arrived(upTo, now)
 	}
-	r.Log.Follow(leader, upTo, p.Config(), now)
+	r.Log.Follow(leader, p.throttled(r, leader, upTo, now), p.Config(), now)
 	// Every fetch carries the high watermark: joining the ISR may make this follower the leader at once.
 	r.Log.SetHighWatermark(leader.HighWatermark())
 	r.fetched = r.Log.EndOffset()

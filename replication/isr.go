@@ -74,20 +74,27 @@ func (p *Partition) shrinkAt() (at time.Time) {
 // Deadline returns when Expire next has work, or zero.
 func (p *Partition) Deadline() time.Time {
 	if !p.Available() {
-		return time.Time{}
+		return p.uncleanCheckAt
 	}
 	next := earliest(p.rebalanceAt, p.shrinkAt())
 	for _, r := range p.replicas {
 		if len(r.inTransit) > 0 && p.fetching(r) {
 			next = earliest(next, r.inTransit[0].written.Add(r.Broker.Lag))
 		}
+		if !r.throttledUntil.IsZero() && p.fetching(r) {
+			next = earliest(next, r.throttledUntil)
+		}
 	}
 	return next
 }
 
-// Expire does what is due: slow followers fetch, lagging ones leave the ISR, and
-// the preferred replica takes its leadership back.
+// Expire does what is due: slow and throttled followers fetch, lagging ones
+// leave the ISR, and the controller's periodic elections take place.
 func (p *Partition) Expire(now wire.Now) {
+	if due(p.uncleanCheckAt, now) {
+		p.uncleanCheckAt = time.Time{}
+		p.change(p.proposal(), causeConfigChanged, now)
+	}
 	p.replicate(now)
 	if !p.Available() {
 		return
@@ -114,9 +121,14 @@ func (p *Partition) scheduleRebalance(now wire.Now) {
 	if p.Leader == preferred || !slices.Contains(p.ISR, preferred) || !c.opts.Settings.Broker().AutoLeaderRebalanceEnable {
 		p.rebalanceAt = time.Time{}
 	} else if p.rebalanceAt.IsZero() {
-		interval := millis(min(c.opts.Settings.Broker().LeaderImbalanceCheckIntervalSeconds, 1<<40) * 1000)
-		p.rebalanceAt = now.Add(interval - now.Sub(c.started)%interval)
+		p.rebalanceAt = c.nextCheck(min(c.opts.Settings.Broker().LeaderImbalanceCheckIntervalSeconds, 1<<40)*1000, now)
 	}
+}
+
+// nextCheck returns when the controller next runs a task that it runs at this interval.
+func (c *Cluster) nextCheck(intervalMs int64, now wire.Now) time.Time {
+	interval := millis(intervalMs)
+	return now.Add(interval - now.Sub(c.started)%interval)
 }
 
 func due(deadline time.Time, now wire.Now) bool { return !deadline.IsZero() && !now.Before(deadline) }

@@ -37,6 +37,8 @@ type Partition struct {
 	replicas    []*Replica // in the order of Assignment
 	rebalanceAt time.Time
 	marked      bool
+	// uncleanCheckAt is when the controller will notice that a leaderless partition now allows an unclean election.
+	uncleanCheckAt time.Time
 }
 
 func newPartition(t *Topic, index int32, assignment []int32, now wire.Now) *Partition {
@@ -143,11 +145,13 @@ func (p *Partition) setReplicas(assignment []int32) {
 		replicas[i] = p.Replica(id)
 		if replicas[i] == nil {
 			replicas[i] = &Replica{Broker: c.Broker(id), Log: log.New(c.opts.Arena), fetched: unknownOffset}
+			replicas[i].enterDir(c.emptiestDir(c.Broker(id)))
 		}
 	}
 	for _, r := range p.replicas {
 		if !slices.Contains(replicas, r) {
 			r.Log.Close()
+			r.leaveDir()
 		}
 	}
 	p.Assignment, p.replicas = assignment, replicas

@@ -8,64 +8,31 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// Place chooses replicas for new partitions: leaders in turn, followers in other
-// racks where possible, and fenced brokers only when the live ones are too few.
+// Place chooses replicas for new partitions: spread over the racks, and evenly over each rack's brokers.
 func (c *Cluster) Place(partitions, replicas int) ([][]int32, *wire.Error) {
-	var live, fenced []*Broker
-	for _, b := range c.brokers {
-		if !b.Fenced {
-			live = append(live, b)
-		} else if !b.Unregistered {
-			fenced = append(fenced, b)
-		}
-	}
+	usable := slices.DeleteFunc(slices.Clone(c.brokers), func(b *Broker) bool { return !c.takesReplicas(b) })
 	switch {
 	case replicas < 1:
 		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "the replication factor must be at least 1, not %d", replicas)
-	case replicas > len(live)+len(fenced):
-		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "%d replicas need as many brokers, and the cluster has %d", replicas, len(live)+len(fenced))
-	case len(live) == 0:
+	case replicas > len(c.brokers):
+		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "%d replicas need as many brokers, and the cluster has %d", replicas, len(c.brokers))
+	case replicas > len(usable):
+		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "%d replicas need as many brokers, and %d are registered and not cordoned", replicas, len(usable))
+	case !slices.ContainsFunc(usable, func(b *Broker) bool { return !b.Fenced }):
 		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "no broker is alive to lead a new partition")
 	}
 	if err := c.CheckRoom(partitions); err != nil {
 		return nil, err
 	}
+	s := newStriper(usable, replicas, c.nextLeader)
 	assignment := make([][]int32, partitions)
 	for i := range assignment {
-		turn := c.nextLeader + i
-		order := rotated(live, turn)
-		// Followers shift each round, so that a dead broker's leaders spread over the rest.
-		order = slices.Concat(order[:1], rotated(order[1:], turn/len(live)))
-		ids := acrossRacks(order, replicas)
-		assignment[i] = append(ids, acrossRacks(rotated(fenced, turn), replicas-len(ids))...)
+		assignment[i] = s.place(i)
 	}
 	return assignment, nil
 }
 
-func rotated(brokers []*Broker, by int) []*Broker {
-	if len(brokers) == 0 {
-		return nil
-	}
-	by %= len(brokers)
-	return slices.Concat(brokers[by:], brokers[:by])
-}
-
-// acrossRacks picks up to n brokers in order, using no rack again before every rack is used.
-func acrossRacks(order []*Broker, n int) []int32 {
-	var ids []int32
-	for len(ids) < min(n, len(order)) {
-		var racks []string
-		for _, b := range order {
-			if len(ids) < n && !slices.Contains(ids, b.ID) && !slices.Contains(racks, b.Rack) {
-				ids = append(ids, b.ID)
-				racks = append(racks, b.Rack)
-			}
-		}
-	}
-	return ids
-}
-
-// checkReplicas refuses a replica list that is empty, or names a broker twice or one that does not exist.
+// checkReplicas refuses a replica list that is empty, or names a broker twice, or one that does not exist or is cordoned.
 func (c *Cluster) checkReplicas(replicas []int32) *wire.Error {
 	if len(replicas) == 0 {
 		return wire.Errorf(kerr.InvalidReplicaAssignment, "a partition needs at least one replica")
@@ -73,6 +40,9 @@ func (c *Cluster) checkReplicas(replicas []int32) *wire.Error {
 	for i, id := range replicas {
 		if b := c.Broker(id); b == nil || b.Unregistered {
 			return wire.Errorf(kerr.InvalidReplicaAssignment, "there is no broker %d", id)
+		}
+		if !c.takesReplicas(c.Broker(id)) {
+			return wire.Errorf(kerr.InvalidReplicaAssignment, "all the log directories of broker %d are cordoned", id)
 		}
 		if slices.Contains(replicas[:i], id) {
 			return wire.Errorf(kerr.InvalidReplicaAssignment, "broker %d is listed twice for one partition", id)

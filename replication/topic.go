@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -26,6 +27,8 @@ type Topic struct {
 	cluster *Cluster
 	// ownConfigs holds the settings on the brokers that override a default of Config.
 	ownConfigs map[int32]*config.Topic
+
+	throttledLeaders, throttledFollowers replicaSet
 }
 
 // Partition returns the partition with this index. It is nil if there is none or t is nil.
@@ -125,6 +128,7 @@ func (c *Cluster) DeleteTopic(t *Topic) {
 	c.partitions -= len(t.Partitions)
 	for _, p := range t.Partitions {
 		p.setReplicas(nil)
+		p.uncleanCheckAt = time.Time{}
 		p.Deleted, p.Leader, p.ISR = true, NoLeader, nil
 		p.mark()
 	}
@@ -133,6 +137,8 @@ func (c *Cluster) DeleteTopic(t *Topic) {
 func (t *Topic) readConfig() {
 	settings := t.cluster.opts.Settings
 	t.Config, t.ownConfigs = settings.Topic(t.Name), nil
+	t.throttledLeaders = newReplicaSet(t.Config.LeaderReplicationThrottledReplicas)
+	t.throttledFollowers = newReplicaSet(t.Config.FollowerReplicationThrottledReplicas)
 	for _, b := range t.cluster.brokers {
 		if own := settings.TopicOn(b.ID, t.Name); own != t.Config {
 			if t.ownConfigs == nil {
@@ -161,7 +167,11 @@ func (t *Topic) Reconfigure(now wire.Now) {
 			p.ELR, p.LastLeader = nil, NoLeader
 		}
 		if p.Leader == NoLeader {
-			p.change(p.proposal(), causeConfigChanged, now)
+			next := p.proposal()
+			if interval := t.cluster.opts.Settings.Broker().UncleanLeaderElectionIntervalMs; next.allowUnclean && interval > 0 {
+				next.allowUnclean, p.uncleanCheckAt = false, t.cluster.nextCheck(interval, now)
+			}
+			p.change(next, causeConfigChanged, now)
 		}
 		p.replicate(now)
 	}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -11,8 +12,7 @@ import (
 // number, beside the rest of the name that LocalLog gives the copy of a moving replica.
 const maxMovableName = 255 - len("-.-future") - 32
 
-// alterReplicaLogDirs serves AlterReplicaLogDirs v1 to v2 (KIP-113), as ReplicaManager does
-// on a broker with one directory: a replica can be moved only to where it is.
+// alterReplicaLogDirs serves AlterReplicaLogDirs v1 to v2 (KIP-113), as ReplicaManager does.
 func (c *Core) alterReplicaLogDirs(call *Call, req *kmsg.AlterReplicaLogDirsRequest) {
 	resp := kmsg.NewPtrAlterReplicaLogDirsResponse()
 	if denied := c.authorizeCluster(call, kmsg.ACLOperationAlter); denied != nil {
@@ -53,22 +53,27 @@ func (c *Core) alterReplicaLogDirs(call *Call, req *kmsg.AlterReplicaLogDirsRequ
 		}
 		topic := &resp.Topics[entry[r.topic]]
 		topic.Partitions = append(topic.Partitions, kmsg.AlterReplicaLogDirsResponseTopicPartition{
-			Partition: r.index, ErrorCode: c.moveReplicaCode(call.conn.broker, r.topic, r.index, destination[r]),
+			Partition: r.index, ErrorCode: c.moveReplica(call.conn.broker, r.topic, r.index, destination[r]),
 		})
 	}
 	call.reply(resp)
 }
 
-func (c *Core) moveReplicaCode(broker int32, topic string, index int32, dir string) int16 {
-	switch p := c.partition(topic, index); {
+// moveReplica starts a move, or returns the code of the error.
+func (c *Core) moveReplica(broker int32, topic string, index int32, dir string) int16 {
+	p, to := c.partition(topic, index), slices.Index(c.settings.BrokerOn(broker).LogDirs, dir)
+	switch {
 	case len(topic)+len(strconv.Itoa(int(index))) > maxMovableName:
 		return kerr.InvalidTopicException.Code
-	case dir != logDir:
+	case to < 0:
 		return kerr.LogDirNotFound.Code
+	case c.cluster.Cordoned(broker, dir):
+		return kerr.InvalidReplicaAssignment.Code
 	case p == nil:
 		return kerr.UnknownTopicOrPartition.Code
 	case p.Replica(broker) == nil:
 		return kerr.ReplicaNotAvailable.Code
 	}
+	p.MoveToDir(p.Replica(broker), to, c.now)
 	return 0
 }

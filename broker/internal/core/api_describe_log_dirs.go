@@ -6,7 +6,7 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// describeLogDirs serves DescribeLogDirs v1 to v5 (KIP-113, KIP-827), by the rules of ReplicaManager.
+// describeLogDirs serves DescribeLogDirs v1 to v5 (KIP-113, KIP-827, KIP-1066), by the rules of ReplicaManager.
 func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	resp := kmsg.NewPtrDescribeLogDirsResponse()
 	if err := c.authorizeCluster(call, kmsg.ACLOperationDescribe); err != nil {
@@ -20,19 +20,34 @@ func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 			asked[c.partition(t.Topic, index)] = true
 		}
 	}
-	limit := c.runner.opts.MemoryLimit
-	dir := kmsg.DescribeLogDirsResponseDir{Dir: logDir, TotalBytes: limit, UsableBytes: max(limit-c.arena.Pinned(), 0)}
+	broker, limit := call.conn.broker, c.runner.opts.MemoryLimit
+	for _, name := range c.settings.BrokerOn(broker).LogDirs { // all on one volume, the memory limit
+		resp.Dirs = append(resp.Dirs, kmsg.DescribeLogDirsResponseDir{
+			Dir: name, TotalBytes: limit, UsableBytes: max(limit-c.arena.Pinned(), 0), IsCordoned: c.cluster.Cordoned(broker, name),
+		})
+	}
 	for _, t := range c.cluster.Topics() {
-		topic := kmsg.DescribeLogDirsResponseDirTopic{Topic: t.Name}
 		for _, p := range t.Partitions {
-			if r := p.Replica(call.conn.broker); r != nil && (req.Topics == nil || asked[p]) {
-				topic.Partitions = append(topic.Partitions, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: p.Index, Size: r.Log.Size()})
+			r := p.Replica(broker)
+			if r == nil || (req.Topics != nil && !asked[p]) {
+				continue
+			}
+			at := p.Locate(r, c.now)
+			addToDir(&resp.Dirs[at.Dir], t.Name, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: p.Index, Size: r.Log.Size()})
+			if at.Moving {
+				addToDir(&resp.Dirs[at.FutureDir], t.Name, kmsg.DescribeLogDirsResponseDirTopicPartition{
+					Partition: p.Index, Size: at.FutureSize, OffsetLag: at.FutureLag, IsFuture: true,
+				})
 			}
 		}
-		if len(topic.Partitions) > 0 {
-			dir.Topics = append(dir.Topics, topic)
-		}
 	}
-	resp.Dirs = append(resp.Dirs, dir)
 	call.reply(resp)
+}
+
+func addToDir(dir *kmsg.DescribeLogDirsResponseDir, topic string, partition kmsg.DescribeLogDirsResponseDirTopicPartition) {
+	if n := len(dir.Topics); n == 0 || dir.Topics[n-1].Topic != topic {
+		dir.Topics = append(dir.Topics, kmsg.DescribeLogDirsResponseDirTopic{Topic: topic})
+	}
+	last := &dir.Topics[len(dir.Topics)-1]
+	last.Partitions = append(last.Partitions, partition)
 }

@@ -11,15 +11,13 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/replication"
 )
 
 // maxConnections bounds one broker's connections where max.connections does not.
 const maxConnections = 20_000
-
-// logDir is the one directory that each broker reports. Its volume is the memory limit.
-const logDir = "/memory"
 
 // ErrNotFound is in the error of a control whose broker, topic, partition or group does not exist.
 var ErrNotFound = errors.New("not found")
@@ -29,6 +27,9 @@ type brokerState struct {
 	*replication.Broker
 	conns   map[int64]*Conn
 	session timers.Timer
+
+	accepted  quota.Accepts
+	acceptsAt time.Time // when the last connection that is over the rate will be served
 }
 
 func (c *Core) startBrokers() {

@@ -95,8 +95,11 @@ func (c *Core) checkBy(u *cleanup, kind int, at time.Time) {
 	const longest = 1 << 40 // milliseconds, which a Duration can hold
 	b := c.settings.Broker()
 	ms := [checkKinds]int64{b.LogRetentionCheckIntervalMs, int64(b.ProducerIDExpirationCheckIntervalMs), b.LogCleanerBackoffMs}[kind]
-	if kind == checkCompaction && (!b.LogCleanerEnable || !log.Compacts(u.partition.Config())) {
+	if kind == checkCompaction && (!b.LogCleanerEnable || b.LogCleanerThreads == 0 || !log.Compacts(u.partition.Config())) {
 		return
+	}
+	if first := c.cluster.Started().Add(time.Duration(min(b.LogInitialTaskDelayMs, longest)) * time.Millisecond); kind == checkRetention && first.After(at) {
+		at = first
 	}
 	interval := time.Duration(min(max(ms, 1), longest)) * time.Millisecond
 	passed := max(at.Sub(c.cleaner.began)-1, c.now.Sub(c.cleaner.began))

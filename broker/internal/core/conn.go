@@ -46,6 +46,8 @@ type Conn struct {
 	outcomes chan Outcome
 	woke     bool
 
+	acceptDelay time.Duration
+
 	// Guarded by the lock.
 	client acl.Client
 	login  login
@@ -93,11 +95,14 @@ func (r *Runner) Connect(broker int32, peer Peer) (conn *Conn, err error) {
 			err = ErrClosed
 		} else if wait := c.quotas.Connect(broker, peer.Remote.Addr().String(), c.quotaWindow(), c.now.Time); wait > 0 {
 			err = ThrottledError{wait}
+		} else if c.atAddressLimit(b, peer.Remote.Addr()) {
+			err = errors.New("its address is at its max.connections.per.ip")
 		} else {
 			r.lastConn++
 			conn = &Conn{id: r.lastConn, core: c, broker: broker, listener: listener, peer: peer, outcomes: make(chan Outcome, 1)}
 			conn.client = acl.Client{Principal: acl.Anonymous, Host: acl.Host(peer.Remote.Addr())}
 			conn.login.pending = listener.Protocol.UsesSASL()
+			conn.acceptDelay = c.acceptDelay(b)
 			b.conns[conn.id] = conn
 		}
 	})

@@ -64,6 +64,7 @@ func (s *Server) serve(runner *core.Runner, p *port, socket *net.TCPConn) {
 	})
 	if err == nil {
 		defer c.core.Close()
+		c.mute(c.core.AcceptDelay())
 		err = c.run()
 		_ = c.flush() // a bad request does not take back the answers before it
 	} else if throttled, ok := errors.AsType[core.ThrottledError](err); ok {
