@@ -52,6 +52,11 @@ type BrokerStatus struct {
 	Connections       int             `json:"connections"`
 }
 
+// MemoryFreed receives a value when a reset or a deletion has freed much memory. Go collects
+// only as a program allocates, so this is the time to call [runtime/debug.FreeOSMemory].
+// It is meant for one reader.
+func (c *Cluster) MemoryFreed() <-chan struct{} { return c.runner.MemoryFreed() }
+
 // Status returns an overview of the cluster.
 func (c *Cluster) Status() Status {
 	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}

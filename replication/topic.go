@@ -77,6 +77,9 @@ func (c *Cluster) CheckNewTopic(name string) *wire.Error {
 
 func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
+// Partitions returns the number of partitions of all topics.
+func (c *Cluster) Partitions() int { return c.partitions }
+
 // CheckRoom refuses to go past maxPartitions.
 func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 	if partitions > maxPartitions-c.partitions {

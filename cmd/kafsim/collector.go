@@ -1,31 +1,116 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
+	"time"
 )
 
-// paceCollector keeps the process's memory near its stored data. By default Go
-// lets a heap double between collections. Records hold no pointers and cost
-// nothing to collect, so here they earn a tenth of their size as headroom.
-// It renews itself after each collection, and yields to a GOGC of the user's.
-func paceCollector() {
+// A collector keeps the process's memory near what the cluster holds. By default Go lets
+// a heap double between collections, and collects only as a program allocates.
+type collector struct {
+	// ceiling is the memory to stay under, or 0 before a cluster has started.
+	ceiling atomic.Uint64
+	// collected receives a value after a collection that leaves the process above the ceiling.
+	collected chan struct{}
+}
+
+// processCollector is a variable because Go's settings belong to the whole process.
+var processCollector = &collector{collected: make(chan struct{}, 1)}
+
+const (
+	leastHeadroom = 32 << 20
+	// quietTime is how long the process goes without a collection before it counts as idle.
+	quietTime = time.Second
+)
+
+// ceilingFor is a little under the promise of 1.25 times the limit plus 100 MiB, which includes the program's code.
+func ceilingFor(limit int64) uint64 { return uint64(limit + limit/5 + 64<<20) }
+
+// heap is what the runtime knew at the end of its latest collection.
+type heap struct{ live, scanned, resident, beside, cycles uint64 }
+
+func readHeap() heap {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/cycles/automatic:gc-cycles"},
+		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
+	}
+	metrics.Read(samples)
+	value := func(i int) uint64 { return samples[i].Value.Uint64() }
+	resident := value(3) - value(4)
+	return heap{live: value(0), scanned: value(1), cycles: value(2), resident: resident, beside: resident - value(5) - value(6)}
+}
+
+// pace sets when the next collection begins, and renews itself after each. It yields to a GOGC or GOMEMLIMIT of the user's.
+func (c *collector) pace() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(heap)
-	debug.SetGCPercent(headroomPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()))
-	afterCollection(paceCollector)
+	h, ceiling := readHeap(), c.ceiling.Load()
+	debug.SetGCPercent(headroomPercent(h.live, h.scanned))
+	if ceiling > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(softLimit(h, ceiling)))
+	}
+	if ceiling > 0 && h.resident > ceiling {
+		select {
+		case c.collected <- struct{}{}:
+		default:
+		}
+	}
+	afterCollection(c.pace)
 }
 
 func afterCollection(f func()) {
 	runtime.AddCleanup(new(*int), func(f func()) { f() }, f)
 }
 
+// headroomPercent gives records a tenth of their size: they hold no pointers, and cost nothing to collect.
 func headroomPercent(live, scanned uint64) int {
-	const leastHeadroom = 32 << 20
 	return int(min(100*max(live/10, scanned, leastHeadroom)/max(live, 1), 100))
+}
+
+// softLimit is the ceiling, unless what is live leaves so little below it that Go would collect without a pause.
+func softLimit(h heap, ceiling uint64) uint64 {
+	return max(ceiling, h.beside+h.live+max(h.live/8, leastHeadroom))
+}
+
+// serve gives memory back to the system until ctx ends: after the cluster has freed
+// much, and when the process falls idle above its ceiling after large requests.
+func (c *collector) serve(ctx context.Context, limit int64, freed <-chan struct{}) {
+	c.ceiling.Store(ceilingFor(limit))
+	var served uint64 // the automatic collections before the last release
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-freed:
+			pause(ctx, quietTime/10) // closed connections let go of their requests
+		case <-c.collected:
+			cycles := readHeap().cycles
+			if cycles == served {
+				continue
+			}
+			pause(ctx, quietTime)
+			if readHeap().cycles != cycles {
+				continue
+			}
+		}
+		began := time.Now()
+		runtime.GC() // a pool's buffers take two collections to go
+		debug.FreeOSMemory()
+		served = readHeap().cycles
+		pause(ctx, 10*time.Since(began))
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }

@@ -12,3 +12,12 @@ func TestStoredRecordsEarnLittleHeadroom(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSoftLimitAlwaysLeavesRoomToAllocate(t *testing.T) {
+	ceiling := ceilingFor(1000 << 20)
+	for live, want := range map[uint64]uint64{0: 1264, 1000: 1264, 1600: 1810} {
+		if got := softLimit(heap{live: live << 20, beside: 10 << 20}, ceiling) >> 20; got != want {
+			t.Errorf("%d MiB live: got %d, want %d", live, got, want)
+		}
+	}
+}

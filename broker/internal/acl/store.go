@@ -124,3 +124,20 @@ func (a *Authorizer) all(yield func(Binding) bool) {
 		}
 	}
 }
+
+// Bytes estimates the memory of a stored ACL.
+func (b Binding) Bytes() int64 {
+	const bindingBytes = 200
+	return int64(bindingBytes + len(b.Name) + len(b.Principal) + len(b.Host))
+}
+
+// Bytes estimates the memory of the ACLs. a may be nil.
+func (a *Authorizer) Bytes() (bytes int64) {
+	if a == nil {
+		return 0
+	}
+	for b := range a.all {
+		bytes += b.Bytes()
+	}
+	return bytes
+}

@@ -38,6 +38,7 @@ func (a *Auditor) Acknowledged(w Write) {
 		}
 	}
 	state.acked = bounded(state.acked, span{by, first, end})
+	a.remembered(w.Client)
 }
 
 // LeaderChanged checks that a new leader has every acknowledged record.

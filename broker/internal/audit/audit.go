@@ -112,6 +112,9 @@ type Auditor struct {
 	findings  []*Finding
 	bySubject map[Subject]*Finding
 	perRule   map[Rule]int
+	ruleBytes map[Rule]int
+
+	maxBytes, added int64
 
 	partitions map[*replication.Partition]*partition
 	sizes      map[*replication.Topic][]int // each partition count that a topic has had
@@ -128,9 +131,10 @@ type partition struct {
 	handovers []handover
 }
 
-// New returns an auditor with no findings.
-func New(cluster Cluster) *Auditor {
+// New returns an auditor with no findings. maxBytes bounds what it remembers of partitions.
+func New(cluster Cluster, maxBytes int64) *Auditor {
 	return &Auditor{
+		maxBytes: maxBytes, ruleBytes: map[Rule]int{},
 		cluster: cluster, bySubject: map[Subject]*Finding{}, perRule: map[Rule]int{},
 		partitions: map[*replication.Partition]*partition{}, sizes: map[*replication.Topic][]int{}, groups: map[string]*groupState{},
 	}
@@ -183,9 +187,10 @@ func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 func (a *Auditor) report(s Subject, evidence func() Evidence) {
 	if f := a.bySubject[s]; f != nil {
 		f.Count++
-	} else if a.perRule[s.Rule] < MaxFindings {
+	} else if a.perRule[s.Rule] < MaxFindings && a.ruleBytes[s.Rule] < maxFindingBytes {
 		f = &Finding{Subject: s, Evidence: evidence(), Count: 1, Time: a.cluster.Wall()}
 		a.perRule[s.Rule]++
+		a.ruleBytes[s.Rule] += f.bytes()
 		a.bySubject[s] = f
 		a.findings = append(a.findings, f)
 		a.cluster.Found(f)
@@ -201,6 +206,7 @@ func (a *Auditor) withdraw(s Subject) {
 	f.Count--
 	if f.Count == 0 {
 		a.perRule[s.Rule]--
+		a.ruleBytes[s.Rule] -= f.bytes()
 		delete(a.bySubject, s)
 		a.findings = slices.DeleteFunc(a.findings, func(other *Finding) bool { return other == f })
 	}

@@ -68,6 +68,7 @@ func (a *Auditor) Fetched(client Client, conn int64, p *replication.Partition, f
 		}
 	}
 	state.readers = bounded(state.readers, reader{client, conn, from, next, a.tick})
+	a.remembered(client)
 }
 
 func (a *Auditor) released(e group.Event) {

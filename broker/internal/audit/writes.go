@@ -111,6 +111,7 @@ func (a *Auditor) Stored(w Write) {
 		onThisConn := func(o laterBatch) bool { return o.conn == w.Conn }
 		if !w.Appended.Duplicate && d.sentBefore(w) && !slices.ContainsFunc(d.laterBatches, onThisConn) {
 			d.laterBatches = bounded(d.laterBatches, laterBatch{w.Conn, position{w.Appended.BaseOffset, w.Epoch}})
+			a.remembered(Client{})
 		}
 	}
 }
@@ -185,6 +186,7 @@ func (a *Auditor) Unacknowledged(w Write) {
 	state.answered(w.Conn)
 	if state.indexOfUnacked(w) < 0 {
 		state.addUnacked(w, 0)
+		a.remembered(w.Client)
 	}
 }
 
@@ -193,6 +195,7 @@ func (a *Auditor) Unacknowledged(w Write) {
 func (a *Auditor) Delayed(w Write, newestConn int64) {
 	if w.Stored && w.Header.ProducerID < 0 && !w.Partition.Deleted {
 		a.partition(w.Partition).addUnacked(w, newestConn)
+		a.remembered(w.Client)
 	}
 }
 

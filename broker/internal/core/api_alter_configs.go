@@ -99,6 +99,9 @@ func (c *Core) alter(call *Call, a alteration, validateOnly bool) *wire.Error {
 	if err != nil || validateOnly {
 		return err
 	}
+	if err := c.keep("more settings", config.OverridesBytes(a.name, overrides)-config.OverridesBytes(a.name, target.overrides)); err != nil {
+		return err
+	}
 	if err := target.set(overrides); err != nil {
 		return withCode(kerr.InvalidConfig, err)
 	}

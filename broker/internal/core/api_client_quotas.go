@@ -28,6 +28,9 @@ func (c *Core) alterClientQuotas(call *Call, req *kmsg.AlterClientQuotasRequest)
 	denied := c.authorizeCluster(call, kmsg.ACLOperationAlterConfigs)
 	for change, repeated := range firstOfEach(req.Entries, quota.EntityName) {
 		err := denied
+		if err == nil && !req.ValidateOnly {
+			err = c.keep("a quota", c.quotas.Growth(change))
+		}
 		if err == nil {
 			// ClientQuotaControlManager applies the first change to an entity, and reports the error of the second.
 			err = c.quotas.Alter(change, req.ValidateOnly)

@@ -23,7 +23,7 @@ func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	broker, limit := call.conn.broker, c.runner.opts.MemoryLimit
 	for _, name := range c.settings.BrokerOn(broker).LogDirs { // all on one volume, the memory limit
 		resp.Dirs = append(resp.Dirs, kmsg.DescribeLogDirsResponseDir{
-			Dir: name, TotalBytes: limit, UsableBytes: max(limit-c.arena.Pinned(), 0), IsCordoned: c.cluster.Cordoned(broker, name),
+			Dir: name, TotalBytes: limit, UsableBytes: max(limit-c.counted(), 0), IsCordoned: c.cluster.Cordoned(broker, name),
 		})
 	}
 	for _, t := range c.cluster.Topics() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -33,7 +34,11 @@ func (c *Core) describeUserCredentials(call *Call, req *kmsg.DescribeUserSCRAMCr
 // alterUserCredentials serves AlterUserScramCredentials v0 (KIP-554), by the rules of ScramControlManager.
 func (c *Core) alterUserCredentials(call *Call, req *kmsg.AlterUserSCRAMCredentialsRequest) {
 	results := map[string]*wire.Error{}
-	if denied := c.authorizeCluster(call, kmsg.ACLOperationAlter); denied == nil {
+	denied := c.authorizeCluster(call, kmsg.ACLOperationAlter)
+	if denied == nil {
+		denied = c.keep("SCRAM credentials", sasl.Growth(req))
+	}
+	if denied == nil {
 		results = c.users.Alter(req)
 	} else {
 		for _, d := range req.Deletions {
@@ -113,6 +118,9 @@ func (c *Core) createACLs(call *Call, req *kmsg.CreateACLsRequest) {
 	resp := kmsg.NewPtrCreateACLsResponse()
 	for _, b := range bindings {
 		err := refused
+		if err == nil {
+			err = c.keep("an ACL", b.Bytes())
+		}
 		if err == nil {
 			err = c.acls.Create(b)
 		}

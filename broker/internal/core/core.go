@@ -79,7 +79,9 @@ func newCore(r *Runner) *Core {
 		Rand:        c.rand,
 		FenceOnKill: c.settings.Broker().Quick,
 	}, c.now.Time)
-	c.auditor = audit.New(auditedCluster{c})
+	c.auditor = audit.New(auditedCluster{c}, auditAllowance(r.opts.MemoryLimit))
+	c.history.MaxBytes = historyAllowance(r.opts.MemoryLimit)
+	c.fetchSessions.MaxBytes = sessionAllowance(r.opts.MemoryLimit)
 	c.startFeatures()
 	c.startBrokers()
 	c.startQuorum()
@@ -94,9 +96,6 @@ func (c *Core) Cluster() *replication.Cluster { return c.cluster }
 
 // Settings returns Kafka's settings, for reading.
 func (c *Core) Settings() *config.Store { return c.settings }
-
-// MemoryUsed returns the bytes that stored data keeps alive.
-func (c *Core) MemoryUsed() int64 { return c.arena.Pinned() }
 
 // later runs f in this step, once the current work has returned.
 func (c *Core) later(f func()) { c.deferred = append(c.deferred, f) }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,6 +35,9 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 	}
 	if f.Broker != 0 && c.cluster.Broker(f.Broker) == nil {
 		return nil, fmt.Errorf("there is no broker %d: %s", f.Broker, c.brokerIDs())
+	}
+	if err := c.keep("a fault", f.Bytes()); err != nil {
+		return nil, errors.New(*err.Message())
 	}
 	if old := c.faults.OldestEnded(); old != nil {
 		c.endFault(c.faults.Remove(old.ID), "removed")

@@ -35,6 +35,7 @@ type memoryState struct {
 	refusedSize int64
 	warned      time.Time
 	repacking   bool
+	state       stateMemory
 }
 
 // Memory returns what the memory limit has done.
@@ -44,7 +45,12 @@ func (c *Core) Memory() Memory {
 	return m
 }
 
-func (c *Core) hasRoom(size int64) bool { return c.arena.Pinned()+size <= c.runner.opts.MemoryLimit }
+func (c *Core) hasRoom(size int64) bool {
+	return c.counted()+size <= c.runner.opts.MemoryLimit
+}
+
+// counted returns the bytes that stand against the limit.
+func (c *Core) counted() int64 { return c.arena.Pinned() + c.stateBeyondAllowance(0) }
 
 // makeRoom is the memory limit's check before a client's batch is appended. Offset
 // commits and transaction markers skip it: they let consumers, and so deletion, go on.
@@ -55,6 +61,7 @@ func (c *Core) makeRoom(batch *log.Batch) *wire.Error {
 func (c *Core) makeRoomFor(size int64) *wire.Error {
 	m := &c.memory
 	if !c.hasRoom(size) {
+		c.refreshState()
 		c.repack() // first, so that nothing is evicted to make room for unused bytes
 	}
 	if !c.hasRoom(size) && c.runner.opts.OnFull == config.Evict && size <= c.runner.opts.MemoryLimit {
@@ -77,7 +84,7 @@ func (c *Core) refuseWrite(size int64) *wire.Error {
 	m := &c.memory
 	err := wire.Errorf(kerr.KafkaStorageError,
 		"kafsim's stored data takes %d bytes, and %d more would pass --memory-limit (%d): delete topics or records, lower retention, raise the limit or use --on-full evict",
-		c.arena.Pinned(), size, c.runner.opts.MemoryLimit)
+		c.counted(), size, c.runner.opts.MemoryLimit)
 	if !m.Full {
 		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "memory-full", Cause: "memory-limit", Message: "writes are refused: " + *err.Message()})
 	}
@@ -93,7 +100,7 @@ func (c *Core) evict(size int64) {
 	for l := range c.logs(false) {
 		starts = append(starts, l.StartOffset())
 	}
-	c.arena.Evict(c.logs(false), limit-size-min(limit/evictFraction, maxEvictStep))
+	c.arena.Evict(c.logs(false), limit-c.stateBeyondAllowance(0)-size-min(limit/evictFraction, maxEvictStep))
 	var records int64
 	for _, t := range c.cluster.Topics() {
 		if IsInternal(t.Name) {

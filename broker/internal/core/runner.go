@@ -35,6 +35,7 @@ type Runner struct {
 
 	inProgress   *inflight.Budget
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
+	freed        chan struct{}
 
 	background sync.WaitGroup // the cleaner and the audit, while they have work
 
@@ -46,6 +47,7 @@ type Runner struct {
 	lastConn    int64
 	requests    int64
 	wakes       int64 // requests that were answered after a wait
+	mostHeld    int64 // since freed last received a value
 	closed      bool
 	realTimer   *time.Timer // nil with a manual clock, and after Close
 	realTimerAt time.Time
@@ -63,6 +65,7 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 		settings:   settings,
 		users:      sasl.NewUsers(scramUsers(opts)),
 		apis:       servedAPIs(settings.Release()),
+		freed:      make(chan struct{}, 1),
 		inProgress: inflight.New(maxInProgress),
 		clock:      clock,
 		rand:       rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
@@ -141,6 +144,7 @@ func (r *Runner) unlock() {
 			r.realTimer.Reset(time.Until(at))
 		}
 	}
+	r.noteFreed()
 	events := r.unlogged
 	r.unlogged = nil
 	r.mu.Unlock()

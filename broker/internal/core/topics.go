@@ -63,6 +63,9 @@ func (c *Core) FindPartition(topic string, index int32) (*replication.Partition,
 
 // createTopic adds a topic whose name and replica lists have been checked.
 func (c *Core) createTopic(name string, assignment [][]int32, configs map[string]string, cause string) (*replication.Topic, *wire.Error) {
+	if err := c.keep("a topic's settings", config.OverridesBytes(name, configs)); err != nil {
+		return nil, err
+	}
 	if err := c.settings.SetTopic(name, configs); err != nil {
 		return nil, wire.Errorf(kerr.InvalidConfig, "%v", err)
 	}

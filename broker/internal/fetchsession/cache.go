@@ -28,10 +28,16 @@ const (
 	evictAfter = 2 * time.Minute
 	// maxPartitions bounds the partitions in all of a cluster's sessions.
 	maxPartitions = 1_000_000
+	// sessionBytes and partitionBytes are the memory of a session and of each of its partitions, without names.
+	sessionBytes, partitionBytes = 600, 256
 )
 
 // Cache holds the sessions of all brokers. The zero value is empty.
 type Cache struct {
+	// MaxBytes, unless it is zero, bounds the memory of the sessions.
+	MaxBytes int64
+
+	bytes      int64
 	byBroker   map[int32]map[int32]*Session
 	watchers   map[*replication.Partition][]*cachedPartition
 	partitions int
@@ -58,7 +64,7 @@ func (c *Cache) Update(broker int32, req *kmsg.FetchRequest, rereadAll bool, now
 	for key := range forgotten(req) {
 		s.remove(s.partitions[key])
 	}
-	if c.partitions > maxPartitions {
+	if !c.fits(0, 0) {
 		s.Close()
 		return nil, wire.Err(kerr.FetchSessionIDNotFound) // the client starts over with a full request
 	}
@@ -72,6 +78,7 @@ func (c *Cache) Update(broker int32, req *kmsg.FetchRequest, rereadAll bool, now
 		}
 	}
 	s.Epoch, s.lastUsed = s.Epoch%math.MaxInt32+1, now // the epoch wraps to 1
+	s.grow(len(req.Rack) - len(s.rack))
 	s.isolation, s.rack, s.OnChange = req.IsolationLevel, req.Rack, nil
 	return s, nil
 }
@@ -85,7 +92,7 @@ func (c *Cache) Open(broker int32, req *kmsg.FetchRequest, size, slots int, rand
 		c.byBroker[broker] = map[int32]*Session{}
 	}
 	sessions := c.byBroker[broker]
-	for len(sessions) >= slots || c.partitions+size > maxPartitions {
+	for len(sessions) >= slots || !c.fits(size, sessionBytes+int64(size)*partitionBytes) {
 		oldest := leastRecentlyUsed(sessions)
 		if oldest == nil || now.Sub(oldest.lastUsed) <= evictAfter {
 			return nil
@@ -100,7 +107,12 @@ func (c *Cache) Open(broker int32, req *kmsg.FetchRequest, size, slots int, rand
 		s.ID = random.Int32()
 	}
 	sessions[s.ID] = s
+	s.grow(sessionBytes + len(s.rack))
 	return s
+}
+
+func (c *Cache) fits(partitions int, bytes int64) bool {
+	return c.partitions+partitions <= maxPartitions && (c.MaxBytes == 0 || c.bytes+bytes <= c.MaxBytes)
 }
 
 // leastRecentlyUsed breaks ties by id, so that map order decides nothing.

@@ -27,6 +27,8 @@ type Session struct {
 	partitions map[Key]*cachedPartition // nil once closed
 	active     []*cachedPartition       // may also hold some that are no longer active
 	lastOrder  uint64
+	// A map does not shrink, so the cache counts mostBytes.
+	bytes, mostBytes int64
 }
 
 type cachedPartition struct {
@@ -48,7 +50,8 @@ func (s *Session) Close() {
 	for _, p := range s.partitions {
 		s.remove(p)
 	}
-	s.partitions = nil
+	s.cache.bytes -= s.mostBytes
+	s.partitions, s.mostBytes = nil, 0
 	delete(s.cache.byBroker[s.broker], s.ID)
 }
 
@@ -60,6 +63,7 @@ func (s *Session) put(r Read) *cachedPartition {
 		p = &cachedPartition{Read: r, session: s, order: s.lastOrder, highWatermark: -1, logStart: -1}
 		s.partitions[r.Key] = p
 		s.cache.partitions++
+		s.grow(partitionBytes + len(r.Topic))
 	}
 	p.PartitionData = r.PartitionData
 	return p
@@ -71,7 +75,14 @@ func (s *Session) remove(p *cachedPartition) {
 		delete(s.partitions, p.Key)
 		p.active = false
 		s.cache.partitions--
+		s.bytes -= int64(partitionBytes + len(p.Topic))
 	}
+}
+
+func (s *Session) grow(bytes int) {
+	s.bytes += int64(bytes)
+	s.cache.bytes += max(s.bytes-s.mostBytes, 0)
+	s.mostBytes = max(s.mostBytes, s.bytes)
 }
 
 func (p *cachedPartition) activate() {

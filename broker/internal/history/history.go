@@ -47,6 +47,7 @@ type Rebalance struct {
 
 	group   *record
 	element *list.Element // in History.order
+	bytes   int64
 }
 
 // Change is a member that joined or left while a rebalance was under way.
@@ -86,10 +87,14 @@ type record struct {
 
 // History holds the groups' rebalances. The zero value is empty.
 type History struct {
+	// MaxBytes, unless it is zero, bounds the memory as Capacity bounds the count.
+	MaxBytes int64
+
 	groups  map[string]*record
 	order   list.List // all groups' rebalances, oldest first
 	deleted list.List // the records of deleted groups, oldest first
 	size    int
+	bytes   int64
 }
 
 // Rebalances returns a group's rebalances, oldest first, for reading.
@@ -113,10 +118,15 @@ func (h *History) Add(e group.Event, skew time.Duration) {
 	before := latest.size()
 	r.apply(latest, e)
 	h.size += latest.size() - before
+	if added := latest.size() - before; added > 0 || e.Kind == group.RebalanceStarted || e.Kind == group.PartitionsReleased {
+		bytes := eventBytes(e, added)
+		latest.bytes += bytes
+		h.bytes += bytes
+	}
 	if e.Kind == group.GroupDeleted {
 		h.markDeleted(r)
 	}
-	for h.size > Capacity && h.order.Len() > 1 {
+	for (h.size > Capacity || h.MaxBytes > 0 && h.bytes > h.MaxBytes) && h.order.Len() > 1 {
 		h.dropFirst(h.order.Front().Value.(*Rebalance).group)
 	}
 }
@@ -221,6 +231,7 @@ func (h *History) dropFirst(r *record) {
 	r.rebalances = r.rebalances[1:]
 	h.order.Remove(oldest.element)
 	h.size -= oldest.size()
+	h.bytes -= oldest.bytes
 	for _, move := range oldest.Moves { // or partitions that never get another owner would stay
 		if move.Assigned.IsZero() && !r.unlisted[move.TopicPartition] && r.released[move.TopicPartition].Released.Equal(move.Released) {
 			delete(r.released, move.TopicPartition)
@@ -230,4 +241,14 @@ func (h *History) dropFirst(r *record) {
 		h.unlistDeleted(r)
 		delete(h.groups, r.id)
 	}
+}
+
+// eventBytes estimates what the history keeps of an event that added some changes, waits or moves.
+func eventBytes(e group.Event, added int) int64 {
+	const rebalanceBytes, itemBytes = 800, 240 // the first with its share of a group's record
+	bytes := added*itemBytes + len(e.Member.MemberID) + len(e.Member.InstanceID) + len(e.Member.ClientID) + len(e.Reason)
+	if e.Kind == group.RebalanceStarted {
+		bytes += rebalanceBytes + len(e.Group)
+	}
+	return int64(bytes)
 }

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 // Capacity is how many events are kept.
 const Capacity = 10_000
+
+// maxBytes bounds their text, which is about a fifth of this unless clients choose long names.
+const maxBytes = 8 << 20
 
 // Kinds lists the kinds of event, so that a filter for any other can be refused.
 const Kinds = `
@@ -49,12 +53,19 @@ type Event struct {
 // Entry returns e, so that an Event can stand for an event that no reader needs in any other form.
 func (e Event) Entry() Event { return e }
 
+func (e *Event) bytes() int {
+	return len(e.Message) + len(e.Topic) + len(e.Group) + len(e.Member) + len(e.Transaction) + len(e.Client)
+}
+
 // Journal is safe for concurrent use. The zero value is empty.
 type Journal struct {
 	mu     sync.Mutex
 	events []Event // oldest first
-	last   uint64
-	added  chan struct{}
+	bytes  int
+	// dropped is the text of the events that the array still holds before its first.
+	dropped int
+	last    uint64
+	added   chan struct{}
 }
 
 // Add gives an event the next sequence number and keeps it.
@@ -63,8 +74,14 @@ func (j *Journal) Add(e Event) {
 	defer j.mu.Unlock()
 	j.last++
 	e.Seq = j.last
-	if len(j.events) == Capacity {
+	j.bytes += e.bytes()
+	for len(j.events) == Capacity || j.bytes > maxBytes && len(j.events) > 0 {
+		j.bytes -= j.events[0].bytes()
+		j.dropped += j.events[0].bytes()
 		j.events = j.events[1:]
+	}
+	if j.dropped > maxBytes/4 { // readers share the array, so it cannot be cleared
+		j.events, j.dropped = slices.Clone(j.events), 0
 	}
 	j.events = append(j.events, e)
 	if j.added != nil {
@@ -90,5 +107,5 @@ func (j *Journal) After(seq uint64) ([]Event, <-chan struct{}) {
 func (j *Journal) Clear() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events = nil
+	j.events, j.bytes, j.dropped = nil, 0, 0
 }

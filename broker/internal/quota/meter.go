@@ -27,6 +27,14 @@ type meterKey struct {
 	key string
 }
 
+// maxMeterBytes bounds all meters. Beyond it they restart.
+const maxMeterBytes = 8 << 20
+
+func (k meterKey) bytes() int {
+	const meterBytes = 256
+	return meterBytes + len(k.User) + len(k.ID)
+}
+
 // A meter holds recent use: samples for a rate of bytes, or debt for a bucket of tokens.
 type meter struct {
 	samples []sample
@@ -99,14 +107,21 @@ func (q *Quotas) meter(key meterKey, w Window, now time.Time) *meter {
 	if m := q.meters[key]; m != nil {
 		return m
 	}
-	if q.meters == nil || len(q.meters) >= maxEntities {
-		q.meters = map[meterKey]*meter{}
+	if q.meters == nil || q.meterBytes >= maxMeterBytes {
+		q.meters, q.meterBytes = map[meterKey]*meter{}, 0
 	}
 	if len(q.meters) >= q.sweepAt {
-		maps.DeleteFunc(q.meters, func(_ meterKey, m *meter) bool { return now.Sub(m.last) > max(time.Hour, w.whole()) })
+		maps.DeleteFunc(q.meters, func(key meterKey, m *meter) bool {
+			idle := now.Sub(m.last) > max(time.Hour, w.whole())
+			if idle {
+				q.meterBytes -= key.bytes()
+			}
+			return idle
+		})
 		q.sweepAt = 2*len(q.meters) + 1
 	}
 	q.meters[key] = &meter{last: now}
+	q.meterBytes += key.bytes()
 	return q.meters[key]
 }
 

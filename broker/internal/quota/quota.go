@@ -63,6 +63,8 @@ type Quotas struct {
 	meters map[meterKey]*meter
 	// sweepAt is the number of meters at which the idle ones are dropped.
 	sweepAt int
+	// meterBytes is the memory of the meters.
+	meterBytes int
 }
 
 // Empty reports whether no quota is set.
@@ -227,4 +229,26 @@ func EntityName(change kmsg.AlterClientQuotasRequestEntry) string {
 	}
 	slices.Sort(names)
 	return strings.Join(names, " and ")
+}
+
+func (e entity) bytes() int64 {
+	const entityBytes = 500 // with the map of its limits
+	return int64(entityBytes + len(e[user].name) + len(e[clientID].name) + len(e[ip].name))
+}
+
+// Bytes estimates the memory of the quotas.
+func (q *Quotas) Bytes() (bytes int64) {
+	for e := range q.limits {
+		bytes += e.bytes()
+	}
+	return bytes
+}
+
+// Growth estimates the memory that Alter would add.
+func (q *Quotas) Growth(change kmsg.AlterClientQuotasRequestEntry) int64 {
+	e, err := parseEntity(change.Entity)
+	if err != nil || q.limits[e] != nil {
+		return 0
+	}
+	return e.bytes()
 }

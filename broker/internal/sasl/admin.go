@@ -140,3 +140,22 @@ func errRepeated() *wire.Error {
 func errNoCredential() *wire.Error {
 	return wire.Errorf(kerr.ResourceNotFound, "the user has no such SCRAM credential")
 }
+
+// credentialBytes is a stored credential, without its user's name and its salt.
+const credentialBytes = 300
+
+// Bytes estimates the memory of the credentials.
+func (u *Users) Bytes() (bytes int64) {
+	for key, credential := range u.credentials {
+		bytes += int64(credentialBytes + len(key.user) + len(credential.Salt))
+	}
+	return bytes
+}
+
+// Growth estimates the most memory that Alter would add.
+func Growth(req *kmsg.AlterUserSCRAMCredentialsRequest) (bytes int64) {
+	for _, s := range req.Upsertions {
+		bytes += int64(credentialBytes + len(s.Name) + len(s.Salt))
+	}
+	return bytes
+}
