@@ -94,7 +94,9 @@ func (i *instance) serve(listener net.Listener, handler http.Handler, logger *za
 	i.server = &http.Server{
 		Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: errorLog,
+		ConnState: limitConnections(logger),
 	}
+	go processCollector.serve(ctx, i.cluster.Status().MemoryLimitBytes, i.cluster.MemoryFreed())
 	go func() {
 		defer close(i.served)
 		if err := i.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
