@@ -63,39 +63,31 @@ func targetCodec(cfg *config.Topic, source codecID) (codecID, int) {
 	return source, defaultLevel
 }
 
-// scratch is working memory that no log ever references.
-type scratch struct {
-	plain, edited, packed []byte
-	source                bytes.Reader
-}
-
-// maxPooledScratch keeps one huge batch from leaving huge buffers behind.
-const maxPooledScratch = 16 << 20
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-func borrowScratch() *scratch { return scratches.Get().(*scratch) }
-
-func (s *scratch) release() {
-	if cap(s.plain)+cap(s.edited)+cap(s.packed) <= maxPooledScratch {
-		s.source.Reset(nil)
-		scratches.Put(s)
-	}
-}
-
 // decompress returns src decoded, valid until s is used again.
-func (s *scratch) decompress(codec codecID, src []byte) (_ []byte, err error) {
-	switch codec {
-	case codecNone:
+func (s *scratch) decompress(codec codecID, src []byte) ([]byte, error) {
+	if codec == codecNone {
 		return src, nil
+	}
+	if s.hasSlot && !s.hasLargeSlot {
+		plain, err := s.decompressUpTo(ordinaryBytes, codec, src)
+		if !errors.Is(err, errTooLarge) {
+			return plain, err
+		}
+		s.takeLargeSlot()
+	}
+	return s.decompressUpTo(maxDecompressedBytes, codec, src)
+}
+
+func (s *scratch) decompressUpTo(limit int, codec codecID, src []byte) (_ []byte, err error) {
+	switch codec {
 	case codecGzip:
-		err = s.gunzip(src)
+		err = s.gunzip(src, limit)
 	case codecSnappy:
-		s.plain, err = unsnappy(s.plain[:0], src)
+		s.plain, err = unsnappy(s.plain[:0], src, limit)
 	case codecLZ4:
-		s.plain, err = unlz4(s.plain[:0], src)
+		s.plain, err = unlz4(s.plain[:0], src, limit)
 	case codecZstd:
-		s.plain, err = unzstd(s.plain[:0], src)
+		s.plain, err = unzstd(s.plain[:0], src, limit)
 	default:
 		err = errors.New("no such codec")
 	}
@@ -111,9 +103,9 @@ const (
 
 // unsnappy reads what Java's SnappyInputStream reads. A header may come again
 // between blocks, and fewer bytes than a length takes may follow the last.
-func unsnappy(dst, src []byte) (_ []byte, err error) {
+func unsnappy(dst, src []byte, limit int) (_ []byte, err error) {
 	if len(src) < xerialHeaderSize || string(src[:len(xerialMagic)]) != xerialMagic {
-		return appendSnappyBlock(dst, src)
+		return appendSnappyBlock(dst, src, limit)
 	}
 	for src = src[xerialHeaderSize:]; len(src) >= 4 && err == nil; {
 		isHeader := string(src[:4]) == xerialMagic[:4]
@@ -125,7 +117,7 @@ func unsnappy(dst, src []byte) (_ []byte, err error) {
 		case size > int64(len(src)):
 			return dst, io.ErrUnexpectedEOF
 		case !isHeader:
-			dst, err = appendSnappyBlock(dst, src[4:size])
+			dst, err = appendSnappyBlock(dst, src[4:size], limit)
 		case string(src[:len(xerialMagic)]) != xerialMagic:
 			return dst, nil
 		case int32(be.Uint32(src[len(xerialMagic):])) < 1:
@@ -136,13 +128,13 @@ func unsnappy(dst, src []byte) (_ []byte, err error) {
 	return dst, err
 }
 
-func appendSnappyBlock(dst, block []byte) ([]byte, error) {
+func appendSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
 	const maxRatio = 22 // three bytes copy at most 64
 	n, err := snappy.DecodedLen(block)
 	switch {
 	case err != nil || n/maxRatio > len(block):
 		return dst, snappy.ErrCorrupt
-	case n > maxDecompressedBytes-len(dst):
+	case n > limit-len(dst):
 		return dst, errTooLarge
 	}
 	at := len(dst)

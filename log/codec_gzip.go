@@ -14,7 +14,7 @@ import (
 var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
 // gunzip reads what Java's GZIPInputStream reads: members, until the next bytes are not the header of one.
-func (s *scratch) gunzip(src []byte) error {
+func (s *scratch) gunzip(src []byte, limit int) error {
 	const trailerSize, shortestMember = 8, 19 // Java does not look at fewer bytes
 	src, ok := cutGzipHeader(src)
 	if !ok {
@@ -26,7 +26,7 @@ func (s *scratch) gunzip(src []byte) error {
 		start := len(s.plain)
 		s.source.Reset(src)
 		_ = inflater.(flate.Resetter).Reset(&s.source, nil) // fails for no reader
-		if err := s.appendAll(inflater); err != nil {
+		if err := s.appendAll(inflater, limit); err != nil {
 			return err
 		}
 		member, trailer := s.plain[start:], src[len(src)-s.source.Len():]
@@ -75,15 +75,15 @@ func cutGzipHeader(src []byte) (rest []byte, ok bool) {
 	return rest[2:], true
 }
 
-func (s *scratch) appendAll(r io.Reader) error {
+func (s *scratch) appendAll(r io.Reader, limit int) error {
 	const room = 32 << 10
-	for len(s.plain) <= maxDecompressedBytes {
+	for len(s.plain) <= limit {
 		if cap(s.plain)-len(s.plain) < room {
-			s.plain = slices.Grow(s.plain, min(len(s.plain), maxDecompressedBytes-len(s.plain))+room)
+			s.plain = slices.Grow(s.plain, min(len(s.plain), limit-len(s.plain))+room)
 		}
 		n, err := r.Read(s.plain[len(s.plain):cap(s.plain)])
 		s.plain = s.plain[:len(s.plain)+n]
-		if err == io.EOF && len(s.plain) <= maxDecompressedBytes {
+		if err == io.EOF && len(s.plain) <= limit {
 			return nil
 		} else if err != nil && err != io.EOF {
 			return err

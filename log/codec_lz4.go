@@ -24,7 +24,7 @@ const (
 
 // unlz4 reads what Lz4BlockInputStream reads: one frame, whose stated size and
 // whole checksum are not checked, and nothing after it.
-func unlz4(dst, src []byte) ([]byte, error) {
+func unlz4(dst, src []byte, limit int) ([]byte, error) {
 	flags, maxBlock, src, err := readLZ4Descriptor(src)
 	for err == nil {
 		var block []byte
@@ -40,7 +40,7 @@ func unlz4(dst, src []byte) ([]byte, error) {
 		}
 		if len(dst) == before { // Java takes a block with no content for the end too
 			break
-		} else if len(dst) > maxDecompressedBytes {
+		} else if len(dst) > limit {
 			return dst, errTooLarge
 		}
 	}

@@ -15,7 +15,7 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 })
 
 // unzstd reads what Java's ZstdInputStream reads: frames, skippable ones among them.
-func unzstd(dst, src []byte) ([]byte, error) {
+func unzstd(dst, src []byte, limit int) ([]byte, error) {
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return dst, err
@@ -23,14 +23,14 @@ func unzstd(dst, src []byte) ([]byte, error) {
 	src = withoutBegunFrame(src)
 	// Left to grow dst itself, the library copies it once for every frame.
 	for size := max(cap(dst), 4*len(src), 64<<10); ; size *= 4 {
-		size = min(size, maxDecompressedBytes)
+		size = min(size, limit)
 		if size > cap(dst) {
 			dst = make([]byte, 0, size)
 		}
 		plain, err := decoder.DecodeAll(src, dst[:0:size])
 		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 			return plain, err
-		} else if size == maxDecompressedBytes {
+		} else if size == limit {
 			return dst, errTooLarge
 		}
 	}

@@ -108,9 +108,12 @@ func (l *Log) newestKept() (Position, bool) {
 }
 
 func (b *Batch) find(timestamp, minOffset int64) (Position, bool) {
-	s := borrowScratch()
-	defer s.release()
 	h := b.Header()
+	var s *scratch
+	if h.codec != codecNone {
+		s = borrowSlot()
+		defer s.release()
+	}
 	for r := range rawRecords(b.payload(s)) {
 		if offset := b.base + int64(r.offsetDelta); offset >= minOffset && r.timestamp(&h) >= timestamp {
 			return Position{Offset: offset, Timestamp: r.timestamp(&h), LeaderEpoch: b.leaderEpoch()}, true

@@ -53,6 +53,7 @@ type rawRecord struct {
 	timestampDelta int64
 	offsetDelta    int32
 	length         int32
+	headerCount    int32
 	key, value     []byte
 	headers        []byte // from the count on
 	tail           []byte // from the key's length on
@@ -99,6 +100,7 @@ func (r *rawRecord) parse(p []byte) int {
 	}
 	r.headers = p[at:]
 	count, at := varint32(p, at)
+	r.headerCount = count
 	for ; count > 0 && at >= 0; count-- {
 		var key []byte
 		key, at = varBytes(p, at)

@@ -3,7 +3,6 @@ package log
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,6 +16,9 @@ import (
 
 // MaxRecordErrors bounds the offenders that one Rejection lists.
 const MaxRecordErrors = 100_000
+
+// maxHeaders bounds a record's headers, which take twenty times their size once decoded. 2 MB of records hold no more.
+const maxHeaders = 1_000_000
 
 // Rejection says why a batch was refused and, if single records are to blame, which.
 type Rejection struct {
@@ -84,10 +86,6 @@ func CheckShape(records []byte, produceVersion int16) (Header, *wire.Error) {
 	return parseHeader(data), nil
 }
 
-// decompressing bounds the memory that validation takes, however many
-// connections produce. The work needs only a CPU, so more slots would not help.
-var decompressing = make(chan struct{}, runtime.GOMAXPROCS(0))
-
 // Validate checks records, which passed CheckShape, against a topic's rules and
 // returns the batch to append. It may patch records in place. They lie in slab,
 // or slab is nil and the batch takes them over.
@@ -100,9 +98,8 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 	target, level := targetCodec(cfg, h.codec)
 	var s *scratch
 	if h.codec != codecNone || target != codecNone {
-		decompressing <- struct{}{}
-		s = borrowScratch()
-		defer func() { s.release(); <-decompressing }()
+		s = borrowSlot()
+		defer s.release()
 	}
 	payload, err := s.decompress(h.codec, data[headerSize:])
 	if errors.Is(err, errTooLarge) {
@@ -226,6 +223,9 @@ func (s *recordScan) run(h *Header, payload []byte) *Rejection {
 		}
 		if r.length > s.maxCompressedRecord && h.codec != codecNone {
 			return reject(kerr.InvalidRecord, "record %d takes %d bytes and max.decompressed.message.bytes is %d", i, r.length, s.maxCompressedRecord)
+		}
+		if r.headerCount > maxHeaders {
+			return reject(kerr.MessageTooLarge, "record %d has %d headers, and kafsim takes %d", i, r.headerCount, maxHeaders)
 		}
 		payload = payload[n:]
 		timestamp := r.timestamp(h)

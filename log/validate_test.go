@@ -151,7 +151,7 @@ func TestZstdOfUnknownSize(t *testing.T) {
 	w, _ := zstd.NewWriter(&frame, zstd.WithEncoderConcurrency(1))
 	_, _ = w.Write(d.payload())
 	_ = w.Close()
-	plain, err := unzstd(nil, frame.Bytes())
+	plain, err := unzstd(nil, frame.Bytes(), maxDecompressedBytes)
 	if err != nil || !bytes.Equal(plain, d.payload()) {
 		t.Errorf("got %d bytes and %v", len(plain), err)
 	}
@@ -188,6 +188,30 @@ func TestDecompressionIsBounded(t *testing.T) {
 	s := new(scratch)
 	if _, err := s.decompress(codecSnappy, d.Records); err == nil || cap(s.plain) > 0 {
 		t.Errorf("got %v after reserving %d bytes", err, cap(s.plain))
+	}
+}
+
+func TestOnlyLargeBatchesWaitForALargeOne(t *testing.T) {
+	for _, codec := range []codecID{codecGzip, codecSnappy, codecLZ4, codecZstd} {
+		for size, large := range map[int]bool{ordinaryBytes: false, ordinaryBytes + 1: true} {
+			s := borrowSlot()
+			plain, err := s.decompress(codec, compress(nil, make([]byte, size), codec, defaultLevel))
+			if err != nil || len(plain) != size || s.hasLargeSlot != large || len(slots)+len(largeSlot) != 1 {
+				t.Errorf("%s of %d bytes: got %d bytes and %v, and the large slot is %v", codec, size, len(plain), err, s.hasLargeSlot)
+			}
+			s.release()
+		}
+	}
+}
+
+func TestARecordsHeadersAreLimited(t *testing.T) {
+	cfg := defaults()
+	cfg.MaxMessageBytes = 10 << 20
+	for count, refused := range map[int]bool{maxHeaders: false, maxHeaders + 1: true} {
+		data := Build([]Record{{Headers: make([]RecordHeader, count)}}, NoProducer(), start).Bytes()
+		if _, rejection := Validate(data, cfg, start, nil); (rejection != nil) != refused {
+			t.Errorf("%d headers: %+v", count, rejection)
+		}
 	}
 }
 
@@ -246,7 +270,7 @@ func FuzzSnappyFraming(f *testing.F) {
 	f.Add(clientCompress(codecSnappy, []byte("a bare block")))
 	f.Add([]byte("\xed\xcd\xa8\x85\nN/01")) // claims 2.5 GiB
 	f.Fuzz(func(t *testing.T, data []byte) {
-		plain, err := unsnappy(nil, data)
+		plain, err := unsnappy(nil, data, maxDecompressedBytes)
 		if cap(plain) > 64*len(data)+64 {
 			t.Fatalf("%d bytes reserved %d", len(data), cap(plain))
 		}

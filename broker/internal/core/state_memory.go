@@ -91,10 +91,10 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 	return wire.Errorf(kerr.PolicyViolation, "%s", message)
 }
 
-// MemoryUsed returns the bytes that stored data and state keep alive.
+// MemoryUsed returns the bytes that count against the memory limit.
 func (c *Core) MemoryUsed() int64 {
 	c.refreshState()
-	return c.arena.Pinned() + c.memory.state.bytes()
+	return c.counted()
 }
 
 // minFreed is the least fall in memory that is worth telling of.
