@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -56,7 +57,11 @@ func TestARequestOfTooManyItemsIsRefusedBeforeItIsDecoded(t *testing.T) {
 func TestAReplyThatWouldBeTooLargeIsNotEncoded(t *testing.T) {
 	logger, lines := observedLog()
 	_, conn := withTopic(t, config.Options{Logger: logger}, nil)
-	conn.commitOffset("g", "t", 1, strings.Repeat("x", 4000))
+	conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
+	commit := &kmsg.OffsetCommitRequest{Version: 8, Group: "g", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
+		Topic: "t", Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Metadata: new(strings.Repeat("x", 4000))}},
+	}}}
+	conn.ask(commit)
 	conn.send(&kmsg.OffsetFetchRequest{Version: 8, Groups: slices.Repeat([]kmsg.OffsetFetchRequestGroup{{Group: "g", MemberEpoch: -1}}, 40_000)})
 	conn.expectHangUp()
 	eventually(t, "the log says why", func() bool { return lines("would take over 128 MiB") == 1 })
@@ -74,7 +79,7 @@ func unreadFetches(t *testing.T, dial func() rawConn, n int) {
 	}
 }
 
-func TestUnreadRepliesHaveATotalAndKeepNoDeletedRecords(t *testing.T) {
+func TestUnreadRepliesHaveATotal(t *testing.T) {
 	if ranAlone(t) {
 		return
 	}
@@ -88,14 +93,34 @@ func TestUnreadRepliesHaveATotalAndKeepNoDeletedRecords(t *testing.T) {
 		t.Errorf("a client that reads gets %d bytes", len(got.RecordBatches))
 	}
 	must(t, c.DeleteTopic("t"))
-	select {
-	case <-c.MemoryFreed():
-		t.Error("30 MB are worth no collection")
-	default:
-	}
 	// The first replies take 30 MB each, until half of the 256 MiB is gone, and the others 1 MiB.
 	eventually(t, "the replies alone are left", func() bool { return liveHeap()-before < 140<<20 })
 	if s := c.Status(); s.Brokers[0].Connections != 21 {
 		t.Errorf("%d connections are left, though nobody waits for memory", s.Brokers[0].Connections)
 	}
+}
+
+func TestStalledClientsKeepNoDeletedRecords(t *testing.T) {
+	if ranAlone(t) {
+		return
+	}
+	c, conn := withTopic(t, config.Options{Topics: []config.TopicSpec{{Name: "between"}}}, nil)
+	before := liveHeap()
+	for i := range 4000 {
+		conn.store("t", 4000)
+		conn.store("between", 25_000)
+		if i%80 == 0 { // the start of a Produce request of 1,000 bytes, for which this slab has room
+			_, err := dialBroker(t, c, 1).Write([]byte{0, 0, 3, 232, 0, 0, 0, 9})
+			must(t, err)
+		}
+	}
+	unreadFetches(t, func() rawConn { return dialBroker(t, c, 1) }, 1)
+	must(t, c.DeleteTopic("t"))
+	must(t, c.DeleteTopic("between"))
+	select {
+	case <-c.MemoryFreed():
+	case <-time.After(patience):
+		t.Error("nothing says that memory was freed")
+	}
+	eventually(t, "of 116 MB, only the reply is left", func() bool { return liveHeap()-before < 20<<20 })
 }

@@ -101,7 +101,7 @@ func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 	if ranAlone(t) {
 		return
 	}
-	const limit, allowance, journal = 4 << 20, 16 << 20, 10 << 20
+	const limit, allowance, journal = 4 << 20, 16 << 20, 7 << 20
 	run := func(name string, h hoard, times int, want int16, most int64) {
 		c := startCluster(t, config.Options{
 			MemoryLimit: limit, ACLs: name == "ACLs", Topics: []config.TopicSpec{{Name: "t", Partitions: 50}},

@@ -13,8 +13,8 @@ import (
 // Capacity is how many events are kept.
 const Capacity = 10_000
 
-// maxBytes bounds their text, which is about a fifth of this unless clients choose long names.
-const maxBytes = 8 << 20
+// maxBytes bounds their text, which is well under this unless clients choose long names.
+const maxBytes = 4 << 20
 
 // Kinds lists the kinds of event, so that a filter for any other can be refused.
 const Kinds = `
