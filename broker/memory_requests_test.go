@@ -56,12 +56,8 @@ func TestARequestOfTooManyItemsIsRefusedBeforeItIsDecoded(t *testing.T) {
 
 func TestAReplyThatWouldBeTooLargeIsNotEncoded(t *testing.T) {
 	logger, lines := observedLog()
-	_, conn := withTopic(t, config.Options{Logger: logger}, nil)
-	conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
-	commit := &kmsg.OffsetCommitRequest{Version: 8, Group: "g", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
-		Topic: "t", Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Metadata: new(strings.Repeat("x", 4000))}},
-	}}}
-	conn.ask(commit)
+	conn := dialBroker(t, startCluster(t, config.Options{Logger: logger, Topics: []config.TopicSpec{{Name: "t"}}}), 1)
+	conn.commitOffset("g", "t", 1, strings.Repeat("x", 4000))
 	conn.send(&kmsg.OffsetFetchRequest{Version: 8, Groups: slices.Repeat([]kmsg.OffsetFetchRequestGroup{{Group: "g", MemberEpoch: -1}}, 40_000)})
 	conn.expectHangUp()
 	eventually(t, "the log says why", func() bool { return lines("would take over 128 MiB") == 1 })
