@@ -53,12 +53,36 @@ func generatedTables() map[string]string {
 		}
 	}
 	return map[string]string{
-		"quick": quickTable(),
-		"topic": referenceTable(topicSettings, topicHasEffect, "broker setting", inherited(topicSynonym)),
-		"group": referenceTable(groupSettings, groupHasEffect, "broker setting", inherited(groupSynonym)),
-		"broker": referenceTable(brokerSettings, func(name string) bool { return brokerHasEffect(name) && !listed[name] },
+		"quick":     quickTable(),
+		"no-effect": noEffectList(),
+		"topic":     referenceTable(topicSettings, topicHasEffect, "broker setting", inherited(topicSynonym)),
+		"group":     referenceTable(groupSettings, groupHasEffect, "broker setting", inherited(groupSynonym)),
+		"broker": referenceTable(brokerSettings, func(name string) bool { return canHaveEffect(name) && !listed[name] },
 			"changes at run time", func(s setting) string { return map[bool]string{false: "yes"}[s.readOnly()] }),
 	}
+}
+
+// noEffectList names, under each reason, the settings of either release that have no effect.
+func noEffectList() (list string) {
+	names := map[string][]string{}
+	add := func(rows table, hasEffect func(string) bool) {
+		for _, s := range rows {
+			if !hasEffect(s.name) {
+				names[whyNoEffect(s.name)] = append(names[whyNoEffect(s.name)], s.name)
+			}
+		}
+	}
+	add(topicSettings.amended(topicSettings39, nil), topicHasEffect)
+	add(groupSettings, groupHasEffect)
+	add(metricsSettings, func(string) bool { return false })
+	add(brokerSettings.amended(brokerSettings39, nil), canHaveEffect)
+	list = "| reason | settings |\n| --- | --- |\n"
+	for _, r := range reasons {
+		if len(names[r.why]) > 0 {
+			list += fmt.Sprintf("| %s | `%s` |\n", r.why, strings.Join(names[r.why], "`, `"))
+		}
+	}
+	return list
 }
 
 func quickTable() string {

@@ -21,7 +21,7 @@ func (s *Store) Documentation(source Source, name string) *string {
 		return nil
 	}
 	if line == "" {
-		line = "kafsim validates and reports this setting, and it has no effect."
+		line = "This has no effect in kafsim. " + whyNoEffect(name)
 	}
 	return &line
 }

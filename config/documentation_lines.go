@@ -118,7 +118,30 @@ var brokerLines = map[string]string{
 	"transaction.state.log.segment.bytes":        "The segment.bytes of __transaction_state.",
 	"transactional.id.expiration.ms":             "How long an unused transactional id is remembered.",
 
+	// Listeners and identity.
+	"advertised.listeners":           "The address that clients are given for each listener.",
+	"broker.id":                      "Another name for node.id.",
+	"controller.listener.names":      "The listeners that are the controller's, on which brokers serve no client.",
+	"inter.broker.listener.name":     "The listener that Kafka's brokers use among themselves. kafsim prefers another for its own addresses.",
+	"listener.security.protocol.map": "The security protocol of each listener.",
+	"listeners":                      "The name, host and port of each listener.",
+	"node.id":                        "The first broker's id. The others count on from it.",
+
+	// TLS.
+	"ssl.enabled.protocols":          "The versions of TLS that a listener with a key store speaks.",
+	"ssl.key.password":               "The password of the private key in the key store.",
+	"ssl.keystore.certificate.chain": "The broker's certificates, as PEM text.",
+	"ssl.keystore.key":               "The broker's private key, as PEM text.",
+	"ssl.keystore.location":          "The file that holds the broker's key and certificates.",
+	"ssl.keystore.password":          "The password of the key store.",
+	"ssl.keystore.type":              "The format of the key store: JKS, PKCS12 or PEM.",
+	"ssl.truststore.certificates":    "The authorities whose client certificates are trusted, as PEM text.",
+	"ssl.truststore.location":        "The file that holds the authorities whose client certificates are trusted.",
+	"ssl.truststore.password":        "The password of the trust store.",
+	"ssl.truststore.type":            "The format of the trust store: JKS, PKCS12 or PEM.",
+
 	// Logins and ACLs.
+	"sasl.jaas.config":                          "Under the prefix of a listener and a mechanism, the login module with its users or options.",
 	"allow.everyone.if.no.acl.found":            "Whether a resource with no ACL is open to everyone.",
 	"authorizer.class.name":                     "With Kafka's StandardAuthorizer, ACLs are enforced.",
 	"connections.max.reauth.ms":                 "How long a SASL login lasts before the client must log in again; 0 is no limit.",

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
 
 // A setting has an effect if a snapshot has a field for it, or for a setting
-// that it supplies or bounds. Every other one is named in the log, once.
+// that it supplies or bounds. Every other one is named in the log, once, and
+// has its reason in no_effect.go.
 
 func tagged[T Broker | Topic | Group]() map[string]bool {
 	names := map[string]bool{}
@@ -56,6 +58,17 @@ var (
 func topicHasEffect(name string) bool  { return effectiveTopicSettings()[name] }
 func groupHasEffect(name string) bool  { return effectiveGroupSettings()[name] }
 func brokerHasEffect(name string) bool { return effectiveBrokerSettings()[name] }
+
+// startSettings are read once, to lay the cluster out.
+var startSettings = []string{
+	AdvertisedListeners, "broker.id", "controller.listener.names", "inter.broker.listener.name", Listeners, "node.id", protocolMap,
+}
+
+// canHaveEffect also counts the broker settings that are read only at start, or only by some listeners.
+func canHaveEffect(name string) bool {
+	read := slices.Concat(startSettings, saslListenerSettings, tlsListenerSettings, storeSettings, signedTokenSettings)
+	return brokerHasEffect(name) || slices.Contains(read, name) || name == jaasConfig || name == callbackHandler
+}
 
 // oneOfSeveralHasEffect reports whether a broker can differ from the others in a setting.
 func oneOfSeveralHasEffect(name string) bool {

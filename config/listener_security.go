@@ -212,12 +212,9 @@ var (
 
 // hasEffectAtStart is brokerHasEffect with the settings that are read only once.
 func (s *Store) hasEffectAtStart(name string) bool {
-	switch name {
-	case "node.id", "broker.id", protocolMap, "controller.listener.names", "inter.broker.listener.name":
-		return true
-	}
-	if isThrottle(name) || s.release.brokers().find(baseName(name)) == nil {
+	if isThrottle(name) || s.release.brokers().find(baseName(name)) == nil || !canHaveEffect(baseName(name)) {
 		return false
 	}
-	return brokerHasEffect(name) || slices.ContainsFunc(s.listeners, func(l *BrokerListener) bool { return l.reads(name) })
+	return brokerHasEffect(name) || slices.Contains(startSettings, name) ||
+		slices.ContainsFunc(s.listeners, func(l *BrokerListener) bool { return l.reads(name) })
 }

@@ -18,6 +18,13 @@ func (s *Store) logDirs() []string {
 	return []string{memoryDir}
 }
 
+// noticeLogDirs warns whoever expects files.
+func (s *Store) noticeLogDirs() {
+	if dirs := s.logDirs(); dirs[0] != memoryDir {
+		s.notices = append(s.notices, fmt.Sprintf("log.dirs only names what DescribeLogDirs reports: nothing is written to %q", dirs))
+	}
+}
+
 func (s *Store) checkCordonedDirs(id int32) error {
 	cordoned := splitList(s.brokerValue(id, "cordoned.log.dirs"))
 	for _, dir := range cordoned {

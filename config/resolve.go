@@ -180,6 +180,7 @@ func (o *Options) newStore(release Release) (*Store, error) {
 		return nil, err
 	}
 	s.noticeInert("broker", o.Settings, s.hasEffectAtStart)
+	s.noticeLogDirs()
 	s.noticeTooFewBrokers(o.Brokers)
 	return s, nil
 }
