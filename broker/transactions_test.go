@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,24 +30,28 @@ type txnRig struct {
 }
 
 // eachTxnStyle runs a test with a client that adds partitions itself, and with one that follows KIP-890.
-func eachTxnStyle(t *testing.T, test func(*testing.T, txnRig)) {
+func eachTxnStyle(t *testing.T, test func(*testing.T, txnRig)) { eachTxnStyleWith(t, nil, test) }
+
+func eachTxnStyleWith(t *testing.T, settings map[string]string, test func(*testing.T, txnRig)) {
 	for name, versions := range map[string]*kversion.Versions{"explicit": kversion.V3_7_0(), "implicit": kversion.Stable()} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newTxnRig(t)
+			r := newTxnRig(t, settings)
 			r.opts = append(r.opts, kgo.MaxVersions(versions))
 			test(t, r)
 		})
 	}
 }
 
-func newTxnRig(t *testing.T) txnRig {
+func newTxnRig(t *testing.T, more map[string]string) txnRig {
+	settings := map[string]string{
+		"transaction.state.log.num.partitions": "1", "min.insync.replicas": "2", "add.partitions.to.txn.retry.backoff.max.ms": "30000",
+	}
+	maps.Copy(settings, more)
 	c := startCluster(t, config.Options{
-		Brokers: 3,
-		Topics:  []config.TopicSpec{{Name: "in", Partitions: 3}, {Name: "out", Partitions: 3}},
-		Settings: map[string]string{
-			"transaction.state.log.num.partitions": "1", "min.insync.replicas": "2", "add.partitions.to.txn.retry.backoff.max.ms": "30000",
-		},
+		Brokers:  3,
+		Topics:   []config.TopicSpec{{Name: "in", Partitions: 3}, {Name: "out", Partitions: 3}},
+		Settings: settings,
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
@@ -162,17 +167,24 @@ func TestClockJumpAbortsAnOpenTransaction(t *testing.T) {
 	})
 }
 
+// unreplicatedState keeps a paused follower from holding up the coordinator's own records.
+var unreplicatedState = map[string]string{"transaction.state.log.replication.factor": "1", "transaction.state.log.min.isr": "1"}
+
 func TestMarkerThatOnlyADeadLeaderHadIsWrittenAgain(t *testing.T) {
-	eachTxnStyle(t, func(t *testing.T, r txnRig) {
+	eachTxnStyleWith(t, unreplicatedState, func(t *testing.T, r txnRig) {
 		producer := r.client(kgo.TransactionalID("tx"))
 		r.begin(producer, "kept")
-		leader := partitionOf(t, r.Cluster, "out", 0).Leader
+		index := 0
+		if partitionOf(t, r.Cluster, "out", 0).Leader == r.coordinator() {
+			index = 1
+		}
+		leader := partitionOf(t, r.Cluster, "out", index).Leader
 		followers := []int32{leader%3 + 1, (leader+1)%3 + 1}
 		for _, id := range followers {
 			must(t, r.PauseReplication(id))
 		}
 		must(t, producer.EndTransaction(r.ctx, kgo.TryCommit))
-		if p := partitionOf(t, r.Cluster, "out", 0); p.LogEndOffset != 2 || p.LastStableOffset != 0 {
+		if p := partitionOf(t, r.Cluster, "out", index); p.LogEndOffset != 2 || p.LastStableOffset != 0 {
 			t.Fatalf("the marker should be on the leader alone: %+v", p)
 		}
 		must(t, r.KillBroker(leader))
@@ -197,7 +209,7 @@ func inTransaction(t *testing.T, producerID int64, epoch int16) *kmsg.ProduceReq
 }
 
 func TestProduceWaitsForThePreviousMarkers(t *testing.T) {
-	r := newTxnRig(t)
+	r := newTxnRig(t, unreplicatedState)
 	id, _, err := r.client(kgo.TransactionalID("tx")).ProducerID(r.ctx)
 	must(t, err)
 	leader := partitionOf(t, r.Cluster, "out", 0).Leader
@@ -276,7 +288,7 @@ func TestMarkersOutwaitAPartitionThatCannotTakeThem(t *testing.T) {
 		"delete": func(r txnRig, _ int32) error { return r.DeleteTopic("out") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newTxnRig(t)
+			r := newTxnRig(t, nil)
 			producer := r.client(kgo.TransactionalID("tx"))
 			r.begin(producer, "a")
 			other := r.coordinator()%3 + 1

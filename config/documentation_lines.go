@@ -110,6 +110,7 @@ var brokerLines = map[string]string{
 
 	// Transactions.
 	"add.partitions.to.txn.retry.backoff.max.ms": "How long a transactional write waits for its producer's last transaction to end.",
+	"add.partitions.to.txn.retry.backoff.ms":     "How long a leader waits before it asks the transaction coordinator again to add a partition.",
 	"transaction.max.timeout.ms":                 "The longest transaction timeout that a producer may ask for.",
 	"transaction.partition.verification.enable":  "Whether a leader checks that a partition is in the transaction that writes to it.",
 	"transaction.state.log.min.isr":              "The min.insync.replicas of __transaction_state.",

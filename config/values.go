@@ -116,6 +116,7 @@ type Broker struct {
 	SSLClientAuth             string   `kafka:"ssl.client.auth"`
 	SuperUsers                string   `kafka:"super.users"`
 
+	AddPartitionsToTxnRetryBackoffMs       int32 `kafka:"add.partitions.to.txn.retry.backoff.ms"`
 	AddPartitionsToTxnRetryBackoffMaxMs    int32 `kafka:"add.partitions.to.txn.retry.backoff.max.ms"`
 	TransactionMaxTimeoutMs                int32 `kafka:"transaction.max.timeout.ms"`
 	TransactionPartitionVerificationEnable bool  `kafka:"transaction.partition.verification.enable"`

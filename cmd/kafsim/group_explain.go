@@ -37,7 +37,8 @@ var causeWords = map[string]string{
 	"member-rejoined":      "asked to join again",
 	"evicted":              "was evicted",
 	"protocol-migrated":    "made the group change its protocol",
-	"coordinator-moved":    "lost its place when the coordinator moved",
+	"coordinator-moved":    "is unknown to the new coordinator",
+	"write-failed":         "could not be written to __consumer_offsets",
 }
 
 // routineSyncMs hides the exchange of the assignment, which every classic member makes, unless it is slow.

@@ -47,7 +47,8 @@ func (g *group) voteAssignor(m *member, assignor *string) bool {
 	return g.assignorName() != before
 }
 
-// updateTarget runs the assignor if the group has changed and the assignment interval has passed.
+// updateTarget runs the assignor if the group has changed and the assignment
+// interval has passed (GroupMetadataManager.maybeUpdateTargetAssignment).
 func (g *group) updateTarget() {
 	if g.targetEpoch >= g.epoch {
 		return
@@ -56,12 +57,28 @@ func (g *group) updateTarget() {
 	if g.c.now.Before(g.targetAt.Add(interval)) {
 		return
 	}
-	if g.assignorName() == rangeAssignor {
-		assignRange(g.members)
-	} else {
-		assignUniform(g.members)
+	before := make([]partitionSet, len(g.members))
+	for i, m := range g.members {
+		before[i] = m.target
 	}
-	g.targetEpoch, g.targetAt = g.epoch, g.c.now.Time
+	assign(g.assignorName(), g.members)
+	for i, m := range g.members {
+		if !m.hasTarget || !slices.Equal(m.target, before[i]) {
+			m.hasTarget = true
+			g.markMember(m)
+		}
+	}
+	g.targetEpoch, g.targetAt, g.targetMs = g.epoch, g.c.now.Time, g.c.now.Wall()
+	g.markChanged()
+}
+
+// assign sets each member's target. Of a member it reads only its ids, its subscription's topics and its previous target.
+func assign(assignor string, members []*member) {
+	if assignor == rangeAssignor {
+		assignRange(members)
+	} else {
+		assignUniform(members)
+	}
 }
 
 // subscribersByTopic returns the subscribed topics in order, and for each its subscribers' places in members.

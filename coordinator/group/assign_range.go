@@ -6,7 +6,7 @@ import (
 )
 
 // assignRange gives each subscriber one contiguous slice of each topic, the
-// larger slices first. Topics with equal counts and subscribers thus split alike.
+// larger slices first. Topics with equal counts and subscribers thus split alike (RangeAssignor).
 func assignRange(members []*member) {
 	members = slices.SortedFunc(slices.Values(members), compareForRange)
 	for _, m := range members {

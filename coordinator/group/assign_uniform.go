@@ -6,7 +6,7 @@ import (
 )
 
 // assignUniform balances the members' totals across topics, starting from their
-// present targets and leaving in place whatever it can.
+// present targets and moving as few partitions as it can (UniformAssignor).
 func assignUniform(members []*member) {
 	equal := true
 	for _, m := range members {
@@ -28,7 +28,8 @@ func (m *member) trimTarget() {
 	if len(topics) == 0 || m.trimmedFor != &topics[0] {
 		m.target, _ = m.target.split(m.subscribedTo)
 	}
-	if m.trimmedFor = nil; len(topics) > 0 {
+	m.trimmedFor = nil
+	if len(topics) > 0 {
 		m.trimmedFor = &topics[0]
 	}
 }
@@ -61,7 +62,7 @@ func untargeted(members []*member, topics []*topic) []partition {
 }
 
 // balanceEqual serves members with one subscription. Counts end within one of
-// each other, and no balanced assignment moves fewer partitions.
+// each other, and no balanced assignment moves fewer partitions (UniformHomogeneousAssignmentBuilder).
 func balanceEqual(members []*member) {
 	topics := members[0].subscription.topics
 	total, targeted := 0, 0
@@ -98,24 +99,25 @@ func balanceEqual(members []*member) {
 	}
 }
 
-// share is what one subscriber has of one topic.
-type share struct {
-	load    *int // the member's total
-	opening int  // its total when the work on this topic began
-	member  *member
-	indexes []int32
+// topicShare is what one subscriber has of one topic.
+type topicShare struct {
+	load      *int // the member's total
+	startLoad int  // its total when the work on this topic began
+	member    *member
+	indexes   []int32
 }
 
-// compareShares orders by load. In a tie, as in Kafka, the member that began lighter still counts as lighter.
-func compareShares(a, b *share) int {
+// compareTopicShares orders by load. In a tie, as in Kafka, the member with the lower load at the start comes first.
+func compareTopicShares(a, b *topicShare) int {
 	if *a.load != *b.load {
 		return *a.load - *b.load
 	}
-	return a.opening - b.opening
+	return a.startLoad - b.startLoad
 }
 
 // balanceMixed serves members whose subscriptions differ. It ends when no
-// partition could go to a subscriber that has at least two fewer than its owner.
+// partition could go to a subscriber that has at least two fewer than its owner
+// (UniformHeterogeneousAssignmentBuilder).
 // A chain of moves could sometimes do better, but Kafka makes none, and a test must not come to rely on one.
 func balanceMixed(members []*member) {
 	topics, subscribers := subscribersByTopic(members)
@@ -126,10 +128,10 @@ func balanceMixed(members []*member) {
 	})
 	free := untargeted(members, order)
 	loads := make([]int, len(members))
-	shares := make(map[*topic][]share, len(topics))
+	shares := make(map[*topic][]topicShare, len(topics))
 	for _, t := range topics {
 		for _, i := range subscribers[t] {
-			shares[t] = append(shares[t], share{load: &loads[i], member: members[i]})
+			shares[t] = append(shares[t], topicShare{load: &loads[i], member: members[i]})
 		}
 	}
 	for i, m := range members {
@@ -141,12 +143,12 @@ func balanceMixed(members []*member) {
 		m.target = nil
 	}
 	for t, indexes := range partitionSet(free).byTopic() {
-		noteOpening(shares[t])
+		noteStartLoads(shares[t])
 		for _, index := range indexes {
-			lightest(shares[t]).take(index)
+			leastLoaded(shares[t]).take(index)
 		}
 	}
-	for level(order, shares) {
+	for balancePass(order, shares) {
 	}
 	for _, t := range topics {
 		for _, s := range shares[t] {
@@ -158,32 +160,32 @@ func balanceMixed(members []*member) {
 	}
 }
 
-func noteOpening(shares []share) {
+func noteStartLoads(shares []topicShare) {
 	for i := range shares {
-		shares[i].opening = *shares[i].load
+		shares[i].startLoad = *shares[i].load
 	}
 }
 
-func (s *share) take(index int32) {
+func (s *topicShare) take(index int32) {
 	s.indexes = append(s.indexes, index)
 	*s.load++
 }
 
-func lightest(shares []share) *share {
+func leastLoaded(shares []topicShare) *topicShare {
 	best := &shares[0]
 	for i := range shares {
-		if compareShares(&shares[i], best) < 0 {
+		if compareTopicShares(&shares[i], best) < 0 {
 			best = &shares[i]
 		}
 	}
 	return best
 }
 
-// level makes one pass over the topics and reports whether it moved anything.
+// balancePass makes one pass over the topics and reports whether it moved anything.
 // Each move lowers the sum of the squared loads, so passes come to an end.
-func level(topics []*topic, shares map[*topic][]share) (moved bool) {
+func balancePass(topics []*topic, shares map[*topic][]topicShare) (moved bool) {
 	for _, t := range topics {
-		noteOpening(shares[t])
+		noteStartLoads(shares[t])
 		for moveOne(shares[t]) {
 			moved = true
 		}
@@ -191,14 +193,14 @@ func level(topics []*topic, shares map[*topic][]share) (moved bool) {
 	return moved
 }
 
-func moveOne(shares []share) bool {
-	var from *share
+func moveOne(shares []topicShare) bool {
+	var from *topicShare
 	for i := range shares {
-		if len(shares[i].indexes) > 0 && (from == nil || compareShares(&shares[i], from) >= 0) {
+		if len(shares[i].indexes) > 0 && (from == nil || compareTopicShares(&shares[i], from) >= 0) {
 			from = &shares[i]
 		}
 	}
-	to := lightest(shares)
+	to := leastLoaded(shares)
 	if from == nil || *from.load-*to.load < 2 {
 		return false
 	}

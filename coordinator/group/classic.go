@@ -21,12 +21,12 @@ type classicGroup struct {
 	emptySince   time.Time
 	// readable is whether subscribed could be parsed from the members' metadata.
 	readable bool
-	// stranded is set when a static member's restart may have left partitions of this generation with no owner.
-	stranded bool
+	// mayHaveUnowned is set when a static member's restart may have left partitions of this generation with no owner.
+	mayHaveUnowned bool
 
 	barrier timer
-	// gathering is set during an empty group's initial delay, and newcomer when a member arrives in it.
-	gathering, newcomer bool
+	// inInitialDelay is set during an empty group's initial delay, and newMemberAdded when a member arrives in it.
+	inInitialDelay, newMemberAdded bool
 }
 
 type classicMember struct {
@@ -34,26 +34,26 @@ type classicMember struct {
 	assignment []byte
 	joinReply  func(*kmsg.JoinGroupResponse)
 	syncReply  func(*kmsg.SyncGroupResponse)
-	// fresh is set until the member has been in a generation.
-	fresh bool
-	// yielding is set when a cooperative member was told to give up partitions, and so will rejoin.
-	yielding bool
+	// isNew is set until the member has been in a generation.
+	isNew bool
+	// willRejoin is set when a cooperative member was told to give up partitions, and so will rejoin.
+	willRejoin bool
 	// listed is the client that DescribeGroups shows: Kafka keeps a static member's first.
 	listed Identity
 }
 
 const (
-	// freshMemberTimeout is how long a new member may wait for its first generation.
-	freshMemberTimeout = 5 * time.Minute
+	// newMemberJoinTimeout is how long a new member may wait for its first generation.
+	newMemberJoinTimeout = 5 * time.Minute
 	// minJoinRetry keeps a tiny rebalance timeout from spinning while no member has rejoined.
 	minJoinRetry = time.Second
 )
 
 func (m *member) joining() bool { return m.classic != nil && m.classic.joinReply != nil }
 
-// heldAtBarrier reports whether the member is silent because the coordinator holds its request.
-func (m *member) heldAtBarrier() bool {
-	return m.classic != nil && !m.classic.fresh && (m.joining() || m.classic.syncReply != nil)
+// waitsAtBarrier reports whether the member is silent because the coordinator holds its request.
+func (m *member) waitsAtBarrier() bool {
+	return m.classic != nil && !m.classic.isNew && (m.joining() || m.classic.syncReply != nil)
 }
 
 func (m *member) answerJoin(resp *kmsg.JoinGroupResponse) {
@@ -112,7 +112,7 @@ func (g *group) sharesProtocol(protocols []kmsg.JoinGroupRequestProtocol) bool {
 	return slices.ContainsFunc(protocols, func(p kmsg.JoinGroupRequestProtocol) bool { return g.supportedByAll(p.Name) })
 }
 
-// selectProtocol lets each member vote for its first protocol that all support.
+// selectProtocol lets each member vote for its first protocol that all support (ClassicGroup.selectProtocol).
 func (g *group) selectProtocol() string {
 	candidates := map[string]bool{}
 	for _, p := range g.members[0].classic.protocols {
@@ -134,10 +134,10 @@ func (g *group) longestRebalanceTimeout() time.Duration {
 	return longest
 }
 
-// rebalanceClassic starts a rebalance, or moves on the one that is gathering members.
+// rebalanceClassic starts a rebalance, or completes the running one if all members have joined.
 func (g *group) rebalanceClassic(why trigger) {
 	if g.phase == statePreparingRebalance {
-		if !g.gathering {
+		if !g.inInitialDelay {
 			g.completeJoinIfAllJoined()
 		}
 		return
@@ -153,28 +153,29 @@ func (g *group) rebalanceClassic(why trigger) {
 			}
 		}
 		if !m.joining() {
-			g.await(m, owesRejoin)
+			g.await(m, awaitRejoin)
 		}
 	}
 	if previous == stateEmpty {
 		delay := millis(g.c.cluster.Settings().GroupInitialRebalanceDelayMs)
-		g.gather(delay, g.longestRebalanceTimeout()-delay)
+		g.delayInitialRebalance(delay, g.longestRebalanceTimeout()-delay)
 		return
 	}
 	g.setJoinDeadline(g.longestRebalanceTimeout())
 	g.completeJoinIfAllJoined()
 }
 
-// gather holds an empty group's first rebalance open, again and again while newcomers arrive.
-func (g *group) gather(delay, remaining time.Duration) {
+// delayInitialRebalance waits group.initial.rebalance.delay.ms, and again for as long as members
+// arrive (GroupMetadataManager.tryCompleteInitialRebalanceElseSchedule).
+func (g *group) delayInitialRebalance(delay, remaining time.Duration) {
 	if delay == 0 {
 		g.completeJoin()
 		return
 	}
-	g.gathering, g.newcomer = true, false
+	g.inInitialDelay, g.newMemberAdded = true, false
 	g.c.timers.set(&g.barrier, g.c.now.Add(delay), func() {
-		if g.newcomer && remaining > 0 {
-			g.gather(min(millis(g.c.cluster.Settings().GroupInitialRebalanceDelayMs), remaining), remaining-delay)
+		if g.newMemberAdded && remaining > 0 {
+			g.delayInitialRebalance(min(millis(g.c.cluster.Settings().GroupInitialRebalanceDelayMs), remaining), remaining-delay)
 		} else {
 			g.completeJoin()
 		}
@@ -192,10 +193,11 @@ func (g *group) completeJoinIfAllJoined() {
 	}
 }
 
-// completeJoin starts the next generation without the dynamic members that have not rejoined.
+// completeJoin starts the next generation without the dynamic members that have not
+// rejoined (GroupMetadataManager.completeClassicGroupJoin).
 func (g *group) completeJoin() {
 	g.c.timers.stop(&g.barrier)
-	g.gathering, g.stranded = false, false
+	g.inInitialDelay, g.mayHaveUnowned = false, false
 	for _, m := range slices.Clone(g.members) {
 		if !m.joining() && m.instanceID == nil {
 			g.remove(m, CauseRebalanceTimeout, "")
@@ -205,6 +207,7 @@ func (g *group) completeJoin() {
 		g.epoch++
 		g.phase, g.protocol, g.emptySince = stateEmpty, "", g.c.now.Time
 		g.readSubscriptions()
+		g.writeClassic(currentAssignment)
 		g.completeRebalance()
 		return
 	}
@@ -220,10 +223,10 @@ func (g *group) completeJoin() {
 	g.phase, g.protocol = stateCompletingRebalance, g.selectProtocol()
 	g.readSubscriptions()
 	for _, m := range g.members {
-		m.classic.fresh = false
+		m.classic.isNew = false
 		m.answerJoin(g.generationFor(m))
 		g.renewSession(m)
-		g.await(m, owesSync)
+		g.await(m, awaitSync)
 	}
 	g.setSyncDeadline()
 }
@@ -245,7 +248,7 @@ func (g *group) generationFor(m *member) *kmsg.JoinGroupResponse {
 	return resp
 }
 
-func isUnsynced(m *member) bool { return m.owes == owesSync }
+func isUnsynced(m *member) bool { return m.awaited == awaitSync }
 
 func (g *group) setSyncDeadline() {
 	g.c.timers.set(&g.barrier, g.deadline(g.longestRebalanceTimeout(), g.members...), func() {

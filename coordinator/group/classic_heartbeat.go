@@ -15,8 +15,8 @@ func (c *Coordinator) Heartbeat(now wire.Now, client Client, req *kmsg.Heartbeat
 		return err
 	}
 	g.renewSession(m)
-	if g.kind == typeConsumer && g.guestMustRejoin(m) {
-		g.demand(m, owesRejoin)
+	if g.kind == typeConsumer && g.classicMemberMustRejoin(m) {
+		g.startRebalanceTimeout(m, awaitRejoin)
 	} else if g.phase != statePreparingRebalance {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// join is one JoinGroup request on its way through the rules.
+// join is one JoinGroup request with its sender.
 type join struct {
 	*kmsg.JoinGroupRequest
 	client Client
@@ -39,27 +39,33 @@ func (c *Coordinator) CheckJoin(req *kmsg.JoinGroupRequest) *wire.Error {
 	return nil
 }
 
-// Join serves a JoinGroup that passed CheckJoin. It calls reply once, now or in a later call.
+// Join serves a JoinGroup that passed CheckJoin. It calls reply once,
+// now or in a later call (GroupMetadataManager.classicGroupJoin).
 func (c *Coordinator) Join(now wire.Now, client Client, req *kmsg.JoinGroupRequest, reply func(*kmsg.JoinGroupResponse)) {
 	c.now = now
 	j := join{req, client, reply}
 	g := c.groups[req.Group]
 	switch {
 	case g != nil && g.kind == typeConsumer && len(g.members) > 0:
-		reply(g.joinAsGuest(j))
+		g.replyToJoinAfterWrite(j, g.classicJoinToConsumerGroup(j))
+		return
+	case g == nil && c.heldByOtherKind(req.Group):
+		reply(joinError("", kerr.InconsistentGroupProtocol))
 		return
 	case (g == nil || g.kind == typeConsumer) && req.MemberID != "":
 		reply(joinError(req.MemberID, kerr.UnknownMemberID))
 		return
 	case g == nil:
-		if err := c.roomForGroup(req.Group); err != nil {
+		if err := c.checkGroupLimit(req.Group); err != nil {
 			reply(joinRefusal("", err))
 			return
 		}
 		g = c.createGroup(req.Group)
+		g.writeClassic(currentAssignment)
 	case g.kind == typeConsumer:
-		g.become(typeClassic)
+		g.resetType(typeClassic)
 		g.epoch = 0
+		g.writeClassic(currentAssignment)
 	}
 	g.joinClassic(j)
 }
@@ -67,7 +73,7 @@ func (c *Coordinator) Join(now wire.Now, client Client, req *kmsg.JoinGroupReque
 func (g *group) joinClassic(j join) {
 	switch {
 	case !g.admits(j.MemberID):
-		g.turnAway(j.MemberID)
+		g.removeOverMaxSize(j.MemberID)
 		j.reply(joinError("", kerr.GroupMaxSizeReached))
 	case !g.acceptsProtocols(j):
 		j.reply(joinError(j.MemberID, kerr.InconsistentGroupProtocol))
@@ -83,7 +89,8 @@ func (g *group) joinClassic(j join) {
 	}
 }
 
-// admits applies group.max.size. During a rebalance only those who have rejoined count.
+// admits applies group.max.size. During a rebalance only those who have rejoined
+// count (GroupMetadataManager.acceptJoiningMember).
 func (g *group) admits(memberID string) bool {
 	m, size := g.byID[memberID], int(g.c.cluster.Settings().GroupMaxSize)
 	if g.phase != statePreparingRebalance || len(g.members) < size {
@@ -98,7 +105,7 @@ func (g *group) admits(memberID string) bool {
 	return m != nil && m.joining() || joined < size
 }
 
-func (g *group) turnAway(memberID string) {
+func (g *group) removeOverMaxSize(memberID string) {
 	if m := g.pending[memberID]; m != nil {
 		g.dropPending(m)
 	} else if m := g.byID[memberID]; m != nil {
@@ -121,11 +128,11 @@ func (g *group) joinUnknown(j join) {
 		g.addClassic(j, g.c.classicMemberID(*j.InstanceID))
 	case !j.needsMemberID():
 		g.addClassic(j, g.c.classicMemberID(j.client.ID))
-	case g.roomForPending() != nil:
+	case g.checkPendingLimit() != nil:
 		j.reply(joinError("", kerr.GroupMaxSizeReached))
 	default:
 		m := &member{id: g.c.classicMemberID(j.client.ID), sessionTimeout: millis(j.SessionTimeoutMillis)}
-		m.speaksAs(j.client)
+		m.setClient(j.client)
 		if g.pending == nil {
 			g.pending = map[string]*member{}
 		}
@@ -137,20 +144,20 @@ func (g *group) joinUnknown(j join) {
 }
 
 func (g *group) addClassic(j join, id string) {
-	if err := g.c.roomForMember(g.id, len(g.members)); err != nil {
+	if err := g.c.checkMemberLimit(g.id, len(g.members)); err != nil {
 		j.reply(joinRefusal("", err))
 		return
 	}
-	m := &member{id: id, instanceID: j.InstanceID, classic: &classicMember{fresh: true}}
-	m.speaksAs(j.client)
+	m := &member{id: id, instanceID: j.InstanceID, classic: &classicMember{isNew: true}}
+	m.setClient(j.client)
 	m.classic.listed = m.identity()
-	g.protocolType, g.newcomer = j.ProtocolType, true
+	g.protocolType, g.newMemberAdded = j.ProtocolType, true
 	if len(g.members) == 0 {
 		g.leader = m
 	}
 	g.add(m, statedReason(j.Reason))
-	g.holdAtJoin(j, m)
-	g.setSession(m, freshMemberTimeout)
+	g.awaitJoinBarrier(j, m)
+	g.setSession(m, newMemberJoinTimeout)
 	g.rebalanceClassic(trigger{CauseMemberJoined, m.identity(), statedReason(j.Reason)})
 }
 
@@ -165,12 +172,12 @@ func (g *group) rejoin(j join) {
 		return a.Name == b.Name && bytes.Equal(a.Metadata, b.Metadata)
 	})
 	if unchanged && (g.phase == stateCompletingRebalance || g.phase == stateStable && m != g.leader) {
-		m.classic.yielding = m.classic.yielding && isUnsynced(m) // it has yet to learn what to give up
+		m.classic.willRejoin = m.classic.willRejoin && isUnsynced(m) // it has yet to learn what to give up
 		j.reply(g.generationFor(m))
 		return
 	}
 	why := trigger{g.rejoinCause(j, m), m.identity(), statedReason(j.Reason)}
-	g.holdAtJoin(j, m)
+	g.awaitJoinBarrier(j, m)
 	g.rebalanceClassic(why)
 }
 
@@ -184,27 +191,27 @@ func (g *group) rejoinCause(j join, m *member) Cause {
 	switch {
 	case !slices.Equal(before.Topics, after.Topics):
 		return CauseSubscriptionChanged
-	case !m.classic.yielding && !slices.Equal(g.shapes, g.c.topics.shapes(g.subscribed)):
+	case !m.classic.willRejoin && !slices.Equal(g.topicSizes, g.c.topics.topicSizes(g.subscribed)):
 		return CausePartitionsChanged
 	}
 	return CauseMemberRejoined
 }
 
-// holdAtJoin makes a member wait at the join barrier, with only the partitions that it still claims.
-func (g *group) holdAtJoin(j join, m *member) {
+// awaitJoinBarrier makes a member wait at the join barrier, with only the partitions that it still claims.
+func (g *group) awaitJoinBarrier(j join, m *member) {
 	m.answerJoin(joinError(m.id, kerr.RebalanceInProgress))
 	m.answerSync(syncError(kerr.RebalanceInProgress))
-	m.takeJoin(j)
-	m.classic.joinReply, m.classic.yielding = j.reply, false
-	g.await(m, owesNothing)
+	m.updateFromJoin(j)
+	m.classic.joinReply, m.classic.willRejoin = j.reply, false
+	g.await(m, awaitNothing)
 	if len(m.assigned) > 0 {
 		subscription, _ := parseSubscription(j.Protocols[0].Metadata)
 		g.release(m, m.assigned.without(g.c.topics.claimed(subscription)))
 	}
 }
 
-// takeJoin copies what a join says about its member. The request's bytes belong to its frame.
-func (m *member) takeJoin(j join) {
+// updateFromJoin copies what a join says about its member. The request's bytes belong to its frame.
+func (m *member) updateFromJoin(j join) {
 	m.sessionTimeout, m.rebalanceTimeout = millis(j.SessionTimeoutMillis), millis(j.RebalanceTimeoutMillis)
 	if j.Version == 0 {
 		m.rebalanceTimeout = m.sessionTimeout
@@ -213,33 +220,4 @@ func (m *member) takeJoin(j join) {
 	for i, p := range j.Protocols {
 		m.classic.protocols[i] = kmsg.JoinGroupRequestProtocol{Name: p.Name, Metadata: bytes.Clone(p.Metadata)}
 	}
-}
-
-// restartStatic gives a static member a new id, which fences the old one.
-func (g *group) restartStatic(j join, m *member) {
-	old, oldLeader := m.identity(), g.leader
-	listening := (m.joining() || m.classic.syncReply != nil) && g.healthy(m)
-	m.answerJoin(joinError(m.id, kerr.FencedInstanceID))
-	m.answerSync(syncError(kerr.FencedInstanceID))
-	g.replace(m, g.c.classicMemberID(*j.InstanceID), j.client)
-	if listening {
-		g.emit(Event{Kind: InstanceClash, Member: old, Other: m.identity(), BothLive: true})
-	}
-	g.stranded = g.stranded || m.classic.yielding // the successor knows of no second round
-	m.classic.fresh, m.classic.yielding = false, false
-	m.takeJoin(j)
-	g.renewSession(m)
-	if g.phase != stateStable || g.selectProtocol() != g.protocol {
-		g.holdAtJoin(j, m)
-		g.rebalanceClassic(trigger{CauseMemberRejoined, m.identity(), statedReason(j.Reason)})
-		return
-	}
-	// A returning leader must not assign again. Before v9 the only way to stop it is to hide that it leads.
-	resp := g.generationFor(m)
-	if m == oldLeader {
-		if resp.SkipAssignment = j.Version >= 9; !resp.SkipAssignment {
-			resp.LeaderID, resp.Members = old.MemberID, nil
-		}
-	}
-	j.reply(resp)
 }

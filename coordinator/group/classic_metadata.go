@@ -57,7 +57,7 @@ func encodeAssignment(m *member, partitions partitionSet) []byte {
 }
 
 // existing appends those of a topic's partitions that exist.
-func (t *catalog) existing(to []partition, name string, indexes []int32) []partition {
+func (t *topicIndex) existing(to []partition, name string, indexes []int32) []partition {
 	found := t.byName[name]
 	for _, index := range indexes {
 		if found != nil && index >= 0 && index < found.partitions {
@@ -68,7 +68,7 @@ func (t *catalog) existing(to []partition, name string, indexes []int32) []parti
 }
 
 // claimed returns the partitions that a joining member says it still owns.
-func (t *catalog) claimed(s kmsg.ConsumerMemberMetadata) partitionSet {
+func (t *topicIndex) claimed(s kmsg.ConsumerMemberMetadata) partitionSet {
 	var partitions []partition
 	for _, owned := range s.OwnedPartitions {
 		partitions = t.existing(partitions, owned.Topic, owned.Partitions)
@@ -76,7 +76,7 @@ func (t *catalog) claimed(s kmsg.ConsumerMemberMetadata) partitionSet {
 	return newPartitionSet(partitions)
 }
 
-func (t *catalog) assigned(a kmsg.ConsumerMemberAssignment) partitionSet {
+func (t *topicIndex) assigned(a kmsg.ConsumerMemberAssignment) partitionSet {
 	var partitions []partition
 	for _, assigned := range a.Topics {
 		partitions = t.existing(partitions, assigned.Topic, assigned.Partitions)
@@ -91,12 +91,13 @@ func (g *group) readSubscriptions() {
 	for _, m := range g.members {
 		metadata, _ := m.metadata(g.protocol)
 		topics, ok := subscribedTopics(metadata)
-		if g.readable = g.readable && ok; !g.readable {
+		g.readable = g.readable && ok
+		if !g.readable {
 			names = nil
 			break
 		}
 		names = append(names, topics...)
 	}
 	g.subscribed = sortedSet(names)
-	g.shapes = g.c.topics.shapes(g.subscribed)
+	g.topicSizes = g.c.topics.topicSizes(g.subscribed)
 }

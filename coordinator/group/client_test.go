@@ -106,7 +106,8 @@ func (c *client) consumerHeartbeat() {
 }
 
 func (c *client) leave(epoch int32) {
-	if c.held = nil; c.classic {
+	c.held = nil
+	if c.classic {
 		c.Leave(c.clock, c.Client, "g", []kmsg.LeaveGroupRequestMember{{MemberID: c.memberID, Reason: c.reason}})
 	} else {
 		req := &kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: "g", MemberID: c.ID, MemberEpoch: epoch, InstanceID: c.instanceID}

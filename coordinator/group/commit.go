@@ -53,7 +53,7 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 		err = g.checkClassicCommit(client, commit)
 	}
 	if err == nil {
-		err = g.roomForOffsets(commit)
+		err = g.checkOffsetLimit(commit)
 	}
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 	return records, nil
 }
 
-// javaLength counts as Kafka does, although its setting speaks of bytes.
+// javaLength counts UTF-16 units, as OffsetMetadataManager does, although the setting is named for bytes.
 func javaLength(s string) int {
 	length := 0
 	for _, r := range s {
@@ -88,7 +88,7 @@ func (c *Coordinator) groupForCommit(commit *Commit) (*group, *wire.Error) {
 	case g != nil:
 		return g, nil
 	case commit.Epoch < 0:
-		if err := c.roomForGroup(commit.Group); err != nil {
+		if err := c.checkNewGroup(commit.Group); err != nil {
 			return nil, err
 		}
 		return c.createGroup(commit.Group), nil
@@ -102,7 +102,7 @@ func (commit *Commit) anonymous() bool {
 	return commit.Epoch < 0 && commit.MemberID == "" && commit.InstanceID == nil
 }
 
-// checkClassicCommit never asks who owns the partitions.
+// checkClassicCommit does not check who owns the partitions (ClassicGroup.validateOffsetCommit).
 func (g *group) checkClassicCommit(client Client, commit *Commit) *wire.Error {
 	if commit.Epoch < 0 && g.phase == stateEmpty || commit.Transactional && commit.anonymous() {
 		return nil
@@ -122,7 +122,8 @@ func (g *group) checkClassicCommit(client Client, commit *Commit) *wire.Error {
 	return nil
 }
 
-// checkConsumerCommit accepts an older epoch for partitions that the member has owned ever since.
+// checkConsumerCommit accepts an older epoch for partitions that the member has
+// owned ever since (ConsumerGroup.validateOffsetCommit).
 func (g *group) checkConsumerCommit(commit *Commit) *wire.Error {
 	if commit.Epoch < 0 && len(g.members) == 0 || commit.Transactional && commit.anonymous() && commit.Epoch == -1 {
 		return nil
@@ -139,7 +140,7 @@ func (g *group) checkConsumerCommit(commit *Commit) *wire.Error {
 		return m.wrongEpoch(commit.Transactional)
 	}
 	for _, o := range commit.Offsets {
-		if grant := g.grantOf(o.TopicPartition); o.Err == nil && (grant.owner != m || grant.epoch > commit.Epoch) {
+		if ownership := g.ownershipOf(o.TopicPartition); o.Err == nil && (ownership.owner != m || ownership.epoch > commit.Epoch) {
 			return m.wrongEpoch(commit.Transactional)
 		}
 	}
@@ -162,7 +163,7 @@ func (g *group) reportRewind(client Client, commit *Commit, o CommitOffset) {
 		Kind: OffsetRewound, Partitions: []TopicPartition{o.TopicPartition}, From: current.offset, To: o.Offset,
 		Member: Identity{MemberID: commit.MemberID, InstanceID: text(commit.InstanceID), ClientID: client.ID, Host: client.Host},
 	}
-	if owner := g.grantOf(o.TopicPartition).owner; owner != nil {
+	if owner := g.ownershipOf(o.TopicPartition).owner; owner != nil {
 		e.Other = owner.identity()
 	}
 	g.emit(e)

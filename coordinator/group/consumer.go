@@ -9,19 +9,24 @@ import "time"
 type consumerGroup struct {
 	targetEpoch int32
 	targetAt    time.Time
+	targetMs    int64 // targetAt on the wall clock, or 0
+	// metadataHash stands for the subscribed topics and their sizes at the group epoch.
+	metadataHash int64
 
 	subscriptions map[string]*subscription
 	patterns      map[string]*pattern
 	resolvedFor   resolution
 	// stale is set when subscriptions have changed since refreshTopics.
-	stale          bool
-	catalogVersion uint64
+	stale         bool
+	topicsVersion uint64
 }
 
 type consumerMember struct {
 	epoch, previousEpoch int32
 	// unreleased is set while another member holds part of the target.
-	unreleased   bool
+	unreleased bool
+	// hasTarget is set once the assignor has run for the member, even if it got nothing.
+	hasTarget    bool
 	rack         *string
 	assignor     string
 	subscription *subscription
@@ -29,18 +34,21 @@ type consumerMember struct {
 	trimmedFor **topic
 }
 
-// The member epochs with a meaning of their own.
+// firstGroupEpoch is the epoch of a new group, and of its empty target.
+const firstGroupEpoch = 1
+
+// The member epochs that a heartbeat sends to join or leave.
 const (
-	joinEpoch  = 0
-	leaveEpoch = -1
-	awayEpoch  = -2
+	joinEpoch        = 0
+	leaveEpoch       = -1
+	staticLeaveEpoch = -2
 )
 
-func (g *group) becomeConsumer(epoch int32) {
-	g.become(typeConsumer)
+func (g *group) resetToConsumer(epoch int32) {
+	g.resetType(typeConsumer)
 	g.epoch, g.targetEpoch = epoch, epoch
 	g.subscriptions, g.patterns = map[string]*subscription{}, map[string]*pattern{}
-	g.subscribed, g.shapes = nil, nil
+	g.subscribed, g.topicSizes = nil, nil
 }
 
 func (g *group) unreconciled(m *member) bool {
@@ -49,6 +57,7 @@ func (g *group) unreconciled(m *member) bool {
 
 func (g *group) bumpEpoch(why trigger) {
 	g.epoch++
+	g.markChanged()
 	g.startRebalance(why)
 }
 
@@ -62,6 +71,7 @@ func (g *group) noteChanges(own bool, why trigger) {
 	}
 }
 
+// afterConsumerDeparture follows GroupMetadataManager.consumerGroupFenceMembers.
 func (g *group) afterConsumerDeparture(why trigger) {
 	if g.mayDowngrade() {
 		g.downgrade()
@@ -71,7 +81,7 @@ func (g *group) afterConsumerDeparture(why trigger) {
 	}
 	g.noteChanges(true, why)
 	if len(g.members) == 0 { // no heartbeat will come to compute this target
-		g.targetEpoch, g.targetAt = g.epoch, time.Time{}
+		g.targetEpoch, g.targetAt, g.targetMs = g.epoch, time.Time{}, 0
 	}
 	g.completeIfSettled()
 }

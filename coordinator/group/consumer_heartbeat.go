@@ -10,7 +10,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// heartbeat is one ConsumerGroupHeartbeat on its way through the rules. A null field means unchanged.
+// heartbeat is one ConsumerGroupHeartbeat with its sender. A null field means unchanged.
 type heartbeat struct {
 	*kmsg.ConsumerGroupHeartbeatRequest
 	client Client
@@ -22,8 +22,8 @@ func blank(s *string) bool { return s != nil && strings.TrimSpace(*s) == "" }
 
 // CheckConsumerHeartbeat makes the checks that any broker makes, coordinator or not.
 func (c *Coordinator) CheckConsumerHeartbeat(req *kmsg.ConsumerGroupHeartbeatRequest) *wire.Error {
-	if fault := heartbeatFault(req); fault != "" {
-		return wire.Errorf(kerr.InvalidRequest, "%s", fault)
+	if reason := invalidHeartbeatReason(req); reason != "" {
+		return wire.Errorf(kerr.InvalidRequest, "%s", reason)
 	}
 	if names := c.assignorNames(); req.ServerAssignor != nil && !slices.Contains(names, *req.ServerAssignor) {
 		return wire.Errorf(kerr.UnsupportedAssignor, "there is no assignor %q: choose from %s", *req.ServerAssignor, strings.Join(names, ", "))
@@ -31,7 +31,7 @@ func (c *Coordinator) CheckConsumerHeartbeat(req *kmsg.ConsumerGroupHeartbeatReq
 	return nil
 }
 
-func heartbeatFault(req *kmsg.ConsumerGroupHeartbeatRequest) string {
+func invalidHeartbeatReason(req *kmsg.ConsumerGroupHeartbeatRequest) string {
 	joining := req.MemberEpoch == joinEpoch
 	switch {
 	case blank(&req.MemberID) && (req.Version >= 1 || req.MemberEpoch > 0 || req.MemberEpoch == leaveEpoch):
@@ -48,15 +48,16 @@ func heartbeatFault(req *kmsg.ConsumerGroupHeartbeatRequest) string {
 		return "a joining member must send an empty list of owned partitions"
 	case joining && req.SubscribedTopicNames == nil && req.SubscribedTopicRegex == nil:
 		return "a joining member must state topic names or a regular expression"
-	case req.MemberEpoch == awayEpoch && req.InstanceID == nil:
+	case req.MemberEpoch == staticLeaveEpoch && req.InstanceID == nil:
 		return "only a static member may leave with epoch -2"
-	case req.MemberEpoch < awayEpoch:
+	case req.MemberEpoch < staticLeaveEpoch:
 		return "the member epoch is below -2"
 	}
 	return ""
 }
 
-// ConsumerHeartbeat serves a ConsumerGroupHeartbeat that passed CheckConsumerHeartbeat.
+// ConsumerHeartbeat serves a ConsumerGroupHeartbeat that passed
+// CheckConsumerHeartbeat (GroupMetadataManager.consumerGroupHeartbeat).
 func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.ConsumerGroupHeartbeatRequest) (*kmsg.ConsumerGroupHeartbeatResponse, *wire.Error) {
 	c.now = now
 	h := heartbeat{ConsumerGroupHeartbeatRequest: req, client: client}
@@ -88,7 +89,8 @@ func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.C
 	return g.serveHeartbeat(h, m, p), nil
 }
 
-// checkEpoch tolerates the previous epoch from a member that missed an answer and owns nothing it should not.
+// checkEpoch tolerates the previous epoch from a member that missed an answer and owns only
+// what is assigned to it (GroupMetadataManager.throwIfConsumerGroupMemberEpochIsInvalid).
 func (h heartbeat) checkEpoch(m *member) *wire.Error {
 	if h.MemberEpoch == m.epoch || h.MemberEpoch < m.epoch && h.MemberEpoch == m.previousEpoch && h.ownsOnly(m.assigned) {
 		return nil
@@ -138,6 +140,9 @@ func (h heartbeat) claim() claim {
 func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.ConsumerGroupHeartbeatResponse {
 	settings := g.c.cluster.GroupSettings(g.id)
 	before := m.assigned
+	if h.mayChange(m) {
+		g.markMember(m)
+	}
 	h.updateMember(m)
 	m.sessionTimeout = millis(settings.ConsumerSessionTimeoutMs)
 
@@ -203,8 +208,14 @@ func (h heartbeat) full() bool {
 	return h.RebalanceTimeoutMillis != -1 && h.Topics != nil && (h.SubscribedTopicNames != nil || h.SubscribedTopicRegex != nil)
 }
 
+// mayChange is false for the usual heartbeat, which then costs no comparison with the log.
+func (h heartbeat) mayChange(m *member) bool {
+	return h.RebalanceTimeoutMillis != -1 || h.RackID != nil || h.ServerAssignor != nil || h.SubscribedTopicNames != nil ||
+		h.SubscribedTopicRegex != nil || m.classic != nil || m.clientID != h.client.ID || m.host != h.client.Host
+}
+
 func (h heartbeat) updateMember(m *member) {
-	m.speaksAs(h.client)
+	m.setClient(h.client)
 	m.classic = nil
 	if h.RackID != nil {
 		m.rack = h.RackID
@@ -220,7 +231,8 @@ func (g *group) updateSubscription(h heartbeat, m *member, p *pattern) (changed,
 	}
 	var names []string
 	if m.subscription != nil {
-		if names = m.subscription.names; h.SubscribedTopicRegex == nil {
+		names = m.subscription.names
+		if h.SubscribedTopicRegex == nil {
 			p = g.patterns[m.subscription.regex]
 		}
 	}

@@ -20,22 +20,25 @@ func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHe
 	}
 	if g == nil {
 		g = c.createGroup(h.Group)
+	} else if g.kind == typeClassic {
+		g.writeClassicTombstone()
 	}
 	id := h.MemberID
 	if id == "" {
 		id = c.consumerMemberID()
 	}
-	if h.migrating = g.kind == typeClassic && g.phase != stateEmpty; h.migrating {
+	h.migrating = g.kind == typeClassic && g.phase != stateEmpty
+	if h.migrating {
 		g.upgrade()
 	} else if g.kind == typeClassic {
-		g.becomeConsumer(1)
+		g.resetToConsumer(firstGroupEpoch)
 	}
-	return g.serveHeartbeat(h, g.enter(h.client, id, h.InstanceID, ""), p), nil
+	return g.serveHeartbeat(h, g.getOrAddMember(h.client, id, h.InstanceID, ""), p), nil
 }
 
 func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	if g == nil {
-		return cmp.Or(c.roomForMember(h.Group, 0), c.roomForGroup(h.Group))
+		return cmp.Or(c.checkMemberLimit(h.Group, 0), c.checkNewGroup(h.Group))
 	}
 	if g.kind == typeClassic && g.phase != stateEmpty {
 		if err := g.checkUpgrade(); err != nil {
@@ -49,9 +52,9 @@ func (c *Coordinator) checkConsumerJoin(g *group, h heartbeat) *wire.Error {
 	switch {
 	case h.InstanceID == nil || holder == nil:
 		if known == nil {
-			return g.c.roomForMember(g.id, len(g.members))
+			return g.c.checkMemberLimit(g.id, len(g.members))
 		}
-	case holder.classic == nil && holder.epoch != awayEpoch:
+	case holder.classic == nil && holder.epoch != staticLeaveEpoch:
 		g.reportClash(h.client, h.MemberID, holder)
 		return wire.Errorf(kerr.UnreleasedInstanceID, "member %s still holds instance id %q", holder.id, *h.InstanceID)
 	case known != nil && known != holder:
@@ -68,8 +71,8 @@ func (g *group) checkConsumerSize(memberID string, instanceID *string) *wire.Err
 	return nil
 }
 
-// enter returns the member that a join speaks for: the heir of a static member, one that is known, or a new one.
-func (g *group) enter(client Client, id string, instanceID *string, reason string) *member {
+// getOrAddMember returns the member that joins: a static one under its new id, one that is known, or a new one.
+func (g *group) getOrAddMember(client Client, id string, instanceID *string, reason string) *member {
 	if m := g.statics[text(instanceID)]; m != nil && instanceID != nil {
 		g.replace(m, id, client)
 		m.epoch, m.previousEpoch = joinEpoch, joinEpoch
@@ -78,7 +81,7 @@ func (g *group) enter(client Client, id string, instanceID *string, reason strin
 	m := g.byID[id]
 	if m == nil {
 		m = &member{id: id, instanceID: instanceID, consumerMember: consumerMember{previousEpoch: -1}}
-		m.speaksAs(client)
+		m.setClient(client)
 		g.add(m, reason)
 	} else if instanceID != nil {
 		if m.instanceID != nil {
@@ -95,20 +98,22 @@ func (g *group) leaveConsumer(h heartbeat) (*kmsg.ConsumerGroupHeartbeatResponse
 		return nil, err
 	}
 	if h.MemberEpoch == leaveEpoch {
-		g.expel(m, CauseMemberLeft)
+		g.removeAndRebalance(m, CauseMemberLeft)
 	} else {
-		g.reserve(m)
+		g.staticMemberLeave(m)
 	}
 	return &kmsg.ConsumerGroupHeartbeatResponse{MemberID: new(h.MemberID), MemberEpoch: h.MemberEpoch}, nil
 }
 
-// reserve keeps a stopped static member's partitions for its successor, until its session ends.
-func (g *group) reserve(m *member) {
+// staticMemberLeave keeps a stopped static member's partitions for its restart, until its
+// session ends (GroupMetadataManager.consumerGroupStaticMemberGroupLeave).
+func (g *group) staticMemberLeave(m *member) {
 	g.release(m, m.revoking)
-	g.await(m, owesNothing)
-	m.epoch, m.conn = awayEpoch, 0
+	g.await(m, awaitNothing)
+	m.epoch, m.conn = staticLeaveEpoch, 0
 	for _, p := range m.assigned {
-		g.grants[p] = grant{m, 0}
+		g.owners[p] = ownership{m, 0}
 	}
+	g.markMember(m)
 	g.emit(Event{Kind: MemberAway, Member: m.identity()})
 }

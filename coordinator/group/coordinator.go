@@ -4,13 +4,19 @@
 // It is a state machine with no goroutine, lock or clock. Every call takes the
 // time; the caller runs Tick at NextDeadline, and collects events and expired
 // offsets with Drain. One Coordinator serves a whole cluster, and the caller
-// decides which broker may speak for a group.
+// decides which broker answers for a group.
+//
+// With [Options.LogMetadata], groups are records in __consumer_offsets too. The
+// caller appends what DrainMetadata returns, and holds back a returned reply
+// until the log is replicated. Replies that go to a callback wait by themselves.
 //
 // Invariants:
 //   - A partition has at most one owner in a group.
 //   - A rebalance starts only through startRebalance, which demands its cause.
 //   - Offsets change only in Apply, from records that are in the log, so the
 //     live path and a new coordinator's reload are the same code.
+//   - With LogMetadata, a KIP-848 group equals its records once they are applied,
+//     and a classic group does so whenever it is Stable or Empty.
 //   - A request that is refused with an error leaves membership as it was.
 package group
 
@@ -41,6 +47,23 @@ type Options struct {
 	// SlowRegex resolves regular expressions as Kafka does: after the heartbeat
 	// that brought them, and at least ten seconds apart.
 	SlowRegex bool
+	// LogMetadata keeps the groups in the log, as Kafka does: changes come out of
+	// DrainMetadata, and Load replaces the groups with what the log holds.
+	LogMetadata bool
+	// Random, if set, is the source of member ids in place of Seed.
+	Random rand.Source
+	// OtherKinds, if set, shares the space of group ids with this coordinator.
+	OtherKinds OtherKinds
+}
+
+// OtherKinds are the groups that are neither classic nor KIP-848 groups.
+type OtherKinds interface {
+	// Holds reports whether one of them has the id, which this coordinator then refuses.
+	Holds(group string) bool
+}
+
+func (c *Coordinator) heldByOtherKind(id string) bool {
+	return c.options.OtherKinds != nil && c.options.OtherKinds.Holds(id)
 }
 
 // Client is the sender of a request.
@@ -65,25 +88,31 @@ type Coordinator struct {
 	jumpEnd time.Time // zero outside a clock jump
 	timers  timerQueue
 
-	topics  catalog
+	topics  topicIndex
 	groups  map[string]*group
 	shards  map[int32]*shard
 	members int
 
 	events []Event
 	writes []Write
+	// changed holds the groups with something for DrainMetadata.
+	changed []*group
 }
 
 // New returns a coordinator with no groups and no topics.
 func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
+	source := options.Random
+	if source == nil {
+		source = rand.NewPCG(options.Seed, 0)
+	}
 	return &Coordinator{
 		cluster: cluster,
 		options: options,
 		limits:  defaultLimits,
-		random:  rand.New(rand.NewPCG(options.Seed, 0)), //nolint:gosec // ids must replay from a seed
+		random:  rand.New(source), //nolint:gosec // ids must replay from a seed
 		now:     now,
 		started: now.Time,
-		topics:  catalog{byName: map[string]*topic{}, byID: map[[16]byte]*topic{}},
+		topics:  topicIndex{byName: map[string]*topic{}, byID: map[[16]byte]*topic{}},
 		groups:  map[string]*group{},
 		shards:  map[int32]*shard{},
 	}
@@ -92,8 +121,8 @@ func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
 // Drain returns what has happened since the last call, and the records that
 // the coordinator wants appended of its own accord.
 func (c *Coordinator) Drain() ([]Event, []Write) {
-	if c.topics.unswept {
-		c.sweepDeletedTopics()
+	if c.topics.hasDeletions {
+		c.dropOffsetsOfDeletedTopics()
 	}
 	events, writes := c.events, c.writes
 	c.events, c.writes = nil, nil

@@ -8,7 +8,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// DeleteOffsets serves OffsetDelete. It returns the tombstones to append, and
+// DeleteOffsets serves OffsetDelete (OffsetMetadataManager.deleteOffsets).
+// It returns the tombstones to append, and
 // the topics that it refuses because the group subscribes to them.
 func (c *Coordinator) DeleteOffsets(groupID string, partitions []TopicPartition) (records []Record, subscribed map[string]bool, err *wire.Error) {
 	g := c.groups[groupID]
@@ -19,11 +20,11 @@ func (c *Coordinator) DeleteOffsets(groupID string, partitions []TopicPartition)
 		return nil, nil, wire.Err(kerr.NonEmptyGroup)
 	}
 	l, subscribed := g.shard.offsets[groupID], map[string]bool{}
-	doomed := slices.DeleteFunc(slices.Clone(partitions), func(tp TopicPartition) bool {
+	deleted := slices.DeleteFunc(slices.Clone(partitions), func(tp TopicPartition) bool {
 		subscribed[tp.Topic] = g.subscribesTo(tp.Topic)
 		return subscribed[tp.Topic] || l.get(tp) == nil && !l.isPending(tp)
 	})
-	return tombstones(groupID, doomed), subscribed, nil
+	return offsetTombstones(groupID, deleted), subscribed, nil
 }
 
 // DeleteGroup returns the tombstones that delete an empty group and its offsets.
@@ -36,11 +37,11 @@ func (c *Coordinator) DeleteGroup(id string) ([]Record, *wire.Error) {
 		return nil, wire.Errorf(kerr.NonEmptyGroup, "group %q still has members", id)
 	}
 	all := g.shard.offsets[id].partitions(func(TopicPartition, *committed) bool { return true })
-	return append(tombstones(id, all), groupTombstone(id)), nil
+	return append(offsetTombstones(id, all), g.tombstones()...), nil
 }
 
 func (g *group) dropOffsetsOfDeletedTopics() {
-	g.write(tombstones(g.id, g.shard.offsets[g.id].partitions(func(tp TopicPartition, c *committed) bool {
+	g.write(offsetTombstones(g.id, g.shard.offsets[g.id].partitions(func(tp TopicPartition, c *committed) bool {
 		t := g.c.topics.byName[tp.Topic]
 		return t == nil || !sameTopic(t.id, c.topicID)
 	})))

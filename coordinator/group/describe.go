@@ -13,7 +13,11 @@ import (
 // List serves ListGroups for the partitions of __consumer_offsets that a broker leads.
 func (c *Coordinator) List(req *kmsg.ListGroupsRequest, leads func(partition int32) bool) []kmsg.ListGroupsResponseGroup {
 	var listed []kmsg.ListGroupsResponseGroup
-	for _, g := range sortedGroups(c.groups) {
+	for _, id := range c.IDs() {
+		g := c.replicatedGroup(id)
+		if g == nil {
+			continue
+		}
 		state := g.state()
 		isState := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), string(state)) }
 		isType := func(name string) bool { return strings.EqualFold(name, string(g.kind)) }
@@ -38,7 +42,7 @@ func (g *group) listedProtocolType() string {
 }
 
 func (c *Coordinator) groupOfType(id string, kind Type) (*group, *wire.Error) {
-	g := c.groups[id]
+	g := c.replicatedGroup(id)
 	switch {
 	case g == nil:
 		return nil, noSuchGroup(id)
@@ -51,13 +55,14 @@ func (c *Coordinator) groupOfType(id string, kind Type) (*group, *wire.Error) {
 // javaHost writes an address as Java prints one that has no name.
 func javaHost(host string) string { return "/" + host }
 
-// Describe serves one group of DescribeGroups, to which a KIP-848 group is as dead as a missing one.
+// Describe serves one group of DescribeGroups, which reports a KIP-848 group as Dead, like a missing one.
 func (c *Coordinator) Describe(id string, version int16) kmsg.DescribeGroupsResponseGroup {
 	d := kmsg.NewDescribeGroupsResponseGroup()
 	d.Group = id
 	g, err := c.groupOfType(id, typeClassic)
 	if err != nil {
-		if d.State = string(dead); version >= 6 {
+		d.State = string(stateDead)
+		if version >= 6 {
 			d.ErrorCode, d.ErrorMessage = err.Code(), err.Message()
 		}
 		return d

@@ -5,7 +5,7 @@ import "time"
 // Cause is why a rebalance started or a member left.
 type Cause string
 
-// The causes. Each states what the coordinator saw, never what it suspects.
+// The causes. Each is something that the coordinator observed, never an inference.
 const (
 	CauseMemberJoined        Cause = "member-joined"
 	CauseMemberLeft          Cause = "member-left"
@@ -17,19 +17,21 @@ const (
 	CauseMemberRejoined      Cause = "member-rejoined"
 	CauseEvicted             Cause = "evicted"
 	CauseProtocolMigrated    Cause = "protocol-migrated"
-	// CauseCoordinatorMoved drops a member whose first join was still waiting. It starts no rebalance.
+	// CauseCoordinatorMoved drops a member that the new coordinator does not know. It starts no rebalance.
 	CauseCoordinatorMoved Cause = "coordinator-moved"
+	// causeWriteFailed follows a change that could not be written to the log.
+	causeWriteFailed Cause = "write-failed"
 )
 
 // Debt is what a group waits for a member to do.
 type Debt string
 
-// The debts.
+// The actions that a group can wait for.
 const (
-	owesNothing    Debt = ""
-	owesRejoin     Debt = "rejoin"
-	owesSync       Debt = "sync"
-	owesRevocation Debt = "revocation"
+	awaitNothing    Debt = ""
+	awaitRejoin     Debt = "rejoin"
+	awaitSync       Debt = "sync"
+	awaitRevocation Debt = "revocation"
 )
 
 // EventKind says what an Event reports, and which of its fields are set.
@@ -52,7 +54,7 @@ const (
 	RebalanceStarted EventKind = "rebalance-started"
 	// WaitStarted sets Member and Debt, and Partitions for a revocation.
 	WaitStarted EventKind = "rebalance-waiting"
-	// WaitEnded sets Member, Debt and Took. It also precedes the MemberLeft of a member that never paid.
+	// WaitEnded sets Member, Debt and Took. It also precedes the MemberLeft of a member that never acted.
 	WaitEnded EventKind = "rebalance-waited"
 	// PartitionsReleased sets Member and Partitions, which now have no owner, and LastCommit.
 	PartitionsReleased EventKind = "partitions-released"
@@ -101,11 +103,14 @@ type Event struct {
 	Conn       int64
 	// OutlastedPoll says that the member had been in the group for longer than its poll interval.
 	OutlastedPoll bool
-	// LastCommit is when the member that lets go last committed anything. It is zero for one that was thrown out.
+	// LastCommit is when the previous owner last committed anything. It is zero if the coordinator took its partitions away.
 	LastCommit time.Time
 }
 
 func (g *group) emit(e Event) {
+	if g.silent {
+		return
+	}
 	e.At, e.Group, e.Type, e.Epoch, e.Rebalance = g.c.now.Time, g.id, g.kind, g.epoch, g.rebalance.number
 	g.c.events = append(g.c.events, e)
 }

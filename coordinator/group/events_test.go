@@ -165,7 +165,7 @@ func TestStaticRestartIsNoClashButATwinIs(t *testing.T) {
 		second.step()
 		same(t, "both live", []bool{r.events[0].BothLive, r.events[1].BothLive}, []bool{true, false})
 		r.forget()
-		first.leave(awayEpoch)
+		first.leave(staticLeaveEpoch)
 		r.stabilize(second)
 		r.told(kinds, "member-away first", "member-replaced second t0,t1,t2,t3 first")
 	})

@@ -2,16 +2,16 @@ package group
 
 import "time"
 
-// Kafka sweeps all groups every offsets.retention.check.interval.ms. Here a
-// group is swept at the same instants, but only at those that can change it.
+// Kafka checks all groups every offsets.retention.check.interval.ms (GroupCoordinatorShard.cleanupGroupMetadata).
+// Here a group is checked at the same instants, but only at those that can change it, so an idle cluster has no work.
 
-func (g *group) sweepSoon() { g.sweepAfter(g.c.now.Time) }
+func (g *group) scheduleExpiryCheck() { g.scheduleExpiryCheckAfter(g.c.now.Time) }
 
-func (g *group) sweepAfter(due time.Time) {
+func (g *group) scheduleExpiryCheckAfter(due time.Time) {
 	interval := max(saturatingMillis(g.c.cluster.Settings().OffsetsRetentionCheckIntervalMs), time.Millisecond)
 	at := g.c.started.Add((due.Sub(g.c.started)/interval + 1) * interval)
-	if !g.shard.unloaded && (!g.sweep.running() || at.Before(g.sweep.at)) {
-		g.c.timers.set(&g.sweep, at, g.expire)
+	if !g.shard.unloaded && (!g.expiryCheck.running() || at.Before(g.expiryCheck.at)) {
+		g.c.timers.set(&g.expiryCheck, at, g.expire)
 	}
 }
 
@@ -22,28 +22,30 @@ func (g *group) expire() {
 	var next time.Time
 	expired := l.partitions(func(tp TopicPartition, c *committed) bool {
 		due, expires := g.expiryOf(tp, c)
-		if expires = expires && !l.isPending(tp); expires && !due.After(g.c.now.Time) {
+		expires = expires && !l.isPending(tp)
+		if expires && !due.After(g.c.now.Time) {
 			return true
 		}
-		if remaining = true; expires && (next.IsZero() || due.Before(next)) {
+		remaining = true
+		if expires && (next.IsZero() || due.Before(next)) {
 			next = due
 		}
 		return false
 	})
-	records := tombstones(g.id, expired)
+	records := offsetTombstones(g.id, expired)
 	if len(expired) > 0 {
 		g.emit(Event{Kind: OffsetsExpired, Partitions: expired})
 	}
 	if !remaining && g.state() == stateEmpty {
-		records = append(records, groupTombstone(g.id))
+		records = append(records, g.tombstones()...)
 	}
 	if !next.IsZero() {
-		g.sweepAfter(next.Add(-time.Nanosecond))
+		g.scheduleExpiryCheckAfter(next.Add(-time.Nanosecond))
 	}
 	g.write(records)
 }
 
-// expiryOf returns when an offset expires, if it does while the group stays as it is.
+// expiryOf returns when an offset expires, if it does while the group stays as it is (Group.offsetExpirationCondition).
 func (g *group) expiryOf(tp TopicPartition, c *committed) (time.Time, bool) {
 	from := c.at
 	switch {

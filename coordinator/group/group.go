@@ -29,7 +29,7 @@ const (
 	stateAssigning           State = "Assigning"
 	stateReconciling         State = "Reconciling"
 	stateStable              State = "Stable"
-	dead                     State = "Dead"
+	stateDead                State = "Dead"
 )
 
 // group is a group of either type. Both types share members and ownership, so
@@ -44,15 +44,18 @@ type group struct {
 	members []*member // in the order they joined
 	byID    map[string]*member
 	statics map[string]*member
-	grants  map[partition]grant
+	owners  map[partition]ownership
 
 	// subscribed holds the sorted names of the topics that members read, and
-	// shapes those topics as they were at the latest epoch.
+	// topicSizes their partition counts at the latest epoch.
 	subscribed []string
-	shapes     []shape
+	topicSizes []topicSize
 
-	rebalance rebalance
-	sweep     timer
+	rebalance   rebalance
+	expiryCheck timer
+	unwritten   unwritten
+	// silent is set while the group is built from records, which is no change to report.
+	silent bool
 
 	classicGroup
 	consumerGroup
@@ -71,14 +74,14 @@ type member struct {
 
 	joined, lastCommit time.Time
 
-	owes      Debt
-	owesSince time.Time
-	overdue   timer
+	awaited        Debt
+	awaitedSince   time.Time
+	rebalanceTimer timer
 
 	// A member owns both assigned and revoking. target is what it should come to own.
 	assigned, revoking, target partitionSet
 
-	classic *classicMember // nil when the member speaks KIP-848
+	classic *classicMember // nil when the member uses KIP-848
 	consumerMember
 }
 
@@ -88,24 +91,29 @@ func (m *member) identity() Identity {
 
 func (m *member) owned() partitionSet { return m.assigned.with(m.revoking) }
 
-func (m *member) speaksAs(client Client) {
+func (m *member) setClient(client Client) {
 	m.clientID, m.host, m.conn = client.ID, client.Host, client.Conn
 }
 
 // createGroup makes an empty classic group, which is also what holds the offsets of standalone consumers.
 func (c *Coordinator) createGroup(id string) *group {
-	g := &group{
-		c: c, shard: c.shard(c.cluster.OffsetsPartition(id)), id: id,
-		byID: map[string]*member{}, statics: map[string]*member{}, grants: map[partition]grant{},
-	}
-	g.become(typeClassic)
+	g := c.newGroup(id)
 	c.groups[id], g.shard.groups[id] = g, g
-	g.sweepSoon()
+	g.scheduleExpiryCheck()
 	return g
 }
 
-// become clears everything that belongs to one type of group.
-func (g *group) become(kind Type) {
+func (c *Coordinator) newGroup(id string) *group {
+	g := &group{
+		c: c, shard: c.shard(c.cluster.OffsetsPartition(id)), id: id,
+		byID: map[string]*member{}, statics: map[string]*member{}, owners: map[partition]ownership{},
+	}
+	g.resetType(typeClassic)
+	return g
+}
+
+// resetType clears everything that belongs to one type of group.
+func (g *group) resetType(kind Type) {
 	for _, m := range g.pendingMembers() {
 		g.dropPending(m)
 	}
@@ -114,8 +122,8 @@ func (g *group) become(kind Type) {
 }
 
 func (g *group) delete() {
-	g.become(g.kind)
-	g.c.timers.stop(&g.sweep)
+	g.resetType(g.kind)
+	g.c.timers.stop(&g.expiryCheck)
 	delete(g.c.groups, g.id)
 	delete(g.shard.groups, g.id)
 	g.emit(Event{Kind: GroupDeleted})
@@ -135,31 +143,41 @@ func (g *group) state() State {
 	return stateStable
 }
 
-// everyone returns the members and the holders of pending ids.
-func (g *group) everyone() []*member { return slices.Concat(g.members, g.pendingMembers()) }
+// membersAndPending returns the members and the holders of pending ids.
+func (g *group) membersAndPending() []*member { return slices.Concat(g.members, g.pendingMembers()) }
 
 func (g *group) add(m *member, reason string) {
+	g.insert(m)
+	g.reportJoin(m, reason)
+}
+
+func (g *group) insert(m *member) {
 	g.members = append(g.members, m)
 	g.byID[m.id] = m
 	if m.instanceID != nil {
 		g.statics[*m.instanceID] = m
 	}
+}
+
+// reportJoin counts a new member against the limit, and emits its event.
+func (g *group) reportJoin(m *member, reason string) {
 	g.c.members++
 	m.joined = g.c.now.Time
 	g.emit(Event{Kind: MemberJoined, Member: m.identity(), Reason: reason, Conn: m.conn})
 }
 
-// remove takes a member out, and returns the trigger of the rebalance that the caller owes.
+// remove takes a member out, and returns the trigger of the rebalance that the caller must start.
 func (g *group) remove(m *member, cause Cause, reason string) trigger {
 	m.answerJoin(joinError("", kerr.UnknownMemberID))
 	m.answerSync(syncError(kerr.UnknownMemberID))
-	g.await(m, owesNothing)
+	g.await(m, awaitNothing)
 	g.c.timers.stop(&m.session)
 	if cause != CauseMemberLeft {
 		m.lastCommit = time.Time{}
 	}
 	g.release(m, m.owned())
 	g.unsubscribe(m)
+	g.markMember(m)
 	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
 	delete(g.byID, m.id)
 	if m.instanceID != nil {
@@ -173,8 +191,8 @@ func (g *group) remove(m *member, cause Cause, reason string) trigger {
 	return trigger{cause, m.identity(), reason}
 }
 
-// expel removes a member and lets the others take over its partitions.
-func (g *group) expel(m *member, cause Cause) { g.afterDeparture(g.remove(m, cause, "")) }
+// removeAndRebalance removes a member and lets the others take over its partitions.
+func (g *group) removeAndRebalance(m *member, cause Cause) { g.afterDeparture(g.remove(m, cause, "")) }
 
 func (g *group) afterDeparture(why trigger) {
 	if g.kind == typeConsumer {
@@ -184,21 +202,24 @@ func (g *group) afterDeparture(why trigger) {
 	}
 }
 
-// replace hands a static member's place and partitions to its next incarnation.
+// replace gives a restarted static member its new member id. It keeps its partitions.
 func (g *group) replace(m *member, id string, client Client) {
 	old := m.identity()
-	g.await(m, owesNothing)
+	g.await(m, awaitNothing)
+	g.markMember(m)
 	delete(g.byID, m.id)
 	m.id, g.byID[id] = id, m
-	m.speaksAs(client)
+	g.markMember(m)
+	m.setClient(client)
 	g.emit(Event{Kind: MemberReplaced, Member: m.identity(), Other: old, Partitions: m.owned().named(), LastCommit: m.lastCommit})
 }
 
-// identify finds the member that a request speaks for.
+// identify finds the member that sent a request (ClassicGroup.validateMember).
 func (g *group) identify(client Client, memberID string, instanceID *string) (*member, *wire.Error) {
 	m := g.byID[memberID]
 	if instanceID != nil {
-		if m = g.statics[*instanceID]; m != nil && m.id != memberID {
+		m = g.statics[*instanceID]
+		if m != nil && m.id != memberID {
 			g.reportClash(client, memberID, m)
 			return nil, wire.Errorf(kerr.FencedInstanceID, "instance id %q now belongs to member %s", *instanceID, m.id)
 		}
@@ -222,8 +243,8 @@ func (g *group) setSession(m *member, timeout time.Duration) {
 		case g.pending[m.id] == m:
 			g.dropPending(m)
 			g.completeJoinIfAllJoined()
-		case !m.heldAtBarrier():
-			g.expel(m, CauseSessionTimeout)
+		case !m.waitsAtBarrier():
+			g.removeAndRebalance(m, CauseSessionTimeout)
 		}
 	})
 }
@@ -250,7 +271,7 @@ func (c *Coordinator) Evict(now wire.Now, groupID, who string) *wire.Error {
 	case g.shard.unloaded:
 		return wire.Errorf(kerr.CoordinatorNotAvailable, "group %q has no coordinator", groupID)
 	}
-	g.expel(matches[0], CauseEvicted)
+	g.removeAndRebalance(matches[0], CauseEvicted)
 	return nil
 }
 

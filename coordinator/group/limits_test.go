@@ -71,7 +71,7 @@ func TestOffsetsAreLimitedInNumber(t *testing.T) {
 	r.tries("g", 7, 2, "", accepted)
 	records, _ := r.DeleteGroup("g")
 	r.append(Batch{Records: records})
-	same(t, "what is left", r.shard(0).footprint, footprint{1, len("other") + len("t")})
+	same(t, "what is left", r.shard(0).offsetUsage, offsetUsage{1, len("other") + len("t")})
 }
 
 func TestOffsetsAreLimitedInBytes(t *testing.T) {

@@ -22,6 +22,7 @@ func (c *Coordinator) mayMigrate(direction string) bool {
 	return policy == "bidirectional" || policy == direction
 }
 
+// checkUpgrade follows GroupMetadataManager.validateOnlineUpgrade and ConsumerGroup.fromClassicGroup.
 func (g *group) checkUpgrade() *wire.Error {
 	refuse := func(why string) *wire.Error {
 		return wire.Errorf(kerr.GroupIDNotFound, "classic group %q cannot be upgraded: %s", g.id, why)
@@ -39,7 +40,7 @@ func (g *group) checkUpgrade() *wire.Error {
 		_, subscriptionOK := parseSubscription(metadata)
 		switch assignment, assignmentOK := parseAssignment(m.classic.assignment); {
 		case !agreed:
-			// Kafka fails like this on a group that is still gathering its first generation.
+			// Kafka fails like this on a group that has had no generation yet.
 			return wire.Err(kerr.UnknownServerError)
 		case !subscriptionOK || !assignmentOK:
 			return refuse("a member's subscription or assignment is malformed")
@@ -53,32 +54,33 @@ func (g *group) checkUpgrade() *wire.Error {
 // upgrade turns the generation into the epoch, and each member's assignment into its target.
 func (g *group) upgrade() {
 	protocol := g.protocol
-	g.becomeConsumer(g.epoch)
+	g.resetToConsumer(g.epoch)
 	for _, m := range g.members {
 		m.answerJoin(joinError(m.id, kerr.RebalanceInProgress))
 		m.answerSync(syncError(kerr.RebalanceInProgress))
-		g.await(m, owesNothing)
+		g.await(m, awaitNothing)
 		metadata, _ := m.metadata(protocol)
 		subscription, _ := parseSubscription(metadata)
 		assignment, _ := parseAssignment(m.classic.assignment)
-		m.classic.fresh, m.classic.yielding = false, false
-		m.consumerMember = consumerMember{epoch: g.epoch, previousEpoch: g.epoch}
-		m.takeRack(subscription)
+		m.classic.isNew, m.classic.willRejoin = false, false
+		m.consumerMember = consumerMember{epoch: g.epoch, previousEpoch: g.epoch, hasTarget: true}
+		m.updateRack(subscription)
 		m.target = g.c.topics.assigned(assignment)
 		g.subscribe(m, subscription.Topics, nil)
 		g.renewSession(m)
+		g.markMember(m)
 	}
-	g.adoptTargets()
+	g.applyTargets()
 	for _, m := range g.members {
 		m.target = m.assigned
 		for _, p := range m.assigned {
-			g.grants[p] = grant{m, g.epoch}
+			g.owners[p] = ownership{m, g.epoch}
 		}
 	}
 	g.refreshTopics()
 }
 
-func (m *member) takeRack(subscription kmsg.ConsumerMemberMetadata) {
+func (m *member) updateRack(subscription kmsg.ConsumerMemberMetadata) {
 	if text(subscription.Rack) != "" {
 		m.rack = subscription.Rack
 	}
@@ -89,16 +91,17 @@ func (g *group) mayDowngrade() bool {
 		len(g.members) <= int(g.c.cluster.Settings().GroupMaxSize) && g.c.mayMigrate("downgrade")
 }
 
-// downgrade leaves a stable classic group whose generation is the group epoch.
+// downgrade leaves a stable classic group whose generation is the group epoch (ClassicGroup.fromConsumerGroup).
 func (g *group) downgrade() {
-	g.become(typeClassic)
+	g.resetType(typeClassic)
 	g.phase, g.protocolType, g.protocol, g.leader = stateStable, consumerProtocolType, g.selectProtocol(), g.members[0]
 	for _, m := range g.members {
-		g.await(m, owesNothing)
+		g.await(m, awaitNothing)
 		m.consumerMember = consumerMember{}
 		m.assigned, m.revoking = m.owned(), nil
 		m.classic.assignment, m.classic.listed = encodeAssignment(m, m.target), m.identity()
 		g.renewSession(m)
 	}
 	g.readSubscriptions()
+	g.writeClassic(currentAssignment)
 }

@@ -1,7 +1,7 @@
 package group
 
-// grant says who owns a partition, and since which member epoch.
-type grant struct {
+// ownership says who owns a partition, and since which member epoch.
+type ownership struct {
 	owner *member
 	epoch int32
 }
@@ -12,7 +12,7 @@ func (g *group) assign(m *member, partitions partitionSet, epoch int32) {
 		return
 	}
 	for _, p := range partitions {
-		g.grants[p] = grant{m, epoch}
+		g.owners[p] = ownership{m, epoch}
 	}
 	m.assigned = m.assigned.with(partitions)
 	g.emit(Event{Kind: PartitionsAssigned, Member: m.identity(), Partitions: partitions.named()})
@@ -24,17 +24,17 @@ func (g *group) release(m *member, partitions partitionSet) {
 		return
 	}
 	for _, p := range partitions {
-		delete(g.grants, p)
+		delete(g.owners, p)
 	}
 	m.assigned, m.revoking = m.assigned.without(partitions), m.revoking.without(partitions)
 	g.emit(Event{Kind: PartitionsReleased, Member: m.identity(), Partitions: partitions.named(), LastCommit: m.lastCommit})
 }
 
-func (g *group) unowned(p partition) bool { return g.grants[p].owner == nil }
+func (g *group) unowned(p partition) bool { return g.owners[p].owner == nil }
 
-// adoptTargets gives every member its target at once, as a classic group does.
+// applyTargets gives every member its target at once, as a classic group does.
 // Where a leader gave one partition to two members, the first counts as its owner.
-func (g *group) adoptTargets() {
+func (g *group) applyTargets() {
 	for _, m := range g.members {
 		g.release(m, m.owned().without(m.target))
 	}
@@ -44,12 +44,12 @@ func (g *group) adoptTargets() {
 	}
 }
 
-func (g *group) grantOf(tp TopicPartition) grant {
-	return g.grants[partition{g.c.topics.byName[tp.Topic], tp.Partition}]
+func (g *group) ownershipOf(tp TopicPartition) ownership {
+	return g.owners[partition{g.c.topics.byName[tp.Topic], tp.Partition}]
 }
 
 func (g *group) countUnowned() (count int) {
-	for _, s := range g.shapes {
+	for _, s := range g.topicSizes {
 		for index := range s.partitions {
 			if g.unowned(partition{s.topic, index}) {
 				count++

@@ -15,12 +15,15 @@ type pattern struct {
 	members      int
 	resolved     bool
 	matches      []string // sorted
+	// The wall-clock time of the resolution and the version of the topics, for its record.
+	resolvedMs    int64
+	topicsVersion uint64
 }
 
-// minRegexInterval is the least time between two resolutions in Kafka.
+// minRegexInterval is the least time between two resolutions (GroupMetadataManager.maybeUpdateRegularExpressions).
 const minRegexInterval = 10 * time.Second
 
-// resolution is the moment, and the state of the catalog, at which patterns were last resolved.
+// resolution is the moment, and the version of the topics, at which patterns were last resolved.
 type resolution struct {
 	at               time.Time
 	version, created uint64
@@ -91,7 +94,8 @@ func (g *group) resolvePatterns(client Client) (cause Cause, changed bool) {
 				cause = CauseSubscriptionChanged
 			}
 		}
-		p.matches, p.resolved = matches, true
+		p.matches, p.resolved, p.resolvedMs, p.topicsVersion = matches, true, g.c.now.Wall(), g.c.topics.version
+		g.markPattern(p)
 	}
 	return cause, changed
 }

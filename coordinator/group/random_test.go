@@ -42,9 +42,10 @@ func (s *churn) act() {
 	case roll < 95:
 		s.live = slices.Delete(s.live, i, i+1)
 		if c.instanceID != nil && !c.classic && roll < 94 {
-			c.leave(awayEpoch)
+			c.leave(staticLeaveEpoch)
 		}
-		if c.crash(); c.instanceID != nil {
+		c.crash()
+		if c.instanceID != nil {
 			s.start(c.instanceID)
 		}
 	case roll < 97:
@@ -105,7 +106,7 @@ func (s *churn) check() {
 	if owned != len(s.owners) {
 		s.t.Fatalf("members own %d partitions, and by the events' account %d", owned, len(s.owners))
 	}
-	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 && owned < int(g.shapes[0].partitions) {
+	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 && owned < int(g.topicSizes[0].partitions) {
 		s.t.Fatalf("the group is at rest with partitions that nobody owns: %+v", v)
 	}
 	holders := map[TopicPartition]string{}

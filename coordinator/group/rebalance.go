@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// trigger is the account that a rebalance must give of itself.
+// trigger is why a rebalance starts.
 type trigger struct {
 	cause  Cause
 	member Identity
@@ -23,29 +23,29 @@ type rebalance struct {
 func (g *group) startRebalance(why trigger) {
 	g.rebalance = rebalance{trigger: why, number: g.rebalance.number + 1, started: g.c.now.Time, running: true}
 	g.emit(Event{Kind: RebalanceStarted, Cause: why.cause, Member: why.member, Reason: why.reason})
-	g.sweepSoon()
+	g.scheduleExpiryCheck()
 }
 
 func (g *group) completeRebalance() {
 	if g.rebalance.running {
 		g.rebalance.running = false
 		g.emit(Event{Kind: RebalanceCompleted, Cause: g.rebalance.cause, Took: g.c.now.Sub(g.rebalance.started)})
-		g.sweepSoon()
+		g.scheduleExpiryCheck()
 	}
 }
 
-// await records what the group now waits for from m, and lifts the deadline of its last debt.
-func (g *group) await(m *member, debt Debt) {
-	if m.owes == debt {
+// await records what the group now waits for from m, and stops the rebalance timeout of the wait before.
+func (g *group) await(m *member, action Debt) {
+	if m.awaited == action {
 		return
 	}
-	if m.owes != owesNothing {
-		g.emit(Event{Kind: WaitEnded, Member: m.identity(), Debt: m.owes, Took: g.c.now.Sub(m.owesSince)})
+	if m.awaited != awaitNothing {
+		g.emit(Event{Kind: WaitEnded, Member: m.identity(), Debt: m.awaited, Took: g.c.now.Sub(m.awaitedSince)})
 	}
-	g.c.timers.stop(&m.overdue)
-	m.owes, m.owesSince = debt, g.c.now.Time
-	if debt != owesNothing {
-		g.emit(Event{Kind: WaitStarted, Member: m.identity(), Debt: debt, Partitions: m.revoking.named()})
+	g.c.timers.stop(&m.rebalanceTimer)
+	m.awaited, m.awaitedSince = action, g.c.now.Time
+	if action != awaitNothing {
+		g.emit(Event{Kind: WaitStarted, Member: m.identity(), Debt: action, Partitions: m.revoking.named()})
 	}
 }
 

@@ -2,7 +2,7 @@ package group
 
 import "slices"
 
-// claim is a member's own account of what it owns.
+// claim is the list of owned partitions in a member's request.
 type claim struct {
 	// stated is false when the member left its list out, which gives nothing up.
 	stated bool
@@ -14,28 +14,30 @@ func (c claim) holdsAny(partitions partitionSet) bool {
 }
 
 // reconcile moves a member one step towards its target: first it must give up
-// what is no longer its own, and only then does it get the new epoch and what is free.
+// what is no longer its own, and only then does it get the new epoch and what is free (CurrentAssignmentBuilder).
 func (g *group) reconcile(m *member, resubscribed bool, owned claim) {
 	switch {
 	case g.unreconciled(m) && !owned.holdsAny(m.revoking):
 		g.advance(m, owned)
+		g.markMember(m)
 	case resubscribed:
 		g.dropUnsubscribed(m, owned)
+		g.markMember(m)
 	}
 	if m.classic != nil {
-		return // it is told through REBALANCE_IN_PROGRESS, and owes a rejoin from then on
+		return // it is told through REBALANCE_IN_PROGRESS, and its rebalance timeout starts then
 	}
 	if len(m.revoking) > 0 {
-		g.demand(m, owesRevocation)
+		g.startRebalanceTimeout(m, awaitRevocation)
 	} else {
-		g.await(m, owesNothing)
+		g.await(m, awaitNothing)
 	}
 }
 
 func (g *group) advance(m *member, owned claim) {
 	if len(m.revoking) > 0 {
 		g.release(m, m.revoking)
-		g.await(m, owesNothing)
+		g.await(m, awaitNothing)
 	}
 	target, _ := m.target.split(m.subscribedTo)
 	kept, lost := m.assigned.split(target.has)
@@ -59,7 +61,7 @@ func (g *group) dropUnsubscribed(m *member, owned claim) {
 	m.previousEpoch = m.epoch
 	if revoking := m.revoking.with(lost); owned.holdsAny(revoking) {
 		m.assigned, m.revoking = kept, revoking
-		g.await(m, owesNothing) // a longer list is a new debt, with a new deadline
+		g.await(m, awaitNothing) // a longer list restarts the rebalance timeout
 	} else {
 		g.release(m, lost)
 	}
@@ -67,10 +69,10 @@ func (g *group) dropUnsubscribed(m *member, owned claim) {
 
 func (m *member) subscribedTo(p partition) bool { return m.subscription.has(p.topic) }
 
-// demand gives a member of a KIP-848 group its rebalance timeout to pay a debt.
-func (g *group) demand(m *member, debt Debt) {
-	g.await(m, debt)
-	if !m.overdue.running() {
-		g.c.timers.set(&m.overdue, g.deadline(m.rebalanceTimeout, m), func() { g.expel(m, CauseRebalanceTimeout) })
+// startRebalanceTimeout starts the rebalance timeout for a pending rejoin, sync or revocation in a KIP-848 group.
+func (g *group) startRebalanceTimeout(m *member, action Debt) {
+	g.await(m, action)
+	if !m.rebalanceTimer.running() {
+		g.c.timers.set(&m.rebalanceTimer, g.deadline(m.rebalanceTimeout, m), func() { g.removeAndRebalance(m, CauseRebalanceTimeout) })
 	}
 }

@@ -39,10 +39,18 @@ type Batch struct {
 	Records       []Record
 }
 
-// The record types, which are the versions of their keys.
+// The record types, which begin their keys (Kafka's CoordinatorRecordType).
 const (
-	offsetRecord = 1
-	groupRecord  = 2
+	offsetRecord  = 1
+	classicRecord = 2
+	epochRecord   = 3
+	// retiredTopicsRecord is no longer written, but Kafka still deletes it with its group.
+	retiredTopicsRecord = 4
+	memberRecord        = 5
+	targetEpochRecord   = 6
+	targetRecord        = 7
+	assignmentRecord    = 8
+	regexRecord         = 16
 )
 
 const (
@@ -55,17 +63,12 @@ func offsetKey(group string, tp TopicPartition) []byte {
 	return key.AppendTo(nil)
 }
 
-func tombstones(group string, partitions []TopicPartition) []Record {
+func offsetTombstones(group string, partitions []TopicPartition) []Record {
 	var records []Record
 	for _, tp := range partitions {
 		records = append(records, Record{Key: offsetKey(group, tp)})
 	}
 	return records
-}
-
-func groupTombstone(group string) Record {
-	key := kmsg.GroupMetadataKey{Version: groupRecord, Group: group}
-	return Record{Key: key.AppendTo(nil)}
 }
 
 func recordType(record Record) int {

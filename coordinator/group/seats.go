@@ -1,6 +1,6 @@
 package group
 
-// Seat is a consumer's place in its group: far cheaper than a View, which names every partition.
+// Seat is a summary of one consumer: far cheaper than a View, which names every partition.
 type Seat struct {
 	Identity
 	// Topics is sorted, with a regex resolved to the topics that it matches.

@@ -48,13 +48,16 @@ func (g *group) unsubscribe(m *member) {
 		return
 	}
 	m.subscription = nil
-	if s.members--; s.members == 0 {
+	s.members--
+	if s.members == 0 {
 		delete(g.subscriptions, s.key)
 		g.stale = true
 	}
 	if p := g.patterns[s.regex]; p != nil {
-		if p.members--; p.members == 0 {
+		p.members--
+		if p.members == 0 {
 			delete(g.patterns, s.regex)
+			g.markPattern(p)
 		}
 	}
 }
@@ -62,11 +65,11 @@ func (g *group) unsubscribe(m *member) {
 // refreshTopics finds the topics behind each subscription, and reports whether
 // the group's topics or their partition counts have changed.
 func (g *group) refreshTopics() bool {
-	catalog := &g.c.topics
-	if !g.stale && g.catalogVersion == catalog.version {
+	topicIndex := &g.c.topics
+	if !g.stale && g.topicsVersion == topicIndex.version {
 		return false
 	}
-	g.stale, g.catalogVersion = false, catalog.version
+	g.stale, g.topicsVersion = false, topicIndex.version
 	var all []string
 	for _, s := range g.subscriptions {
 		names := s.names
@@ -74,15 +77,16 @@ func (g *group) refreshTopics() bool {
 			names = sortedSet(slices.Concat(names, p.matches))
 		}
 		s.topics = nil
-		for _, shape := range catalog.shapes(names) {
-			s.topics = append(s.topics, shape.topic)
+		for _, topicSize := range topicIndex.topicSizes(names) {
+			s.topics = append(s.topics, topicSize.topic)
 		}
 		all = append(all, names...)
 	}
-	before := g.shapes
+	before := g.metadataHash
 	g.subscribed = sortedSet(all)
-	g.shapes = catalog.shapes(g.subscribed)
-	return !slices.Equal(before, g.shapes)
+	g.topicSizes = topicIndex.topicSizes(g.subscribed)
+	g.metadataHash = hashTopicSizes(g.topicSizes)
+	return g.metadataHash != before
 }
 
 // resubscribe reports whether the subscription changed, and whether that raises

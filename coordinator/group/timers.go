@@ -84,13 +84,13 @@ func (c *Coordinator) Tick(now wire.Now) {
 	}
 }
 
-// BeginJump announces that the clock is about to run on to end with no client
-// speaking. Healthy members are taken to heartbeat throughout, and a deadline
+// BeginJump announces that the clock is about to run on to end with no
+// request from any client. Healthy members are taken to heartbeat throughout, and a deadline
 // that arises for one of them on the way runs from end.
 func (c *Coordinator) BeginJump(now wire.Now, end time.Time) {
 	c.now, c.jumpEnd = now, end
 	for _, g := range sortedGroups(c.groups) {
-		for _, m := range g.everyone() {
+		for _, m := range g.membersAndPending() {
 			if m.session.running() && g.healthy(m) && m.session.at.Before(end.Add(m.sessionTimeout)) {
 				g.renewSession(m)
 			}

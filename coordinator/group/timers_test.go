@@ -66,7 +66,7 @@ func TestJumpEndsAStoppedStaticMembersReservation(t *testing.T) {
 	r := newRig(t, Options{})
 	a := r.consumer("a").static("i")
 	r.stabilize(a)
-	a.leave(awayEpoch) // its connection stays open
+	a.leave(staticLeaveEpoch) // its connection stays open
 	r.jump(time.Minute)
 	r.owning("Empty")
 }

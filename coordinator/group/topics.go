@@ -2,6 +2,8 @@ package group
 
 import (
 	"cmp"
+	"encoding/binary"
+	"hash/fnv"
 	"slices"
 
 	"github.com/kafsim/kafsim/wire"
@@ -17,7 +19,7 @@ func compareNamed(a, b TopicPartition) int {
 	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 }
 
-// topic is one incarnation of a topic. Members may hold its partitions for a while after it is deleted.
+// topic is a topic with one id. Members may hold its partitions for a while after it is deleted.
 type topic struct {
 	name       string
 	id         [16]byte
@@ -33,13 +35,13 @@ func compareTopics(a, b *topic) int {
 	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.serial, b.serial))
 }
 
-// catalog is the coordinator's copy of the cluster's topics.
-type catalog struct {
+// topicIndex is the coordinator's copy of the cluster's topics.
+type topicIndex struct {
 	byName map[string]*topic
 	byID   map[[16]byte]*topic
 	// version counts every change; created counts new topics.
 	version, created uint64
-	unswept          bool // a deleted topic may still have offsets
+	hasDeletions     bool // a deleted topic may still have offsets
 }
 
 // SetTopic records a new topic or its new partition count. A KIP-848 group
@@ -68,12 +70,12 @@ func (c *Coordinator) DeleteTopic(now wire.Now, name string) {
 	delete(c.topics.byName, name)
 	delete(c.topics.byID, t.id)
 	c.topics.version++
-	c.topics.unswept = true
+	c.topics.hasDeletions = true
 }
 
-// sweepDeletedTopics looks at every offset, so one sweep serves all the deletions of a request.
-func (c *Coordinator) sweepDeletedTopics() {
-	c.topics.unswept = false
+// dropOffsetsOfDeletedTopics looks at every offset, so one pass serves all the deletions of a request.
+func (c *Coordinator) dropOffsetsOfDeletedTopics() {
+	c.topics.hasDeletions = false
 	for _, g := range sortedGroups(c.groups) {
 		if !g.shard.unloaded {
 			g.dropOffsetsOfDeletedTopics()
@@ -81,21 +83,33 @@ func (c *Coordinator) sweepDeletedTopics() {
 	}
 }
 
-// shape is a topic as it was when an assignment was made.
-type shape struct {
+// topicSize is a topic as it was when an assignment was made.
+type topicSize struct {
 	topic      *topic
 	partitions int32
 }
 
-// shapes returns the present shape of those of the sorted names that exist.
-func (t *catalog) shapes(names []string) []shape {
-	var shapes []shape
+// topicSizes returns the present sizes of those of the sorted names that exist.
+func (t *topicIndex) topicSizes(names []string) []topicSize {
+	var topicSizes []topicSize
 	for _, name := range names {
 		if found := t.byName[name]; found != nil {
-			shapes = append(shapes, shape{found, found.partitions})
+			topicSizes = append(topicSizes, topicSize{found, found.partitions})
 		}
 	}
-	return shapes
+	return topicSizes
+}
+
+// hashTopicSizes is kafsim's metadata hash. Like Kafka's it is zero for no topics, and is only ever compared with itself.
+func hashTopicSizes(sizes []topicSize) int64 {
+	if len(sizes) == 0 {
+		return 0
+	}
+	hash := fnv.New64a()
+	for _, s := range sizes {
+		hash.Write(binary.BigEndian.AppendUint32(s.topic.id[:], uint32(s.partitions)))
+	}
+	return int64(hash.Sum64())
 }
 
 func sortedSet(names []string) []string {

@@ -18,14 +18,14 @@ type View struct {
 	// Topics are those that members subscribe to.
 	Topics  []string
 	Offsets []OffsetView
-	// Waiting says what stands between the group and rest. It is empty when nothing does.
+	// Waiting says what the group is waiting for. It is empty when the group has settled.
 	Waiting []string
 }
 
 // MemberView is one member of a View.
 type MemberView struct {
 	Identity
-	// Protocol is what the member speaks, which during a migration need not be the group's type.
+	// Protocol is what the member uses, which during a migration need not be the group's type.
 	Protocol Type
 	Epoch    int32
 	Leader   bool
@@ -46,6 +46,9 @@ type OffsetView struct {
 
 // IDs returns the groups' ids in order.
 func (c *Coordinator) IDs() []string { return slices.Sorted(maps.Keys(c.groups)) }
+
+// Has reports whether a group exists.
+func (c *Coordinator) Has(id string) bool { return c.groups[id] != nil }
 
 // Committed returns a group's latest offset for a partition, replicated or not.
 func (c *Coordinator) Committed(group string, tp TopicPartition) (int64, bool) {
@@ -83,7 +86,7 @@ func (c *Coordinator) View(id string, highWatermark int64) (View, bool) {
 
 func (g *group) viewMember(m *member) MemberView {
 	v := MemberView{
-		Identity: m.identity(), Protocol: typeConsumer, Epoch: g.generationOf(m), Leader: m == g.leader, Away: m.epoch == awayEpoch,
+		Identity: m.identity(), Protocol: typeConsumer, Epoch: g.generationOf(m), Leader: m == g.leader, Away: m.epoch == staticLeaveEpoch,
 		Owned: m.owned().named(), Revoking: m.revoking.named(),
 	}
 	if m.classic != nil {

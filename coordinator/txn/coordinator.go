@@ -4,17 +4,19 @@
 // A [Coordinator] is a state machine with no goroutine, lock or clock. After
 // each call its owner takes [Coordinator.Markers] and [Coordinator.Events],
 // reports each marker's outcome, and calls [Coordinator.Advance] at
-// [Coordinator.NextDeadline].
+// [Coordinator.NextDeadline]. One from [NewWithLog] also has [Coordinator.Writes].
 //
 // Invariants:
 //   - A producer id is handed out once.
-//   - A transactional id changes state only while its state partition is writable.
+//   - A transactional id changes state only while its state partition is writable,
+//     and with a log only once the record of the change is replicated.
 //   - An outcome, once prepared, never changes, and the transaction is complete
 //     only when every one of its markers has been reported written.
 package txn
 
 import (
 	"container/heap"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -46,20 +48,23 @@ type Cluster interface {
 type Coordinator struct {
 	cluster Cluster
 	ids     *ProducerIDs
+	log     Log // nil if the state is kept in memory alone
 
-	byID      map[string]*transaction
-	idBytes   int
-	deadlines deadlineHeap
+	byPartition map[int32]map[string]*transaction
+	byID        map[string]*transaction
+	idBytes     int
+	deadlines   deadlineHeap
 	// stalled holds the transactions whose next step waits for Resume.
 	stalled []*transaction
 
 	markers []Marker
 	events  []Event
+	writes  []Write
 }
 
 // New returns a coordinator that knows no transactional id.
 func New(cluster Cluster, ids *ProducerIDs) *Coordinator {
-	return &Coordinator{cluster: cluster, ids: ids, byID: map[string]*transaction{}}
+	return &Coordinator{cluster: cluster, ids: ids, byID: map[string]*transaction{}, byPartition: map[int32]map[string]*transaction{}}
 }
 
 // ProducerIDs hands out producer ids. Keep it across a reset, so that a client
@@ -92,9 +97,9 @@ func (c *Coordinator) Advance(now wire.Now) {
 		case t.state == ongoing:
 			c.fence(now, t, TimedOut)
 		default:
-			delete(c.byID, t.id)
-			c.idBytes -= len(t.id)
-			c.emit(now, t, Expired)
+			next := t.metadata
+			next.state = dead
+			c.change(now, t, next, Expired)
 		}
 	}
 }
@@ -102,7 +107,7 @@ func (c *Coordinator) Advance(now wire.Now) {
 // Stalled reports whether anything waits for Resume.
 func (c *Coordinator) Stalled() bool { return len(c.stalled) > 0 }
 
-// Resume retries whatever waited for the cluster to heal: markers, completions,
+// Resume retries whatever waited for a leader or for in-sync replicas: markers, completions,
 // timeouts and expiries. Call it when a leader or an ISR has changed.
 func (c *Coordinator) Resume(now wire.Now) {
 	stalled := c.stalled
@@ -110,10 +115,9 @@ func (c *Coordinator) Resume(now wire.Now) {
 	for _, t := range stalled {
 		t.stalled = false
 		switch {
-		case c.byID[t.id] != t:
+		case !c.holds(t) || t.pending != nil:
 		case t.state.preparing():
-			c.sendMarkers(t)
-			c.complete(now, t)
+			c.continueEnding(now, t)
 		default:
 			c.schedule(t)
 		}
@@ -123,7 +127,7 @@ func (c *Coordinator) Resume(now wire.Now) {
 
 // Moved tells the coordinator that the ids for which moved is true have a new
 // broker. Kafka does not store an id's previous epoch, so a new coordinator
-// fences a retry that the old one would have recognised.
+// fences a retry that the old one would have recognised. With a log, Load does this.
 func (c *Coordinator) Moved(moved func(id string) bool) {
 	for id, t := range c.byID {
 		if moved(id) {
@@ -155,10 +159,25 @@ func errEmptyID() *wire.Error {
 	return wire.Errorf(kerr.InvalidRequest, "the transactional id is empty")
 }
 
-// enter moves t to a state and sets the deadline that goes with it.
-func (c *Coordinator) enter(now wire.Now, t *transaction, state State) {
-	t.state = state
-	t.updated = now.Time
-	t.previousID = t.producer.ID
-	c.schedule(t)
+func (c *Coordinator) insert(id string, m metadata) *transaction {
+	t := &transaction{id: strings.Clone(id), metadata: m, heapIndex: notInHeap}
+	if c.log != nil {
+		t.statePartition = c.log.StatePartition(id)
+	}
+	if c.byPartition[t.statePartition] == nil {
+		c.byPartition[t.statePartition] = map[string]*transaction{}
+	}
+	c.byID[t.id], c.byPartition[t.statePartition][t.id] = t, t
+	c.idBytes += len(id)
+	return t
 }
+
+func (c *Coordinator) forget(t *transaction) {
+	c.unschedule(t)
+	delete(c.byID, t.id)
+	delete(c.byPartition[t.statePartition], t.id)
+	c.idBytes -= len(t.id)
+}
+
+// holds is false once t has expired or been unloaded. Its markers and writes may still be reported then.
+func (c *Coordinator) holds(t *transaction) bool { return c.byID[t.id] == t }

@@ -10,9 +10,7 @@ const notInHeap = -1
 // schedule gives t the deadline of its state: the timeout of an open
 // transaction, the expiry of an idle id, and none while markers are written.
 func (c *Coordinator) schedule(t *transaction) {
-	if t.heapIndex != notInHeap {
-		heap.Remove(&c.deadlines, t.heapIndex)
-	}
+	c.unschedule(t)
 	switch {
 	case t.state.preparing():
 		return
@@ -22,6 +20,12 @@ func (c *Coordinator) schedule(t *transaction) {
 		t.deadline = t.updated.Add(time.Duration(c.cluster.Settings().TransactionalIDExpirationMs) * time.Millisecond)
 	}
 	heap.Push(&c.deadlines, t)
+}
+
+func (c *Coordinator) unschedule(t *transaction) {
+	if t.heapIndex != notInHeap {
+		heap.Remove(&c.deadlines, t.heapIndex)
+	}
 }
 
 // deadlineHeap orders transactions by deadline, and equal deadlines by id.

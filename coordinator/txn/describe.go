@@ -27,10 +27,10 @@ type Description struct {
 func (t *transaction) describe(now wire.Now) Description {
 	d := Description{
 		ID: t.id, Producer: t.producer, State: t.state, Timeout: t.timeout,
-		StartedMs: -1, Partitions: t.sortedPartitions(),
+		StartedMs: t.startedMs(), Partitions: t.openPartitions(),
 	}
 	if !t.started.IsZero() {
-		d.StartedMs, d.age = t.started.Wall(), now.Sub(t.started.Time)
+		d.age = now.Sub(t.started.Time)
 	}
 	return d
 }
@@ -62,7 +62,7 @@ func (f Filter) UnknownStates() []string {
 	var unknown []string
 	for _, name := range f.States {
 		switch State(name) {
-		case empty, ongoing, prepareCommit, prepareAbort, completeCommit, completeAbort, "PrepareEpochFence", "Dead":
+		case empty, ongoing, prepareCommit, prepareAbort, completeCommit, completeAbort, dead, "PrepareEpochFence":
 		default:
 			unknown = append(unknown, name)
 		}
@@ -71,13 +71,13 @@ func (f Filter) UnknownStates() []string {
 	return slices.Compact(unknown)
 }
 
-// List returns the transactional ids that pass a filter, in order of id.
+// List returns the transactional ids that pass a filter, in order of id (TransactionStateManager.listTransactionStates).
 func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) {
 	matches, err := wire.CompilePattern(f.Pattern)
 	if err != nil {
 		return nil, err
 	}
-	// A request may bring long lists, so they are searched by halves.
+	// A request may bring long lists, so they are sorted for a binary search.
 	f.ProducerIDs, f.States = slices.Sorted(slices.Values(f.ProducerIDs)), slices.Sorted(slices.Values(f.States))
 	var listed []Description
 	for _, id := range slices.Sorted(maps.Keys(c.byID)) {

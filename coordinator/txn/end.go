@@ -26,43 +26,38 @@ func (c *Coordinator) End(now wire.Now, id string, p Producer, commit bool, styl
 	if done {
 		return t.producer, nil
 	}
-	if err := c.cluster.Writable(id); err != nil {
+	if err := c.checkWritable(id); err != nil {
 		return NoProducer(), err
 	}
 	if commit {
-		c.prepare(now, t, prepareCommit, style, Committed)
-	} else {
-		c.prepare(now, t, prepareAbort, style, Aborted)
+		return c.prepare(now, t, prepareCommit, style, Committed), nil
 	}
-	if t.nextID != noID {
-		return Producer{ID: t.nextID}, nil
-	}
-	return t.producer, nil
+	return c.prepare(now, t, prepareAbort, style, Aborted), nil
 }
 
-// checkExplicitEnd judges an EndTxn that keeps the epoch. done means that it
-// repeats one that has completed.
+// checkExplicitEnd checks an EndTxn that keeps the epoch. done means that it repeats
+// one that has completed (TransactionCoordinator.endTransactionWithTV1).
 func (t *transaction) checkExplicitEnd(p Producer, commit bool) (done bool, err *wire.Error) {
 	switch err := t.checkProducer(p); {
 	case err != nil:
 		return false, err
-	case t.state.preparing():
-		return false, t.errEnding()
+	case t.busy():
+		return false, t.errBusy()
 	case t.state == ongoing:
 		return false, nil
 	}
 	return t.checkRepeatedEnd(commit)
 }
 
-// checkImplicitEnd judges an EndTxn that bumps the epoch, where a repeat is
-// known by its being one epoch behind.
+// checkImplicitEnd checks an EndTxn that bumps the epoch, where a repeat is
+// one epoch behind (TransactionCoordinator.endTransaction).
 func (t *transaction) checkImplicitEnd(p Producer, commit bool) (done bool, err *wire.Error) {
 	behind := p.ID == t.producer.ID && int(p.Epoch)+1 == int(t.producer.Epoch)
 	rotated := p.ID == t.previousID && p.Epoch == lastUsableEpoch && t.producer.Epoch == 0
 	repeat := t.state.completed() && (behind || rotated)
 	switch {
-	case t.state.preparing():
-		return false, t.errEnding()
+	case t.busy():
+		return false, t.errBusy()
 	case repeat && commit && t.state == completeAbort:
 		return false, t.errFenced(p) // the abort may have been a timeout
 	case repeat:
@@ -95,34 +90,41 @@ func (t *transaction) errOutcome(commit bool) *wire.Error {
 // fence aborts an open transaction under an epoch that its producer does not hold.
 func (c *Coordinator) fence(now wire.Now, t *transaction, why EventKind) {
 	style := c.cluster.Style()
-	if style == Explicit {
+	if style == Explicit && !t.failedFence {
+		// Kafka fences at once, and keeps the new epoch even if the abort cannot be written.
 		t.bumpEpoch()
-		t.lastEpoch = noEpoch
+		t.lastEpoch, t.failedFence = noEpoch, true
 	}
 	c.prepare(now, t, prepareAbort, style, why)
 }
 
-// prepare fixes the outcome and sends the markers.
-func (c *Coordinator) prepare(now wire.Now, t *transaction, state State, style Style, why EventKind) {
+// prepare fixes the outcome, and returns the producer of the next transaction.
+func (c *Coordinator) prepare(now wire.Now, t *transaction, state State, style Style, why EventKind) Producer {
+	next := t.metadata
+	next.state, next.style = state, style
 	if t.state != ongoing {
-		t.started = now
+		next.started = now
 	}
-	t.style = style
 	if style == Implicit {
 		if t.exhausted() {
-			t.nextID = c.ids.Next().ID
+			next.nextID = c.ids.Next().ID
 		}
-		t.lastEpoch = t.producer.Epoch
-		t.bumpEpoch()
+		next.lastEpoch = t.producer.Epoch
+		next.bumpEpoch()
 	}
-	c.enter(now, t, state)
-	c.emit(now, t, why)
-	c.sendMarkers(t)
-	c.complete(now, t)
+	c.change(now, t, next, why)
+	return next.nextProducer()
 }
 
-func (t *transaction) bumpEpoch() {
-	if t.producer.Epoch < math.MaxInt16 {
-		t.producer.Epoch++
+func (m *metadata) nextProducer() Producer {
+	if m.nextID != noID {
+		return Producer{ID: m.nextID}
+	}
+	return m.producer
+}
+
+func (m *metadata) bumpEpoch() {
+	if m.producer.Epoch < math.MaxInt16 {
+		m.producer.Epoch++
 	}
 }

@@ -1,7 +1,7 @@
 package txn
 
 import (
-	"strings"
+	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,56 +24,52 @@ func (c *Coordinator) CheckInit(id string, timeoutMs int32) *wire.Error {
 
 // Init gives a transactional id to a new producer, fencing the one before it.
 // A producer that only wants a new epoch passes what it holds; any other passes
-// NoProducer. An open transaction is aborted, and the caller told to try again.
+// NoProducer. An open transaction is aborted, and the caller told to try
+// again (TransactionCoordinator.handleInitProducerId).
 func (c *Coordinator) Init(now wire.Now, id string, timeoutMs int32, held Producer) (Producer, *wire.Error) {
 	if err := c.CheckInit(id, timeoutMs); err != nil {
 		return NoProducer(), err
 	}
-	t, err := c.findOrCreate(id)
+	timeout := time.Duration(timeoutMs) * time.Millisecond
+	t, err := c.findOrCreate(now, id, timeout)
 	if err != nil {
 		return NoProducer(), err
 	}
 	if err := t.checkSuccessor(held); err != nil {
 		return NoProducer(), err
 	}
-	if err := c.cluster.Writable(id); err != nil {
+	if err := c.checkWritable(id); err != nil {
 		return NoProducer(), err
 	}
 	if t.state == ongoing {
 		c.fence(now, t, Fenced)
-		return NoProducer(), t.errEnding()
+		return NoProducer(), t.errBusy()
 	}
-	t.timeout = time.Duration(timeoutMs) * time.Millisecond
-	t.started = wire.Now{}
-	c.enter(now, t, empty)
-	c.nextEpoch(t, held)
-	c.emit(now, t, Initialized)
-	return t.producer, nil
+	next := t.metadata
+	next.state, next.timeout, next.started = empty, timeout, wire.Now{}
+	c.nextEpoch(&next, held)
+	c.change(now, t, next, Initialized)
+	return next.producer, nil
 }
 
-func (c *Coordinator) findOrCreate(id string) (*transaction, *wire.Error) {
+func (c *Coordinator) findOrCreate(now wire.Now, id string, timeout time.Duration) (*transaction, *wire.Error) {
 	if t := c.byID[id]; t != nil {
 		return t, nil
 	}
-	if err := c.cluster.Writable(id); err != nil {
+	if err := c.checkWritable(id); err != nil {
 		return nil, err
+	}
+	if c.log != nil && len(id) > math.MaxInt16 {
+		return nil, wire.Errorf(kerr.UnknownServerError, "the transactional id is too long for a record's key")
 	}
 	if len(c.byID) >= maxIDs || c.idBytes+len(id) > maxIDBytes {
 		return nil, wire.Errorf(kerr.PolicyViolation,
 			"a cluster holds at most %d transactional ids, %d MiB in all", maxIDs, maxIDBytes>>20)
 	}
-	t := &transaction{
-		id:         strings.Clone(id),
-		producer:   Producer{ID: c.ids.Next().ID, Epoch: noEpoch},
-		lastEpoch:  noEpoch,
-		nextID:     noID,
-		state:      empty,
-		partitions: map[Partition]bool{},
-		heapIndex:  notInHeap,
-	}
-	c.byID[t.id] = t
-	c.idBytes += len(id)
-	return t, nil
+	return c.insert(id, metadata{
+		producer: Producer{ID: c.ids.Next().ID, Epoch: noEpoch}, previousID: noID, lastEpoch: noEpoch, nextID: noID,
+		state: empty, timeout: timeout, updated: now,
+	}), nil
 }
 
 // checkSuccessor says whether a producer that holds held may take over t.
@@ -81,8 +77,8 @@ func (t *transaction) checkSuccessor(held Producer) *wire.Error {
 	anyone := held == NoProducer() || t.producer.Epoch == noEpoch
 	rotated := held.ID == t.previousID && held.Epoch >= lastUsableEpoch
 	switch {
-	case t.state.preparing():
-		return t.errEnding()
+	case t.busy():
+		return t.errBusy()
 	case !anyone && held.ID != t.producer.ID && !rotated:
 		return t.errFenced(held)
 	case anyone, t.state == ongoing, held.Epoch == t.producer.Epoch:
@@ -95,8 +91,8 @@ func (t *transaction) checkSuccessor(held Producer) *wire.Error {
 	return nil
 }
 
-// nextEpoch moves t to the epoch that an accepted Init answers with.
-func (c *Coordinator) nextEpoch(t *transaction, held Producer) {
+// nextEpoch moves t to the epoch that an accepted Init answers with (TransactionMetadata.prepareIncrementProducerEpoch).
+func (c *Coordinator) nextEpoch(t *metadata, held Producer) {
 	switch {
 	case held == NoProducer() || t.producer.Epoch == noEpoch:
 		t.lastEpoch = noEpoch

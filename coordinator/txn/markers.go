@@ -23,22 +23,34 @@ func (c *Coordinator) Markers() []Marker {
 
 // MarkerWritten reports that m is replicated, or will never be written.
 func (c *Coordinator) MarkerWritten(now wire.Now, m Marker) {
-	delete(m.of.partitions, m.Partition)
-	c.complete(now, m.of)
+	if c.holds(m.of) {
+		delete(m.of.unmarked, m.Partition)
+		c.complete(now, m.of)
+	}
 }
 
 // MarkerFailed reports that m was refused or lost. Resume sends it again.
 func (c *Coordinator) MarkerFailed(m Marker) {
-	m.of.partitions[m.Partition] = false
-	c.stall(m.of)
+	if c.holds(m.of) && m.of.state.preparing() {
+		m.of.unmarked[m.Partition] = false
+		c.stall(m.of)
+	}
+}
+
+// continueEnding sends the markers that a prepared transaction still needs, or completes it.
+func (c *Coordinator) continueEnding(now wire.Now, t *transaction) {
+	if t.state.preparing() {
+		c.sendMarkers(t)
+		c.complete(now, t)
+	}
 }
 
 func (c *Coordinator) sendMarkers(t *transaction) {
-	for _, partition := range t.sortedPartitions() {
-		if t.partitions[partition] {
+	for _, partition := range t.openPartitions() {
+		if t.unmarked[partition] {
 			continue
 		}
-		t.partitions[partition] = true
+		t.unmarked[partition] = true
 		c.markers = append(c.markers, Marker{
 			TransactionalID: t.id,
 			Partition:       partition,
@@ -50,21 +62,19 @@ func (c *Coordinator) sendMarkers(t *transaction) {
 	}
 }
 
-// complete finishes a prepared transaction if it has no marker outstanding.
+// complete finishes a prepared transaction if it has no marker outstanding (TransactionMetadata.prepareComplete).
 func (c *Coordinator) complete(now wire.Now, t *transaction) {
-	if len(t.partitions) > 0 {
+	if len(t.unmarked) > 0 || t.pending != nil {
 		return
 	}
 	if c.cluster.Writable(t.id) != nil {
 		c.stall(t)
 		return
 	}
+	next := t.metadata
+	next.state, next.producer, next.nextID, next.partitions = completeAbort, t.nextProducer(), noID, nil
 	if t.state.commits() {
-		c.enter(now, t, completeCommit)
-	} else {
-		c.enter(now, t, completeAbort)
+		next.state = completeCommit
 	}
-	if t.nextID != noID {
-		t.producer, t.nextID = Producer{ID: t.nextID}, noID
-	}
+	c.change(now, t, next, noEvent)
 }

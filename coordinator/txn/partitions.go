@@ -12,12 +12,18 @@ import (
 // Add adds partitions to p's transaction. The first call begins the
 // transaction, and its timeout runs from then.
 func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Partition) *wire.Error {
+	return c.AddInStyle(now, id, p, partitions, Explicit)
+}
+
+// AddInStyle is Add with the style of the request, which the record of the
+// change states (TransactionCoordinator.handleAddPartitionsToTransaction).
+func (c *Coordinator) AddInStyle(now wire.Now, id string, p Producer, partitions []Partition, style Style) *wire.Error {
 	t, err := c.lookup(id)
 	switch {
 	case err != nil:
 		return err
-	case t.state.preparing():
-		return t.errEnding()
+	case t.busy():
+		return t.errBusy()
 	case p != t.producer:
 		return t.checkProducer(p)
 	}
@@ -25,21 +31,24 @@ func (c *Coordinator) Add(now wire.Now, id string, p Producer, partitions []Part
 	if !begins && !slices.ContainsFunc(partitions, t.lacks) {
 		return nil
 	}
-	if err := c.cluster.Writable(id); err != nil {
+	if err := c.checkWritable(id); err != nil {
 		return err
 	}
+	next, event := t.metadata, noEvent
+	next.state, next.style, next.partitions = ongoing, style, slices.Clone(t.partitions)
 	for _, partition := range partitions {
-		t.partitions[Partition{Topic: strings.Clone(partition.Topic), Index: partition.Index}] = false
+		next.partitions = append(next.partitions, Partition{Topic: strings.Clone(partition.Topic), Index: partition.Index})
 	}
+	next.partitions = sortedSet(next.partitions)
 	if begins {
-		t.started = now
-		c.enter(now, t, ongoing)
-		c.emit(now, t, Began)
+		next.started, event = now, Began
 	}
+	c.change(now, t, next, event)
 	return nil
 }
 
-// Verify reports whether p has added a partition to its open transaction.
+// Verify reports whether p has added a partition to its open transaction. It does not
+// look at a pending transition (TransactionCoordinator.handleVerifyPartitionsInTransaction).
 func (c *Coordinator) Verify(id string, p Producer, partition Partition) *wire.Error {
 	t, err := c.lookup(id)
 	switch {
@@ -48,7 +57,7 @@ func (c *Coordinator) Verify(id string, p Producer, partition Partition) *wire.E
 	case p != t.producer:
 		return t.checkProducer(p)
 	case t.state.preparing():
-		return t.errEnding()
+		return t.errBusy()
 	case t.lacks(partition):
 		return wire.Errorf(kerr.TransactionAbortable,
 			"%s-%d is in no open transaction of %q", partition.Topic, partition.Index, id)
@@ -57,6 +66,6 @@ func (c *Coordinator) Verify(id string, p Producer, partition Partition) *wire.E
 }
 
 func (t *transaction) lacks(p Partition) bool {
-	_, added := t.partitions[p]
+	_, added := slices.BinarySearchFunc(t.partitions, p, comparePartitions)
 	return !added
 }

@@ -2,7 +2,6 @@ package txn
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -58,13 +57,15 @@ const (
 	completeAbort  State = "CompleteAbort"
 )
 
+// dead is where the transition of an expiring id leads. No id is ever in it.
+const dead State = "Dead"
+
 func (s State) preparing() bool { return s == prepareCommit || s == prepareAbort }
 func (s State) completed() bool { return s == completeCommit || s == completeAbort }
 func (s State) commits() bool   { return s == prepareCommit || s == completeCommit }
 
-// transaction is a transactional id with its current or latest transaction.
-type transaction struct {
-	id       string
+// metadata is the state of a transactional id that a transition replaces. It is plain data.
+type metadata struct {
 	producer Producer
 	// previousID and lastEpoch recognise a retry of the request that replaced them.
 	previousID int64
@@ -76,21 +77,55 @@ type transaction struct {
 	style   Style
 	timeout time.Duration
 	started wire.Now // zero until a first transaction begins
-	updated time.Time
-	// partitions maps those that still need a marker to whether one is on its way.
-	partitions map[Partition]bool
+	updated wire.Now
+	// partitions is sorted, and is never changed in place.
+	partitions []Partition
+}
+
+// transaction is a transactional id with its current or latest transaction.
+type transaction struct {
+	id             string
+	statePartition int32
+	metadata
+	pending *transition
+	// failedFence is set when the epoch has been raised for an abort that is not written yet.
+	failedFence bool
+	// unmarked maps the partitions that still need a marker to whether one has been sent.
+	unmarked map[Partition]bool
 
 	deadline  time.Time
 	heapIndex int
 	stalled   bool
 }
 
-func (t *transaction) exhausted() bool { return t.producer.Epoch >= lastUsableEpoch }
+func (m *metadata) exhausted() bool { return m.producer.Epoch >= lastUsableEpoch }
 
-func (t *transaction) sortedPartitions() []Partition {
-	return slices.SortedFunc(maps.Keys(t.partitions), func(a, b Partition) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+func (m *metadata) startedMs() int64 {
+	if m.started.IsZero() {
+		return -1
+	}
+	return m.started.Wall()
+}
+
+// busy reports whether the id takes no new transition: one is pending, or its markers are being written.
+func (t *transaction) busy() bool { return t.pending != nil || t.state.preparing() }
+
+// openPartitions returns the partitions of the transaction that have no marker yet, in order.
+func (t *transaction) openPartitions() []Partition {
+	return slices.DeleteFunc(slices.Clone(t.partitions), func(p Partition) bool {
+		_, unmarked := t.unmarked[p]
+		return t.state.preparing() && !unmarked
 	})
+}
+
+func comparePartitions(a, b Partition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+}
+
+// sortedSet takes over the slice.
+func sortedSet(partitions []Partition) []Partition {
+	slices.SortFunc(partitions, comparePartitions)
+	return slices.Compact(partitions)
 }
 
 // checkProducer refuses any producer but the current one.
@@ -110,6 +145,9 @@ func (t *transaction) errFenced(p Producer) *wire.Error {
 		t.id, t.producer.ID, t.producer.Epoch, p.ID, p.Epoch)
 }
 
-func (t *transaction) errEnding() *wire.Error {
+func (t *transaction) errBusy() *wire.Error {
+	if !t.state.preparing() {
+		return wire.Errorf(kerr.ConcurrentTransactions, "the previous change to %q is not replicated yet", t.id)
+	}
 	return wire.Errorf(kerr.ConcurrentTransactions, "the previous transaction of %q is still writing its markers", t.id)
 }

@@ -84,9 +84,8 @@ func fetchedRecords(b *kmsg.RecordBatch, topic string) *value {
 }
 
 func fetchedRecord(b *kmsg.RecordBatch, record *kmsg.Record, index int32, topic string) *value {
-	key, val := bytesValue(record.Key), bytesValue(record.Value)
-	switch {
-	case b.Attributes&controlBit != 0:
+	key, val := stateRecord(topic, record)
+	if b.Attributes&controlBit != 0 {
 		key = decoded(record.Key, &kmsg.ControlRecordKey{})
 		val = decoded(record.Value, &kmsg.EndTxnMarker{})
 		if kind := key.field("Type"); kind != nil {
@@ -95,9 +94,6 @@ func fetchedRecord(b *kmsg.RecordBatch, record *kmsg.Record, index int32, topic 
 		if epoch := val.field("CoordinatorEpoch"); epoch != nil {
 			epoch.hidden = true // counts the elections of a shared cluster's whole life
 		}
-	case topic == offsetsTopic && len(record.Key) > 1 && record.Key[1] < 2:
-		key = decoded(record.Key, &kmsg.OffsetCommitKey{})
-		val = decoded(record.Value, &kmsg.OffsetCommitValue{})
 	}
 	timestamp := b.FirstTimestamp + record.TimestampDelta64
 	v := &value{kind: object}

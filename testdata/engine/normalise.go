@@ -106,7 +106,9 @@ func (r *run) rename(parent, node *value) {
 		node.shown = r.topicAlias(node.text)
 	case key == "SessionID":
 		node.shown = r.names.alias("session", node.text)
-	case key == "ProducerID":
+	case key == "MetadataHash":
+		node.shown = r.names.alias("hash", node.text)
+	case strings.HasSuffix(key, "ProducerID"):
 		node.shown = r.names.aliases["producer "+node.text]
 	case node.kind == word && strings.Contains(key, "Time"):
 		if ms, err := strconv.ParseInt(node.text, 10, 64); err == nil {
@@ -118,7 +120,7 @@ func (r *run) rename(parent, node *value) {
 }
 
 func (r *run) textAlias(key, text string) string {
-	if key == "MemberID" || key == "LeaderID" {
+	if key == "MemberID" || key == "LeaderID" || key == "Leader" {
 		if match := classicMemberID.FindStringSubmatch(text); match != nil {
 			return r.names.alias(r.names.anonymous(match[1]), text)
 		}

@@ -10,42 +10,50 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// addPartitionsToTxn serves clients up to v3. Later versions are those of
-// brokers, which send several transactions at once and may only verify.
+// addPartitionsToTxn serves AddPartitionsToTxn v0 to v5 (KIP-98, KIP-890).
+// Clients send up to v3. Later versions are those of brokers, which send several transactions at once and may only verify.
 func (c *Core) addPartitionsToTxn(call *Call, req *kmsg.AddPartitionsToTxnRequest) {
-	resp := kmsg.NewPtrAddPartitionsToTxnResponse()
 	if req.Version < 4 {
-		resp.Topics = c.addClientPartitions(call, req)
-	} else if err := c.authorizeCluster(call, kmsg.ACLOperationClusterAction); err != nil {
-		resp.ErrorCode = err.Code()
-	} else {
-		for _, t := range req.Transactions {
-			resp.Transactions = append(resp.Transactions, c.addBrokerPartitions(call, t))
-		}
+		c.addClientPartitions(call, req)
+		return
 	}
-	call.reply(resp)
+	resp := kmsg.NewPtrAddPartitionsToTxnResponse()
+	if err := c.authorizeCluster(call, kmsg.ACLOperationClusterAction); err != nil {
+		resp.ErrorCode = err.Code()
+		call.reply(resp)
+		return
+	}
+	resp.Transactions = make([]kmsg.AddPartitionsToTxnResponseTransaction, len(req.Transactions))
+	finish := countdown(len(req.Transactions)+1, func() { call.reply(resp) })
+	for i, asked := range req.Transactions {
+		c.addOrVerifyPartitions(call, asked, false, func(result partitionResult) {
+			resp.Transactions[i] = brokerPartitionResults(asked, result)
+			finish()
+		})
+	}
+	finish()
 }
 
-func (c *Core) addClientPartitions(call *Call, req *kmsg.AddPartitionsToTxnRequest) []kmsg.AddPartitionsToTxnResponseTopic {
+func (c *Core) addClientPartitions(call *Call, req *kmsg.AddPartitionsToTxnRequest) {
 	asked := kmsg.AddPartitionsToTxnRequestTransaction{TransactionalID: req.TransactionalID, ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch}
 	for _, topic := range req.Topics {
 		asked.Topics = append(asked.Topics, kmsg.AddPartitionsToTxnRequestTransactionTopic(topic))
 	}
-	result := c.addOrVerifyPartitions(call, asked, true)
-	var topics []kmsg.AddPartitionsToTxnResponseTopic
-	for _, topic := range req.Topics {
-		out := kmsg.AddPartitionsToTxnResponseTopic{Topic: topic.Topic}
-		for _, index := range topic.Partitions {
-			code := fencedCode(result(txn.Partition{Topic: topic.Topic, Index: index}), req.Version >= 2)
-			out.Partitions = append(out.Partitions, kmsg.AddPartitionsToTxnResponseTopicPartition{Partition: index, ErrorCode: code})
+	c.addOrVerifyPartitions(call, asked, true, func(result partitionResult) {
+		resp := kmsg.NewPtrAddPartitionsToTxnResponse()
+		for _, topic := range req.Topics {
+			out := kmsg.AddPartitionsToTxnResponseTopic{Topic: topic.Topic}
+			for _, index := range topic.Partitions {
+				code := fencedCode(result(txn.Partition{Topic: topic.Topic, Index: index}), req.Version >= 2)
+				out.Partitions = append(out.Partitions, kmsg.AddPartitionsToTxnResponseTopicPartition{Partition: index, ErrorCode: code})
+			}
+			resp.Topics = append(resp.Topics, out)
 		}
-		topics = append(topics, out)
-	}
-	return topics
+		call.reply(resp)
+	})
 }
 
-func (c *Core) addBrokerPartitions(call *Call, asked kmsg.AddPartitionsToTxnRequestTransaction) kmsg.AddPartitionsToTxnResponseTransaction {
-	result := c.addOrVerifyPartitions(call, asked, false)
+func brokerPartitionResults(asked kmsg.AddPartitionsToTxnRequestTransaction, result partitionResult) kmsg.AddPartitionsToTxnResponseTransaction {
 	answer := kmsg.AddPartitionsToTxnResponseTransaction{TransactionalID: asked.TransactionalID}
 	for _, topic := range asked.Topics {
 		out := kmsg.AddPartitionsToTxnResponseTransactionTopic{Topic: topic.Topic}
@@ -58,35 +66,28 @@ func (c *Core) addBrokerPartitions(call *Call, asked kmsg.AddPartitionsToTxnRequ
 	return answer
 }
 
-// partitionResult gives the outcome for each partition of a request.
-type partitionResult func(txn.Partition) *wire.Error
-
-func sameForAll(err *wire.Error) partitionResult {
-	return func(txn.Partition) *wire.Error { return err }
-}
-
 // addOrVerifyPartitions adds all of a transaction's partitions or none.
-func (c *Core) addOrVerifyPartitions(call *Call, asked kmsg.AddPartitionsToTxnRequestTransaction, fromClient bool) partitionResult {
+func (c *Core) addOrVerifyPartitions(call *Call, asked kmsg.AddPartitionsToTxnRequestTransaction, fromClient bool, done func(partitionResult)) {
 	id, producer := asked.TransactionalID, txn.Producer{ID: asked.ProducerID, Epoch: asked.ProducerEpoch}
 	if fromClient {
 		if err := c.authorizeTransaction(call, id); err != nil {
-			return sameForAll(err)
+			done(sameForAll(err))
+			return
 		}
 	}
-	partitions, refused := c.screenPartitions(call, asked.Topics, fromClient)
-	switch {
-	case len(refused) > 0:
-		return func(p txn.Partition) *wire.Error { return cmp.Or(refused[p], wire.Err(kerr.OperationNotAttempted)) }
-	case !asked.VerifyOnly:
-		return sameForAll(c.addToTransaction(call, id, producer, partitions))
+	partitions, refused := c.checkAddedPartitions(call, asked.Topics, fromClient)
+	if len(refused) > 0 {
+		done(func(p txn.Partition) *wire.Error { return cmp.Or(refused[p], wire.Err(kerr.OperationNotAttempted)) })
+	} else if !asked.VerifyOnly {
+		c.addToTransaction(call, id, producer, partitions, styleIf(!fromClient), func(err *wire.Error) { done(sameForAll(err)) })
+	} else if err := c.coordinatingTransaction(call, id); err != nil {
+		done(sameForAll(err))
+	} else {
+		done(func(p txn.Partition) *wire.Error { return c.txns.Verify(id, producer, p) })
 	}
-	if err := c.coordinatingTransaction(call, id); err != nil {
-		return sameForAll(err)
-	}
-	return func(p txn.Partition) *wire.Error { return c.txns.Verify(id, producer, p) }
 }
 
-func (c *Core) screenPartitions(call *Call, topics []kmsg.AddPartitionsToTxnRequestTransactionTopic, fromClient bool) (accepted []txn.Partition, refused map[txn.Partition]*wire.Error) {
+func (c *Core) checkAddedPartitions(call *Call, topics []kmsg.AddPartitionsToTxnRequestTransactionTopic, fromClient bool) (accepted []txn.Partition, refused map[txn.Partition]*wire.Error) {
 	refused = map[txn.Partition]*wire.Error{}
 	for _, topic := range topics {
 		var denied *wire.Error

@@ -4,25 +4,53 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
+// joinGroup serves JoinGroup v0 to v9 (KIP-62, KIP-345, KIP-394, KIP-814).
+// The reply waits at the join barrier, and for replication only where the join is written.
 func (c *Core) joinGroup(call *Call, req *kmsg.JoinGroupRequest) {
+	reply := replyOnce[*kmsg.JoinGroupResponse](call)
 	refuse := func(memberID string, err *wire.Error) {
-		call.reply(&kmsg.JoinGroupResponse{ErrorCode: err.Code(), Generation: -1, MemberID: memberID})
+		reply(&kmsg.JoinGroupResponse{ErrorCode: err.Code(), Generation: -1, MemberID: memberID})
 	}
 	if err := c.authorizeGroup(call, kmsg.ACLOperationRead, req.Group); err != nil {
 		refuse("", err)
 	} else if err := c.groups.CheckJoin(req); err != nil {
 		refuse(req.MemberID, err)
-	} else if _, err := c.coordinatingGroup(call, req.Group); err != nil {
+	} else if p, err := c.coordinatingGroup(call, req.Group); err != nil {
 		refuse("", err)
 	} else {
-		c.groups.Join(c.now, groupClient(call), req, func(resp *kmsg.JoinGroupResponse) { call.reply(resp) })
-		c.flushGroups()
+		c.groups.Join(c.now, groupClient(call), req, reply)
+		c.failWithEarlierWrites(p, func(err *wire.Error) { refuse("", err) })
 	}
 }
 
+// replyOnce returns a function that answers a call the first time that it is used.
+func replyOnce[R kmsg.Response](call *Call) func(R) {
+	return func(resp R) {
+		if answered := call; answered != nil {
+			call = nil
+			answered.reply(resp)
+		}
+	}
+}
+
+// failWithEarlierWrites follows a JoinGroup or SyncGroup, whose reply comes from the coordinator when it is
+// ready. One that still waits fails when the writes before it do (GroupCoordinatorService.joinGroup).
+func (c *Core) failWithEarlierWrites(p *replication.Partition, refuse func(*wire.Error)) {
+	c.flushGroups()
+	c.whenReplicated(p, func(err *wire.Error) {
+		if err != nil {
+			refuse(err)
+		}
+	})
+}
+
+// syncGroup serves SyncGroup v0 to v5 (KIP-345, KIP-559).
+// The reply waits until the leader's assignment is replicated.
 func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) {
@@ -32,21 +60,13 @@ func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 		call.reply(&kmsg.SyncGroupResponse{ErrorCode: err.Code()})
 		return
 	}
-	c.groups.Sync(c.now, groupClient(call), req, func(resp *kmsg.SyncGroupResponse) {
-		if resp.ErrorCode != 0 {
-			call.reply(resp)
-			return
-		}
-		c.whenReplicated(p, true, func(err *wire.Error) {
-			if err != nil {
-				resp = &kmsg.SyncGroupResponse{ErrorCode: err.Code()}
-			}
-			call.reply(resp)
-		})
-	})
-	c.flushGroups()
+	reply := replyOnce[*kmsg.SyncGroupResponse](call)
+	c.groups.Sync(c.now, groupClient(call), req, reply)
+	c.failWithEarlierWrites(p, func(err *wire.Error) { reply(&kmsg.SyncGroupResponse{ErrorCode: err.Code()}) })
 }
 
+// heartbeat serves Heartbeat v0 to v4 (KIP-345).
+// It writes nothing, but Kafka runs it as a write, so it waits for the writes before it.
 func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
 	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if err == nil {
@@ -57,7 +77,7 @@ func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
 		call.reply(&kmsg.HeartbeatResponse{ErrorCode: err.Code()})
 		return
 	}
-	c.whenReplicated(p, false, func(failed *wire.Error) {
+	c.whenReplicated(p, func(failed *wire.Error) {
 		if failed != nil {
 			err = failed
 		}
@@ -65,6 +85,7 @@ func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
 	})
 }
 
+// leaveGroup serves LeaveGroup v0 to v5 (KIP-345, KIP-800).
 func (c *Core) leaveGroup(call *Call, req *kmsg.LeaveGroupRequest) {
 	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
 	if err != nil {
@@ -79,8 +100,7 @@ func (c *Core) leaveGroup(call *Call, req *kmsg.LeaveGroupRequest) {
 	if req.Version < 3 {
 		resp.ErrorCode = resp.Members[0].ErrorCode
 	}
-	c.flushGroups()
-	c.whenReplicated(p, false, func(err *wire.Error) {
+	c.writeGroupChange(p, nil, log.NoProducer(), func(err *wire.Error) {
 		if err != nil {
 			resp = &kmsg.LeaveGroupResponse{ErrorCode: err.Code()}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -18,6 +19,8 @@ func (c *Core) checkConsumerProtocol() *wire.Error {
 	return nil
 }
 
+// consumerGroupHeartbeat serves ConsumerGroupHeartbeat v0 to v1 (KIP-848, KIP-1082).
+// The checks come in the order of KafkaApis and GroupCoordinatorService.
 func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) {
 	var resp *kmsg.ConsumerGroupHeartbeatResponse
 	answer := func(err *wire.Error) {
@@ -26,7 +29,7 @@ func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 		}
 		call.reply(resp)
 	}
-	p, err := c.admitConsumerHeartbeat(call, req)
+	p, err := c.checkConsumerHeartbeat(call, req)
 	if err != nil {
 		answer(err)
 		return
@@ -36,14 +39,15 @@ func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 		client.MayDescribe = func(topic string) bool { return c.mayUseTopic(call, kmsg.ACLOperationDescribe, topic) }
 	}
 	resp, err = c.groups.ConsumerHeartbeat(c.now, client, req)
-	if changed := c.flushGroups(); err != nil {
+	if err != nil {
+		c.flushGroups()
 		answer(err)
-	} else {
-		c.whenReplicated(p, changed, answer)
+		return
 	}
+	c.writeGroupChange(p, nil, log.NoProducer(), answer)
 }
 
-func (c *Core) admitConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) (*replication.Partition, *wire.Error) {
+func (c *Core) checkConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) (*replication.Partition, *wire.Error) {
 	if err := c.checkConsumerProtocol(); err != nil {
 		return nil, err
 	}
@@ -61,6 +65,8 @@ func (c *Core) admitConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 	return c.coordinatingGroup(call, req.Group)
 }
 
+// consumerGroupDescribe serves ConsumerGroupDescribe v0 to v1 (KIP-848, KIP-1099).
+// It shows a group as of the high watermark.
 func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribeRequest) {
 	resp := kmsg.NewPtrConsumerGroupDescribeResponse()
 	listed := 0

@@ -13,6 +13,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// describeProducers serves DescribeProducers v0 (KIP-664).
 func (c *Core) describeProducers(call *Call, req *kmsg.DescribeProducersRequest) {
 	resp := kmsg.NewPtrDescribeProducersResponse()
 	listed := 0
@@ -59,6 +60,7 @@ func (c *Core) activeProducers(call *Call, name txn.Partition) ([]log.ProducerIn
 	return l.Producers(), nil
 }
 
+// describeTransactions serves DescribeTransactions v0 (KIP-664). A change that is not replicated yet does not show.
 func (c *Core) describeTransactions(call *Call, req *kmsg.DescribeTransactionsRequest) {
 	resp := kmsg.NewPtrDescribeTransactionsResponse()
 	listed := 0
@@ -104,6 +106,7 @@ func (c *Core) visibleTopics(call *Call, partitions []txn.Partition) []kmsg.Desc
 	return topics
 }
 
+// listTransactions serves ListTransactions v0 to v2 (KIP-664, KIP-994, KIP-1152), for the ids that the called broker coordinates.
 func (c *Core) listTransactions(call *Call, req *kmsg.ListTransactionsRequest) {
 	filter := txn.Filter{ProducerIDs: req.ProducerIDFilters, States: req.StateFilters}
 	if req.DurationFilterMillis >= 0 {

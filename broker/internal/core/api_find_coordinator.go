@@ -21,7 +21,8 @@ const (
 // shareKeyForm is a group, a topic id and a partition.
 var shareKeyForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.+:[\w-]{22}:\d+$`) })
 
-// findCoordinator serves FindCoordinator v0 to v6 (KIP-98, KIP-699, KIP-932), by the rules of KafkaApis.
+// findCoordinator serves FindCoordinator v0 to v6 (KIP-98, KIP-699, KIP-932).
+// Groups of every kind have one key type, since they share __consumer_offsets.
 func (c *Core) findCoordinator(call *Call, req *kmsg.FindCoordinatorRequest) {
 	resp := kmsg.NewPtrFindCoordinatorResponse()
 	if req.Version < 4 {

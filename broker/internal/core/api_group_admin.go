@@ -11,13 +11,15 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// describeGroups serves DescribeGroups v0 to v6 (KIP-345, KIP-430, KIP-1043).
 func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 	resp := kmsg.NewPtrDescribeGroupsResponse()
 	listed := 0
 	for _, id := range req.Groups {
 		described := kmsg.NewDescribeGroupsResponseGroup()
 		_, err := c.checkGroupRequest(call, kmsg.ACLOperationDescribe, id)
-		if err = cmp.Or(err, checkListed(listed, "members")); err != nil {
+		err = cmp.Or(err, checkListed(listed, "members"))
+		if err != nil {
 			described.Group, described.ErrorCode = id, err.Code()
 		} else {
 			described = c.groups.Describe(id, req.Version)
@@ -31,8 +33,12 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 	call.reply(resp)
 }
 
+// listGroups serves ListGroups v0 to v5 (KIP-518, KIP-848), for every kind of group that the called broker coordinates.
 func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
-	listed := c.groups.List(req, func(index int32) bool { return c.partition(offsetsTopic, index).Leader == call.conn.broker })
+	var listed []kmsg.ListGroupsResponseGroup
+	for _, kind := range c.groups.kinds {
+		listed = append(listed, kind.List(req, func(index int32) bool { return c.partition(offsetsTopic, index).Leader == call.conn.broker })...)
+	}
 	if !c.mayUseCluster(call, kmsg.ACLOperationDescribe) {
 		listed = slices.DeleteFunc(listed, func(g kmsg.ListGroupsResponseGroup) bool {
 			return !c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeGroup, g.Group)
@@ -41,15 +47,7 @@ func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
 	call.reply(&kmsg.ListGroupsResponse{Groups: listed})
 }
 
-// countdown returns a function whose nth call runs done.
-func countdown(n int, done func()) func() {
-	return func() {
-		if n--; n == 0 {
-			done()
-		}
-	}
-}
-
+// deleteGroups serves DeleteGroups v0 to v2 (KIP-229), for every kind of group.
 func (c *Core) deleteGroups(call *Call, req *kmsg.DeleteGroupsRequest) {
 	resp := kmsg.NewPtrDeleteGroupsResponse()
 	seen := map[string]bool{}
@@ -74,11 +72,11 @@ func (c *Core) deleteGroup(call *Call, id string, done func(*wire.Error)) {
 	var records []group.Record
 	p, err := c.checkGroupRequest(call, kmsg.ACLOperationDelete, id)
 	if err == nil {
-		records, err = c.groups.DeleteGroup(id)
+		records, err = c.groupKindOf(id).DeleteGroup(id)
 	}
 	if err != nil {
 		done(err)
 		return
 	}
-	c.writeOffsets(p, records, log.NoProducer(), done)
+	c.writeGroupChange(p, records, log.NoProducer(), done)
 }

@@ -21,6 +21,7 @@ func commitOffset(topic string, partition int32, offset int64, leaderEpoch int32
 	return o
 }
 
+// offsetCommit serves OffsetCommit v2 to v10 (KIP-211, KIP-320, KIP-848).
 func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 	commit := &group.Commit{
 		Version: req.Version, Group: req.Group, MemberID: req.MemberID, InstanceID: req.InstanceID,
@@ -67,26 +68,18 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 	}
 }
 
-// errOffsetsInZooKeeper answers version 0, which Kafka 3.9 advertises but cannot serve without ZooKeeper.
-func errOffsetsInZooKeeper() *wire.Error { return wire.Err(kerr.UnsupportedVersion) }
-
-// maxUnreplicatedOffsets bounds the records that wait above a stuck high watermark, where compaction cannot reach them.
-const maxUnreplicatedOffsets = 100_000
-
 func (c *Core) commitOffsets(call *Call, p *replication.Partition, commit *group.Commit, producer log.Producer, done func(*wire.Error)) {
-	if l := p.LeaderLog(); l.EndOffset()-l.HighWatermark() >= maxUnreplicatedOffsets {
-		done(wire.Err(kerr.CoordinatorNotAvailable))
-		return
-	}
 	records, err := c.groups.Commit(c.now, groupClient(call), commit)
 	if err != nil {
 		c.flushGroups()
 		done(err)
 		return
 	}
-	c.writeOffsets(p, records, producer, done)
+	c.writeGroupChange(p, records, producer, done)
 }
 
+// txnOffsetCommit serves TxnOffsetCommit v0 to v5 (KIP-98, KIP-447, KIP-890).
+// The offsets stay pending until the transaction's marker is in the same partition.
 func (c *Core) txnOffsetCommit(call *Call, req *kmsg.TxnOffsetCommitRequest) {
 	commit := &group.Commit{
 		Version: req.Version, Transactional: true, Group: req.Group, MemberID: req.MemberID, InstanceID: req.InstanceID,
@@ -114,10 +107,17 @@ func (c *Core) txnOffsetCommit(call *Call, req *kmsg.TxnOffsetCommitRequest) {
 		answer(nil)
 	} else if p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group); err != nil {
 		answer(err)
-	} else if err := c.verifyTxnOffsetCommit(req, p); err != nil {
-		answer(err)
 	} else {
-		c.commitOffsets(call, p, commit, log.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch, Transactional: true}, answer)
+		c.verifyTxnOffsetCommit(call, req, p, func(err *wire.Error) {
+			if err == nil {
+				p, err = c.coordinatingGroup(call, req.Group) // it may have moved while the verification waited
+			}
+			if err != nil {
+				answer(err)
+				return
+			}
+			c.commitOffsets(call, p, commit, log.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch, Transactional: true}, answer)
+		})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// offsetDelete serves OffsetDelete v0 (KIP-496).
 func (c *Core) offsetDelete(call *Call, req *kmsg.OffsetDeleteRequest) {
 	var results offsetResults
 	answer := func(err *wire.Error) {
@@ -45,7 +46,7 @@ func (c *Core) offsetDelete(call *Call, req *kmsg.OffsetDeleteRequest) {
 		}
 		results.add(offsetTopicKey{name: tp.Topic}, tp.Partition, refused)
 	}
-	c.writeOffsets(p, records, log.NoProducer(), answer)
+	c.writeGroupChange(p, records, log.NoProducer(), answer)
 }
 
 func (r *offsetResults) deleteResponse() *kmsg.OffsetDeleteResponse {

@@ -14,6 +14,7 @@ import (
 // From version 8 OffsetFetch names many groups. Earlier versions are served in that shape and converted.
 const firstBatchedOffsetFetch = 8
 
+// offsetFetch serves OffsetFetch v1 to v10 (KIP-447, KIP-709, KIP-848).
 func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 	groups := req.Groups
 	if req.Version < firstBatchedOffsetFetch {
@@ -50,11 +51,12 @@ func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked
 	if req.Version == 0 {
 		err = errOffsetsInZooKeeper()
 	}
-	if err = cmp.Or(err, checkListed(*listed, "offsets")); err != nil {
+	err = cmp.Or(err, checkListed(*listed, "offsets"))
+	if err != nil {
 		done(nil, err)
 		return
 	}
-	refused := c.screenOffsetFetch(call, req.Version, &asked)
+	refused := c.removeRefusedTopics(call, req.Version, &asked)
 	topics, err := c.groups.FetchOffsets(asked, req.RequireStable, p.LeaderLog().HighWatermark())
 	for _, t := range topics {
 		*listed += len(t.Partitions)
@@ -69,7 +71,7 @@ func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked
 		done(topics, err)
 		return
 	}
-	c.whenReplicated(p, false, func(err *wire.Error) {
+	c.whenReplicated(p, func(err *wire.Error) {
 		if err != nil {
 			err = wire.Err(kerr.NotCoordinator) // also for a timeout: the one error that every client retries here
 		}
@@ -77,8 +79,8 @@ func (c *Core) fetchGroupOffsets(call *Call, req *kmsg.OffsetFetchRequest, asked
 	})
 }
 
-// screenOffsetFetch names the topics of a request, and takes out and answers those that are unknown or forbidden.
-func (c *Core) screenOffsetFetch(call *Call, version int16, asked *kmsg.OffsetFetchRequestGroup) (refused []kmsg.OffsetFetchResponseGroupTopic) {
+// removeRefusedTopics names the topics of a request, and takes out and answers those that are unknown or forbidden.
+func (c *Core) removeRefusedTopics(call *Call, version int16, asked *kmsg.OffsetFetchRequestGroup) (refused []kmsg.OffsetFetchResponseGroupTopic) {
 	if asked.Topics == nil {
 		return nil
 	}

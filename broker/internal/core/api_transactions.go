@@ -12,13 +12,19 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
+// initProducerID serves InitProducerId v0 to v5 (KIP-98, KIP-360, KIP-588).
+// Any broker answers a producer with no transactional id, and writes nothing for it.
 func (c *Core) initProducerID(call *Call, req *kmsg.InitProducerIDRequest) {
 	p, err := c.initProducer(call, req)
-	c.flushTransactions()
 	if err.Has(kerr.PolicyViolation) { // the reply has no room for a reason
 		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "limit-reached", Cause: "limit", Client: call.header.ClientID, Message: *err.Message()})
 	}
-	call.reply(&kmsg.InitProducerIDResponse{ErrorCode: fencedCode(err, req.Version >= 4), ProducerID: p.ID, ProducerEpoch: p.Epoch})
+	c.writeTransactionChange(err, func(err *wire.Error) {
+		if err != nil {
+			p = txn.NoProducer()
+		}
+		call.reply(&kmsg.InitProducerIDResponse{ErrorCode: fencedCode(err, req.Version >= 4), ProducerID: p.ID, ProducerEpoch: p.Epoch})
+	})
 }
 
 func (c *Core) initProducer(call *Call, req *kmsg.InitProducerIDRequest) (txn.Producer, *wire.Error) {
@@ -49,41 +55,28 @@ func (c *Core) authorizeProducer(call *Call, transactionalID *string) *wire.Erro
 	return c.authorizeCluster(call, kmsg.ACLOperationIdempotentWrite)
 }
 
-func (c *Core) authorizeTransaction(call *Call, id string) *wire.Error {
-	return c.authorize(call, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTransactionalId, id)
-}
-
-// fencedCode returns err's code, for a request that may predate PRODUCER_FENCED.
-func fencedCode(err *wire.Error, knowsFenced bool) int16 {
-	if err.Has(kerr.ProducerFenced) && !knowsFenced {
-		return kerr.InvalidProducerEpoch.Code
-	}
-	return err.Code()
-}
-
+// addOffsetsToTxn serves AddOffsetsToTxn v0 to v4 (KIP-98, KIP-588). It adds the group's partition of __consumer_offsets.
 func (c *Core) addOffsetsToTxn(call *Call, req *kmsg.AddOffsetsToTxnRequest) {
+	answer := func(err *wire.Error) {
+		call.reply(&kmsg.AddOffsetsToTxnResponse{ErrorCode: fencedCode(err, req.Version >= 2)})
+	}
 	err := c.authorizeTransaction(call, req.TransactionalID)
 	if err == nil {
-		err = c.authorize(call, kmsg.ACLOperationRead, kmsg.ACLResourceTypeGroup, req.Group)
+		err = c.authorizeGroup(call, kmsg.ACLOperationRead, req.Group)
 	}
-	if err == nil {
-		offsets := txn.Partition{Topic: offsetsTopic, Index: coordinatorIndex(req.Group, int(c.settings.Broker().OffsetsTopicNumPartitions))}
-		if p := c.coordinatorPartition(offsetsTopic, req.Group); p != nil {
-			offsets.Index = p.Index
-		}
-		err = c.addToTransaction(call, req.TransactionalID, txn.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch}, []txn.Partition{offsets})
+	if err != nil {
+		answer(err)
+		return
 	}
-	call.reply(&kmsg.AddOffsetsToTxnResponse{ErrorCode: fencedCode(err, req.Version >= 2)})
+	offsets := txn.Partition{Topic: offsetsTopic, Index: coordinatorIndex(req.Group, int(c.settings.Broker().OffsetsTopicNumPartitions))}
+	if p := c.coordinatorPartition(offsetsTopic, req.Group); p != nil {
+		offsets.Index = p.Index
+	}
+	c.addToTransaction(call, req.TransactionalID, txn.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch}, []txn.Partition{offsets}, txn.Explicit, answer)
 }
 
-func (c *Core) addToTransaction(call *Call, id string, p txn.Producer, partitions []txn.Partition) *wire.Error {
-	if err := c.coordinatingTransaction(call, id); err != nil {
-		return err
-	}
-	defer c.flushTransactions()
-	return c.txns.Add(c.now, id, p, partitions)
-}
-
+// endTxn serves EndTxn v0 to v5 (KIP-98, KIP-890).
+// The reply waits until the outcome is replicated, and not for the markers.
 func (c *Core) endTxn(call *Call, req *kmsg.EndTxnRequest) {
 	id, next := req.TransactionalID, txn.NoProducer()
 	err := c.authorizeTransaction(call, id)
@@ -92,7 +85,11 @@ func (c *Core) endTxn(call *Call, req *kmsg.EndTxnRequest) {
 	}
 	if err == nil {
 		next, err = c.txns.End(c.now, id, txn.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch}, req.Commit, styleIf(req.Version >= 5))
-		c.flushTransactions()
 	}
-	call.reply(&kmsg.EndTxnResponse{ErrorCode: fencedCode(err, req.Version >= 2), ProducerID: next.ID, ProducerEpoch: next.Epoch})
+	c.writeTransactionChange(err, func(err *wire.Error) {
+		if err != nil {
+			next = txn.NoProducer()
+		}
+		call.reply(&kmsg.EndTxnResponse{ErrorCode: fencedCode(err, req.Version >= 2), ProducerID: next.ID, ProducerEpoch: next.Epoch})
+	})
 }

@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
-	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -66,14 +64,15 @@ func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
 	if t == nil {
 		return nil
 	}
-	count := len(t.Partitions)
-	if topic == offsetsTopic { // adding partitions to it moves no group
-		count = min(count, int(c.settings.Broker().OffsetsTopicNumPartitions))
+	// Kafka fixes the count when it starts, so adding partitions moves no key away from its records.
+	count := c.settings.Broker().OffsetsTopicNumPartitions
+	if topic == transactionsTopic {
+		count = c.settings.Broker().TransactionStateLogNumPartitions
 	}
-	return t.Partitions[coordinatorIndex(key, count)]
+	return t.Partitions[coordinatorIndex(key, min(int(count), len(t.Partitions)))]
 }
 
-// coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive.
+// coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive by Utils.abs.
 func coordinatorIndex(key string, partitions int) int32 {
 	hash := wire.StringHash(key)
 	if hash == math.MinInt32 {
@@ -82,38 +81,14 @@ func coordinatorIndex(key string, partitions int) int32 {
 	return max(hash, -hash) % int32(partitions)
 }
 
-// coordinating returns the key's partition if the called broker leads it, or else NOT_COORDINATOR.
+// coordinating returns the key's partition, with its coordinators up to date, if the called broker leads it.
 func (c *Core) coordinating(call *Call, topic, key string) (*replication.Partition, *wire.Error) {
-	if p := c.coordinatorPartition(topic, key); p != nil && p.Leader == call.conn.broker {
-		return p, nil
+	p := c.coordinatorPartition(topic, key)
+	if p == nil || p.Leader != call.conn.broker {
+		return nil, wire.Err(kerr.NotCoordinator)
 	}
-	return nil, wire.Err(kerr.NotCoordinator)
-}
-
-// commitBatch appends one of kafsim's own batches as acks=all would, and calls done
-// once, in this step or a later one, with Produce's error: nil when it is committed.
-func (c *Core) commitBatch(p *replication.Partition, batch *log.Batch, timeout time.Duration, done func(*wire.Error)) {
-	if !p.Available() {
-		done(wire.Err(kerr.NotLeaderForPartition))
-		return
-	}
-	if p.UnderMinISR() {
-		done(wire.Err(kerr.NotEnoughReplicas))
-		return
-	}
-	leader := p.Leader
-	appended, err := p.Append(batch, c.now)
-	if err != nil {
-		done(err)
-		return
-	}
-	c.await([]*replication.Partition{p}, timeout, func(expired bool) bool {
-		settled, err := p.Committed(leader, appended.LastOffset+1)
-		if settled {
-			done(err)
-		} else if expired {
-			done(wire.Err(kerr.RequestTimedOut))
-		}
-		return settled
-	})
+	t := c.stateTopic(topic)
+	t.Follow(p)
+	c.flush(t)
+	return p, nil
 }

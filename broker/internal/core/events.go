@@ -92,7 +92,6 @@ func (c *Core) replicationEvent(change replication.Event) {
 		c.emit(journal.Event{Kind: kind, Cause: string(e.Cause), Broker: e.Broker, Message: fmt.Sprintf("broker %d %s (%s)", e.Broker, what, e.Cause)})
 	case replication.LeaderChanged:
 		c.emit(leaderChange{aboutPartition(e.Partition, describeElection(e)), e})
-		c.leaderChanged(e)
 	case replication.ISRChanged:
 		c.emitPartition(e.Partition, journal.Event{Kind: "isr-changed", Cause: string(e.Cause), Message: fmt.Sprintf("the ISR goes from %v to %v", e.From, e.To)})
 	case replication.ReplicasChanged:

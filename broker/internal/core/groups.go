@@ -6,7 +6,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/replication"
@@ -16,20 +15,18 @@ import (
 // groupState is the group coordinator and what ties it to the cluster.
 type groupState struct {
 	*group.Coordinator
-	timer timers.Timer
-	// cursors say how far the coordinator has read each partition of __consumer_offsets.
-	cursors map[int32]*offsetsCursor
+	log   *stateTopic
+	kinds []groupKind
 	// changed is closed at the next change that someone waiting for a group may care about.
 	changed chan struct{}
 }
 
 func (c *Core) startGroups() {
-	c.groups.Coordinator = group.New(c.now, groupCluster{c}, group.Options{Seed: c.rand.Uint64(), SlowRegex: !c.settings.Broker().Quick})
-	c.groups.cursors = map[int32]*offsetsCursor{}
-	c.groups.timer.Fire = func() {
-		c.groups.Tick(c.now)
-		c.flushGroups()
-	}
+	c.groups.Coordinator = group.New(c.now, groupCluster{c}, group.Options{
+		SlowRegex: !c.settings.Broker().Quick, LogMetadata: true, Random: c.rand, OtherKinds: groupCluster{c},
+	})
+	c.groups.log, c.groups.kinds = c.newStateTopic(), nil
+	c.addGroupKind(consumerGroups{c.groups.Coordinator, c})
 	for _, t := range c.cluster.Topics() {
 		c.groups.SetTopic(t.Name, t.ID, int32(len(t.Partitions)))
 	}
@@ -56,26 +53,7 @@ func (g groupCluster) Healthy(id int64, groupID string, session time.Duration) b
 	return false
 }
 
-// flushGroups follows every call that may have changed the coordinator, and reports whether anything happened.
-func (c *Core) flushGroups() (happened bool) {
-	for {
-		events, writes := c.groups.Drain()
-		if len(events)+len(writes) == 0 {
-			break
-		}
-		happened = true
-		for _, e := range events {
-			c.groupEvent(e)
-		}
-		for _, w := range writes {
-			c.appendOwnOffsets(w)
-		}
-	}
-	deadline, _ := c.groups.NextDeadline()
-	c.timers.Set(&c.groups.timer, deadline)
-	c.wakeGroupWatchers()
-	return happened
-}
+func (c *Core) flushGroups() { c.flush(c.groups.log) }
 
 func (c *Core) wakeGroupWatchers() {
 	if c.groups.changed != nil {
@@ -93,20 +71,12 @@ func (c *Core) groupsTopicChanged(t *replication.Topic, deleted bool) {
 		c.groups.DeleteTopic(c.now, t.Name)
 	default: // the groups go with the topic that held them
 		for _, p := range t.Partitions {
-			c.groups.Unload(c.now, p.Index)
+			c.groups.log.Changed(p)
 		}
 		c.flushGroups()
 		c.startGroups()
 	}
 	c.later(func() { c.flushGroups() }) // after the request's other topics
-}
-
-func (c *Core) groupsPartitionChanged(p *replication.Partition) {
-	if p.Topic.Name == offsetsTopic && c.groups.cursors[p.Index] != nil && !p.Deleted {
-		c.followOffsets(p)
-		c.flushGroups()
-	}
-	c.wakeGroupWatchers()
 }
 
 // jumpGroups tells the coordinator that the clock is about to jump to end, and returns the call that follows the jump.
@@ -120,14 +90,12 @@ func (c *Core) authorizeGroup(call *Call, op kmsg.ACLOperation, id string) *wire
 	return c.authorize(call, op, kmsg.ACLResourceTypeGroup, id)
 }
 
-// coordinatingGroup returns the group's partition if the called broker leads it, with the coordinator up to date.
 func (c *Core) coordinatingGroup(call *Call, id string) (*replication.Partition, *wire.Error) {
-	p, err := c.coordinating(call, offsetsTopic, id)
-	if err == nil {
-		c.followOffsets(p)
-	}
-	return p, err
+	return c.coordinating(call, offsetsTopic, id)
 }
+
+// errOffsetsInZooKeeper answers version 0 of OffsetCommit and OffsetFetch, which Kafka 3.9 advertises but cannot serve without ZooKeeper.
+func errOffsetsInZooKeeper() *wire.Error { return wire.Err(kerr.UnsupportedVersion) }
 
 func groupClient(call *Call) group.Client {
 	return group.Client{ID: call.header.ClientID, Host: call.conn.client.Host, Conn: call.conn.id}

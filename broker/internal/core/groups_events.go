@@ -43,7 +43,7 @@ func describeGroupEvent(e group.Event) (zapcore.Level, string) {
 		}
 		return zapcore.InfoLevel, fmt.Sprintf("rebalance %d starts (%s) because of %s%s", e.Rebalance, e.Cause, who, clientReason(e))
 	case group.WaitStarted:
-		return zapcore.DebugLevel, fmt.Sprintf("%s owes a %s", who, e.Debt)
+		return zapcore.DebugLevel, fmt.Sprintf("the group waits for a %s by %s", e.Debt, who)
 	case group.WaitEnded:
 		return zapcore.DebugLevel, fmt.Sprintf("the wait for a %s by %s ends after %s", e.Debt, who, e.Took.Round(time.Millisecond))
 	case group.PartitionsReleased:

@@ -1,10 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
@@ -14,38 +15,50 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// The coordinator learns of offsets only by reading the leader's log of
-// __consumer_offsets, whether a commit, a transaction's marker or an election changed it.
-
-// offsetsCursor is the coordinator's place in one partition.
-type offsetsCursor struct {
-	loaded      bool
-	leaderEpoch int32
-	next        int64
+// consumerGroups is the kind of group that coordinator/group serves: classic and KIP-848 groups.
+// It learns of offsets only by reading __consumer_offsets, whether a commit, a marker or an election changed that.
+type consumerGroups struct {
+	*group.Coordinator
+	core *Core
 }
 
-func (c *Core) followOffsets(p *replication.Partition) {
-	cursor := c.groups.cursors[p.Index]
-	if cursor == nil {
-		cursor = &offsetsCursor{}
-		c.groups.cursors[p.Index] = cursor
-	}
-	if cursor.loaded && (!p.Available() || cursor.leaderEpoch != p.LeaderEpoch || cursor.next > p.LeaderLog().EndOffset()) {
-		cursor.loaded = false
-		c.groups.Unload(c.now, p.Index)
-	}
-	if !p.Available() {
-		return
-	}
-	l := p.LeaderLog()
-	if !cursor.loaded {
-		c.groups.Load(c.now, p.Index, offsetsBatches(l, l.StartOffset()), l.HighWatermark())
-	} else if cursor.next < l.EndOffset() {
-		for batch := range offsetsBatches(l, cursor.next) {
-			c.groups.Apply(c.now, p.Index, batch, l.HighWatermark())
+func (g consumerGroups) Load(partition int32, l *log.Log) {
+	g.Coordinator.Load(g.core.now, partition, offsetsBatches(l, l.StartOffset()), l.HighWatermark())
+}
+
+func (g consumerGroups) Follow(partition int32, l *log.Log, from int64) {
+	if from < l.EndOffset() {
+		for batch := range offsetsBatches(l, from) {
+			g.Apply(g.core.now, partition, batch, l.HighWatermark())
 		}
 	}
-	*cursor = offsetsCursor{loaded: true, leaderEpoch: p.LeaderEpoch, next: l.EndOffset()}
+	g.Replicated(partition, l.HighWatermark())
+}
+
+func (g consumerGroups) Unload(partition int32) { g.Coordinator.Unload(g.core.now, partition) }
+func (g consumerGroups) Pause(partition int32)  { g.Coordinator.Pause(g.core.now, partition) }
+func (g consumerGroups) Resume(partition int32) { g.Coordinator.Resume(g.core.now, partition) }
+func (g consumerGroups) tick()                  { g.Tick(g.core.now) }
+
+func (g consumerGroups) nextDeadline() time.Time {
+	deadline, _ := g.NextDeadline()
+	return deadline
+}
+
+func (g consumerGroups) drain() bool {
+	c, metadata := g.core, g.DrainMetadata()
+	events, tombstones := g.Drain()
+	for _, e := range events {
+		c.groupEvent(e)
+	}
+	for _, w := range metadata {
+		_ = c.appendGroupMetadata(w) // the coordinator has been told
+	}
+	for _, w := range tombstones {
+		c.appendTombstones(w)
+	}
+	c.wakeGroupWatchers()
+	return len(metadata)+len(events)+len(tombstones) > 0
 }
 
 func offsetsBatches(l *log.Log, from int64) iter.Seq[group.Batch] {
@@ -70,78 +83,70 @@ func offsetsBatches(l *log.Log, from int64) iter.Seq[group.Batch] {
 	}
 }
 
-func (c *Core) offsetsBatch(records []group.Record, producer log.Producer) *log.Batch {
+func logRecords(records []group.Record) []log.Record {
 	built := make([]log.Record, len(records))
 	for i, r := range records {
 		built[i] = log.Record{Key: r.Key, Value: r.Value}
 	}
-	return log.Build(built, producer, c.now)
+	return built
 }
 
-// appendOffsets appends to the leader alone, as Kafka's coordinator does. So a
-// commit below the minimum ISR is not refused: it times out, and stays in the log.
-func (c *Core) appendOffsets(p *replication.Partition, batch *log.Batch) *wire.Error {
-	if !p.Available() {
-		return wire.Err(kerr.NotCoordinator)
+func (c *Core) appendGroupRecords(p *replication.Partition, records []group.Record, producer log.Producer) *wire.Error {
+	if len(records) == 0 {
+		return nil
 	}
-	_, err := p.Append(batch, c.now)
-	c.followOffsets(p)
-	return err
+	return c.groups.log.Append(p, logRecords(records), producer, c.now)
 }
 
-// appendOwnOffsets appends tombstones that no request waits for.
-func (c *Core) appendOwnOffsets(w group.Write) {
+// appendGroupMetadata tells the coordinator the outcome of a write, now or later, and returns the log's refusal.
+func (c *Core) appendGroupMetadata(w *group.MetadataWrite) *wire.Error {
+	p := c.partition(offsetsTopic, w.Partition)
+	if err := c.appendGroupRecords(p, w.Records, log.NoProducer()); err != nil {
+		c.emitWriteFailure(p, "group-not-written", "group metadata", err)
+		c.groups.Refused(c.now, w, err)
+		return err
+	}
+	c.whenReplicated(p, func(err *wire.Error) {
+		c.groups.Finished(c.now, w, err)
+		c.flushGroups()
+	})
+	return nil
+}
+
+func (c *Core) appendTombstones(w group.Write) {
 	p := c.partition(offsetsTopic, w.Partition)
 	if p == nil {
 		return
 	}
-	if err := c.appendOffsets(p, c.offsetsBatch(w.Records, log.NoProducer())); err != nil {
-		c.emitPartition(p, journal.Event{
-			Level: zapcore.WarnLevel, Kind: "offsets-kept", Cause: "write-failed",
-			Message: fmt.Sprintf("offsets that should go cannot be deleted: %v", err),
-		})
+	if err := c.groups.log.AppendTombstones(p, logRecords(w.Records), c.now); err != nil {
+		c.emitWriteFailure(p, "offsets-kept", "offset tombstones", err)
 	}
 }
 
-// writeOffsets appends a request's records, if it has any, and calls done once the log is replicated that far.
-func (c *Core) writeOffsets(p *replication.Partition, records []group.Record, producer log.Producer, done func(*wire.Error)) {
+func (c *Core) emitWriteFailure(p *replication.Partition, kind, what string, err *wire.Error) {
+	c.emitPartition(p, journal.Event{Level: zapcore.WarnLevel, Kind: kind, Cause: "write-failed", Message: fmt.Sprintf("cannot write %s: %v", what, err)})
+}
+
+// writeGroupChange ends a request that Kafka runs as a write operation. It appends what the request changed
+// in its group, then the records, and calls done once the log is replicated that far. So even a
+// request that writes nothing waits for the writes before it (CoordinatorRuntime.scheduleWriteOperation).
+func (c *Core) writeGroupChange(p *replication.Partition, records []group.Record, producer log.Producer, done func(*wire.Error)) {
 	var err *wire.Error
-	if len(records) > 0 {
-		batch := c.offsetsBatch(records, producer)
-		if len(batch.Bytes()) > int(p.Config().MaxMessageBytes) {
-			err = wire.Err(kerr.UnknownServerError) // Kafka's answer to a write that is too large
-		} else {
-			err = c.appendOffsets(p, batch)
-		}
+	for _, w := range c.groups.DrainMetadata() {
+		err = cmp.Or(c.appendGroupMetadata(w), err)
+	}
+	if err == nil {
+		err = c.appendGroupRecords(p, records, producer)
 	}
 	c.flushGroups()
 	if err != nil {
 		done(err)
 		return
 	}
-	c.whenReplicated(p, false, done)
+	c.whenReplicated(p, done)
 }
 
-// whenReplicated calls done once all that the coordinator has written is below
-// the high watermark. Kafka also writes membership to the log, so a request that
-// changed it cannot succeed below the minimum ISR.
-func (c *Core) whenReplicated(p *replication.Partition, changedMembership bool, done func(*wire.Error)) {
-	if !p.Available() {
-		done(wire.Err(kerr.NotCoordinator))
-		return
-	}
-	epoch, end := p.LeaderEpoch, p.LeaderLog().EndOffset()
-	c.await([]*replication.Partition{p}, millis(c.settings.Broker().OffsetsCommitTimeoutMs), func(expired bool) bool {
-		switch {
-		case p.Deleted || p.LeaderEpoch != epoch || !p.Available():
-			done(wire.Err(kerr.NotCoordinator))
-		case p.LeaderLog().HighWatermark() >= end && (!changedMembership || !p.UnderMinISR()):
-			done(nil)
-		case expired:
-			done(wire.Err(kerr.CoordinatorNotAvailable))
-		default:
-			return false
-		}
-		return true
-	})
+// whenReplicated calls done once all that the group coordinators have written to p is replicated.
+func (c *Core) whenReplicated(p *replication.Partition, done func(*wire.Error)) {
+	c.groups.log.AwaitReplication(p, millis(c.settings.Broker().OffsetsCommitTimeoutMs), done)
 }

@@ -4,11 +4,6 @@ import "github.com/kafsim/kafsim/replication"
 
 // These are the points where one part of the core makes others act on a change. Parts that only read get it from emit.
 
-// leaderChanged runs after an election, before waiting requests are woken.
-func (c *Core) leaderChanged(e replication.LeaderChanged) {
-	c.transactionsFollowLeader(e.Partition)
-}
-
 // topicChanged runs after a topic is created, grown or deleted.
 func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 	c.groupsTopicChanged(t, deleted)
@@ -16,7 +11,8 @@ func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 
 // partitionChanged runs when a partition's logs, high watermark, ISR, leader or settings may have changed.
 func (c *Core) partitionChanged(p *replication.Partition) {
-	c.groupsPartitionChanged(p)
+	c.coordinatorsPartitionChanged(p)
+	c.wakeGroupWatchers()
 	c.wake(p)
 	c.fetchSessions.PartitionChanged(p)
 	c.scheduleCleanup(p)

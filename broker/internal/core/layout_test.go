@@ -7,8 +7,6 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -41,10 +39,6 @@ func parseCore(t *testing.T) (*token.FileSet, []*ast.File) {
 	return fset, files
 }
 
-var notYetLeaves = []string{"api_transactions.go", "api_group_admin.go", "api_offset_commit.go"}
-
-var notYetDocumented = regexp.MustCompile(`(?i)group|heartbeat|txn|transaction|producer|offset(Commit|Fetch|Delete)`)
-
 // The versions are those of the newest release.
 func TestEachHandlerOpensWithItsVersionsAndKIPs(t *testing.T) {
 	_, files := parseCore(t)
@@ -73,9 +67,6 @@ func TestEachHandlerOpensWithItsVersionsAndKIPs(t *testing.T) {
 		t.Fatalf("%d handlers were found for %d APIs", len(handlers), len(keys))
 	}
 	for _, name := range handlers {
-		if notYetDocumented.MatchString(name) {
-			continue
-		}
 		key := keys[types.ExprString(functions[name].Type.Params.List[1].Type)]
 		versions, _ := wire.Versions(key)
 		want := fmt.Sprintf("%s serves %s v%d", name, fault.APIName(key), versions.Min)
@@ -100,7 +91,6 @@ func TestAPIFilesAreLeaves(t *testing.T) {
 		user, owner := fset.Position(use.Pos()), fset.Position(object.Pos()).Filename
 		switch {
 		case !strings.HasPrefix(owner, "api_") || user.Filename == owner:
-		case slices.Contains(notYetLeaves, owner):
 		case user.Filename == "api.go":
 			inTable++
 		default:

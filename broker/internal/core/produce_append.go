@@ -25,12 +25,13 @@ type validatedProduce struct {
 
 // write is one partition's part of a Produce request.
 type write struct {
-	records   []byte
-	config    *config.Topic // what batch and rejection were made under
-	header    log.Header
-	malformed *wire.Error
-	batch     *log.Batch
-	rejection *log.Rejection
+	records      []byte
+	config       *config.Topic // what batch and rejection were made under
+	header       log.Header
+	malformed    *wire.Error
+	batch        *log.Batch
+	rejection    *log.Rejection
+	verification partitionCheck
 
 	partition *replication.Partition
 	result    *kmsg.ProduceResponseTopicPartition
@@ -89,11 +90,8 @@ func (c *Core) write(call *Call, req *kmsg.ProduceRequest, w *write) *wire.Error
 		return wire.Err(kerr.UnknownTopicOrPartition)
 	case w.malformed != nil:
 		return w.malformed
-	}
-	if err := c.verifyWrite(call, req, w); err != nil {
-		return err
-	}
-	switch {
+	case w.verification.err != nil:
+		return w.verification.err
 	case req.Acks != acksAll && req.Acks != acksNone && req.Acks != acksLeader:
 		return wire.Err(kerr.InvalidRequiredAcks)
 	case IsInternal(p.Topic.Name) && call.header.ClientID != "__admin_client":

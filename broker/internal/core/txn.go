@@ -1,32 +1,25 @@
 package core
 
 import (
-	"fmt"
-
 	"github.com/twmb/franz-go/pkg/kerr"
-	"go.uber.org/zap/zapcore"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/broker/internal/journal"
-	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/coordinator/txn"
-	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
 // transactions joins the transaction coordinator to the core.
 type transactions struct {
 	*txn.Coordinator
-	timer    timers.Timer
+	log      *stateTopic
 	resuming bool // a Resume is queued in this step
 }
 
 func (c *Core) startTransactions() {
-	c.txns.Coordinator = txn.New(txnCluster{c}, &c.runner.producerIDs)
-	c.txns.timer.Fire = func() {
-		c.txns.Advance(c.now)
-		c.flushTransactions()
-	}
+	c.txns.Coordinator = txn.NewWithLog(txnCluster{c}, &c.runner.producerIDs, txnCluster{c})
+	c.txns.log = c.newStateTopic()
+	c.runCoordinator(c.txns.log, transactionCoordinator{c})
 }
 
 // txnCluster is the core as the coordinator sees it.
@@ -43,6 +36,14 @@ func (t txnCluster) Writable(id string) *wire.Error {
 	return nil
 }
 
+// StatePartition is asked only about ids that a broker coordinates, so the topic exists.
+func (t txnCluster) StatePartition(id string) int32 {
+	return t.core.coordinatorPartition(transactionsTopic, id).Index
+}
+
+// RecordVersion is flexible from transaction.version 1 (TransactionVersion.transactionLogValueVersion).
+func (t txnCluster) RecordVersion() int16 { return min(t.core.featureLevel(transactionFeature), 1) }
+
 func styleIf(implicit bool) txn.Style {
 	if implicit {
 		return txn.Implicit
@@ -50,16 +51,7 @@ func styleIf(implicit bool) txn.Style {
 	return txn.Explicit
 }
 
-// flushTransactions passes on what follows from a call to the coordinator.
-func (c *Core) flushTransactions() {
-	for _, e := range c.txns.Events() {
-		c.transactionEvent(e)
-	}
-	for _, m := range c.txns.Markers() {
-		c.later(func() { c.sendMarker(m) })
-	}
-	c.timers.Set(&c.txns.timer, c.txns.NextDeadline())
-}
+func (c *Core) flushTransactions() { c.flush(c.txns.log) }
 
 // resumeTransactions retries what waits for a leader or for in-sync replicas.
 func (c *Core) resumeTransactions() {
@@ -74,13 +66,6 @@ func (c *Core) resumeTransactions() {
 	})
 }
 
-// transactionsFollowLeader moves transactional ids with their state partition.
-func (c *Core) transactionsFollowLeader(p *replication.Partition) {
-	if p.Topic.Name == transactionsTopic {
-		c.txns.Moved(func(id string) bool { return coordinatorIndex(id, len(p.Topic.Partitions)) == p.Index })
-	}
-}
-
 // coordinatingTransaction returns NOT_COORDINATOR unless the called broker
 // answers for id. Any broker can refuse an empty id, so that passes.
 func (c *Core) coordinatingTransaction(call *Call, id string) *wire.Error {
@@ -91,38 +76,30 @@ func (c *Core) coordinatingTransaction(call *Call, id string) *wire.Error {
 	return err
 }
 
-func (c *Core) transactionEvent(e txn.Event) {
-	event, what := journal.Event{Level: zapcore.DebugLevel, Cause: "requested"}, ""
-	switch e.Kind {
-	case txn.Initialized:
-		event.Kind, what = "producer-initialized", "has a new producer"
-	case txn.Began:
-		event.Kind, what = "transaction-began", "begins a transaction"
-	case txn.Committed:
-		event.Kind, what = "transaction-committed", "commits"
-	case txn.Aborted:
-		event.Kind, what = "transaction-aborted", "aborts"
-	case txn.Fenced:
-		event.Level, event.Kind, event.Cause = zapcore.InfoLevel, "transaction-aborted", "producer-fenced"
-		what = "is initialized again, which aborts its open transaction"
-	case txn.TimedOut:
-		event.Level, event.Kind, event.Cause = zapcore.WarnLevel, "transaction-aborted", "transaction-timeout"
-		what = fmt.Sprintf("left a transaction on %s open past its timeout of %s, and it is aborted", namePartitions(e.Partitions), e.Timeout)
-	case txn.Expired:
-		event.Kind, event.Cause, what = "transactional-id-expired", "idle", "is forgotten"
-	}
-	event.Transaction = e.ID
-	event.Message = fmt.Sprintf("transactional id %q %s (producer %d, epoch %d)", e.ID, what, e.Producer.ID, e.Producer.Epoch)
-	c.emit(transactionChange{event, e})
+func (c *Core) authorizeTransaction(call *Call, id string) *wire.Error {
+	return c.authorize(call, kmsg.ACLOperationWrite, kmsg.ACLResourceTypeTransactionalId, id)
 }
 
-func namePartitions(partitions []txn.Partition) string {
-	if len(partitions) == 0 {
-		return "no partition"
+// fencedCode returns err's code, for a request that may predate PRODUCER_FENCED.
+func fencedCode(err *wire.Error, knowsFenced bool) int16 {
+	if err.Has(kerr.ProducerFenced) && !knowsFenced {
+		return kerr.InvalidProducerEpoch.Code
 	}
-	first := fmt.Sprintf("%s-%d", partitions[0].Topic, partitions[0].Index)
-	if len(partitions) == 1 {
-		return first
+	return err.Code()
+}
+
+// addToTransaction calls done once the partitions are in the transaction, or cannot be.
+func (c *Core) addToTransaction(call *Call, id string, p txn.Producer, partitions []txn.Partition, style txn.Style, done func(*wire.Error)) {
+	err := c.coordinatingTransaction(call, id)
+	if err == nil {
+		err = c.txns.AddInStyle(c.now, id, p, partitions, style)
 	}
-	return fmt.Sprintf("%s and %d more", first, len(partitions)-1)
+	c.writeTransactionChange(err, done)
+}
+
+// partitionResult gives the outcome for each partition of a request.
+type partitionResult func(txn.Partition) *wire.Error
+
+func sameForAll(err *wire.Error) partitionResult {
+	return func(txn.Partition) *wire.Error { return err }
 }

@@ -2,12 +2,9 @@ package core
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
@@ -37,7 +34,7 @@ func (c *Core) sendMarker(m txn.Marker) {
 	case p == nil:
 		done(nil) // the topic was deleted
 	case p.Leader == replication.NoLeader:
-		// Kafka's coordinator takes a partition with no leader for a deleted one.
+		// Kafka's coordinator treats a partition with no leader as a deleted one (TransactionMarkerChannelManager).
 		c.emitSkippedMarker(p, m)
 		done(nil)
 	default:
@@ -59,7 +56,7 @@ func (c *Core) writeMarker(p *replication.Partition, m txn.Marker, coordinatorEp
 	if m.Style == txn.Implicit {
 		batch.UseTransactionV2()
 	}
-	c.commitBatch(p, batch, markerTimeout, done)
+	c.commitMarker(p, batch, done)
 }
 
 // txnPartition returns a partition that a transaction names, or nil.
@@ -67,81 +64,30 @@ func (c *Core) txnPartition(name txn.Partition) *replication.Partition {
 	return c.cluster.Topic(name.Topic).Partition(name.Index)
 }
 
-// writeTxnMarkers lets an operator end a transaction that its coordinator no longer knows.
-func (c *Core) writeTxnMarkers(call *Call, req *kmsg.WriteTxnMarkersRequest) {
-	var denied *wire.Error
-	if !c.mayUseCluster(call, kmsg.ACLOperationClusterAction) {
-		denied = c.authorizeCluster(call, kmsg.ACLOperationAlter)
+// commitMarker appends a marker as acks=all would, and calls done
+// once, in this step or a later one, with Produce's error: nil when it is committed.
+func (c *Core) commitMarker(p *replication.Partition, batch *log.Batch, done func(*wire.Error)) {
+	if !p.Available() {
+		done(wire.Err(kerr.NotLeaderForPartition))
+		return
 	}
-	results := markerResults{}
-	outstanding := 1
-	finish := func() {
-		if outstanding--; outstanding == 0 {
-			call.reply(results.response())
+	if p.UnderMinISR() {
+		done(wire.Err(kerr.NotEnoughReplicas))
+		return
+	}
+	leader := p.Leader
+	appended, err := p.Append(batch, c.now)
+	if err != nil {
+		done(err)
+		return
+	}
+	c.await([]*replication.Partition{p}, markerTimeout, func(expired bool) bool {
+		settled, err := p.Committed(leader, appended.LastOffset+1)
+		if settled {
+			done(err)
+		} else if expired {
+			done(wire.Err(kerr.RequestTimedOut))
 		}
-	}
-	for _, asked := range req.Markers {
-		m := txn.Marker{
-			Producer: txn.Producer{ID: asked.ProducerID, Epoch: asked.ProducerEpoch},
-			Commit:   asked.Committed, Style: styleIf(asked.TransactionVersion >= 2),
-		}
-		for _, topic := range asked.Topics {
-			for _, index := range topic.Partitions {
-				outstanding++
-				done := func(err *wire.Error) {
-					results.set(asked.ProducerID, topic.Topic, index, err)
-					finish()
-				}
-				if p, err := c.markerTarget(call, txn.Partition{Topic: topic.Topic, Index: index}, denied); err != nil {
-					done(err)
-				} else {
-					c.writeMarker(p, m, asked.CoordinatorEpoch, done)
-				}
-			}
-		}
-	}
-	finish()
-}
-
-func (c *Core) markerTarget(call *Call, name txn.Partition, denied *wire.Error) (*replication.Partition, *wire.Error) {
-	switch p := c.txnPartition(name); {
-	case denied != nil:
-		return nil, denied
-	case p == nil || p.Replica(call.conn.broker) == nil:
-		return nil, wire.Err(kerr.UnknownTopicOrPartition)
-	case p.Leader != call.conn.broker:
-		return nil, wire.Err(kerr.NotLeaderForPartition)
-	default:
-		return p, nil
-	}
-}
-
-// markerResults holds error codes by producer id, topic and partition: Kafka
-// merges the markers of one producer in its reply.
-type markerResults map[int64]map[string]map[int32]int16
-
-func (r markerResults) set(producer int64, topic string, index int32, err *wire.Error) {
-	if r[producer] == nil {
-		r[producer] = map[string]map[int32]int16{}
-	}
-	if r[producer][topic] == nil {
-		r[producer][topic] = map[int32]int16{}
-	}
-	r[producer][topic][index] = err.Code()
-}
-
-func (r markerResults) response() *kmsg.WriteTxnMarkersResponse {
-	resp := kmsg.NewPtrWriteTxnMarkersResponse()
-	for _, producer := range slices.Sorted(maps.Keys(r)) {
-		marker := kmsg.WriteTxnMarkersResponseMarker{ProducerID: producer}
-		for _, name := range slices.Sorted(maps.Keys(r[producer])) {
-			topic, codes := kmsg.WriteTxnMarkersResponseMarkerTopic{Topic: name}, r[producer][name]
-			for _, index := range slices.Sorted(maps.Keys(codes)) {
-				topic.Partitions = append(topic.Partitions, kmsg.WriteTxnMarkersResponseMarkerTopicPartition{Partition: index, ErrorCode: codes[index]})
-			}
-			marker.Topics = append(marker.Topics, topic)
-		}
-		resp.Markers = append(resp.Markers, marker)
-	}
-	return resp
+		return settled
+	})
 }

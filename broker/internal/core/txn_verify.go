@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -10,70 +12,93 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// Before a partition's leader takes a transactional batch, it asks the
-// coordinator whether the partition is in the transaction, or has it added.
+// Before a partition's leader takes a transactional batch, it asks the coordinator whether
+// the partition is in the transaction, or has it added (KIP-890, AddPartitionsToTxnManager).
 
-// txnRules is what a request's version says about its transaction.
-type txnRules struct {
+// verification is one request's questions to the coordinator.
+type verification struct {
+	id        string
+	producer  txn.Producer
 	implicit  bool // writing to a partition adds it
 	abortable bool // the client knows TRANSACTION_ABORTABLE
+	asked     []*partitionCheck
 }
 
-func produceRules(req *kmsg.ProduceRequest) txnRules {
-	return txnRules{implicit: req.Version >= 12, abortable: req.Version >= 11}
+// partitionCheck says why a batch is not part of its producer's transaction, if it is not.
+type partitionCheck struct {
+	partition txn.Partition
+	err       *wire.Error
 }
 
-// verifyBatch is the leader's side of verification.
-func (c *Core) verifyBatch(p *replication.Partition, l *log.Log, id string, h log.Header, rules txnRules) *wire.Error {
-	if !rules.implicit && !c.settings.BrokerOn(p.Leader).TransactionPartitionVerificationEnable {
-		return nil
+// ask is the leader's own check of a batch. If that cannot decide, it adds a question for the coordinator.
+func (c *Core) ask(v *verification, p *replication.Partition, l *log.Log, h log.Header, check *partitionCheck) {
+	if !v.implicit && !c.settings.BrokerOn(p.Leader).TransactionPartitionVerificationEnable {
+		return
 	}
-	if ask, err := l.BeginVerification(h, rules.implicit, c.now); !ask {
-		return err
+	needed, err := l.BeginVerification(h, v.implicit, c.now)
+	*check = partitionCheck{txn.Partition{Topic: p.Topic.Name, Index: p.Index}, err}
+	if needed {
+		v.asked = append(v.asked, check)
 	}
-	err := c.askCoordinator(id, txn.Producer{ID: h.ProducerID, Epoch: h.ProducerEpoch}, txn.Partition{Topic: p.Topic.Name, Index: p.Index}, rules)
+}
+
+// verify has the coordinator answer, and then calls done unless the client has gone. Adding a partition waits for replication.
+func (c *Core) verify(call *Call, v *verification, done func()) {
+	answer := func(result partitionResult) {
+		for _, check := range v.asked {
+			check.err = v.clientError(result(check.partition))
+		}
+		if call.conn.call == call {
+			c.whenRunning(call.conn, done)
+		}
+	}
+	switch {
+	case len(v.asked) == 0:
+		done()
+	case !c.followTransactionState(v.id):
+		answer(sameForAll(wire.Err(kerr.CoordinatorNotAvailable)))
+	case !v.implicit:
+		answer(func(p txn.Partition) *wire.Error { return c.txns.Verify(v.id, v.producer, p) })
+	default:
+		partitions := make([]txn.Partition, len(v.asked))
+		for i, check := range v.asked {
+			partitions[i] = check.partition
+		}
+		err := c.txns.AddInStyle(c.now, v.id, v.producer, partitions, txn.Implicit)
+		c.writeTransactionChange(err, func(err *wire.Error) { answer(sameForAll(err)) })
+	}
+}
+
+// followTransactionState reports whether an id has a running coordinator, and brings that up to date.
+func (c *Core) followTransactionState(id string) bool {
+	p := c.coordinatorPartition(transactionsTopic, id)
+	if p == nil || !p.Available() {
+		return false
+	}
+	c.txns.log.Follow(p)
+	c.flushTransactions()
+	return true
+}
+
+func (v *verification) clientError(err *wire.Error) *wire.Error {
 	switch {
 	case err.Has(kerr.ProducerFenced):
 		return wire.Errorf(kerr.InvalidProducerEpoch, "%s", *err.Message())
-	case err.Has(kerr.TransactionAbortable) && !rules.abortable:
+	case err.Has(kerr.TransactionAbortable) && !v.abortable:
 		return wire.Errorf(kerr.InvalidTxnState, "%s", *err.Message())
 	}
 	return err
 }
 
-func (c *Core) askCoordinator(id string, producer txn.Producer, p txn.Partition, rules txnRules) *wire.Error {
-	if state := c.coordinatorPartition(transactionsTopic, id); state == nil || !state.Available() {
-		return wire.Err(kerr.CoordinatorNotAvailable)
-	}
-	if !rules.implicit {
-		return c.txns.Verify(id, producer, p)
-	}
-	defer c.flushTransactions()
-	return c.txns.Add(c.now, id, producer, []txn.Partition{p})
-}
-
 // verifyTxnOffsetCommit verifies a commit to the group partition p, which has a leader.
-func (c *Core) verifyTxnOffsetCommit(req *kmsg.TxnOffsetCommitRequest, p *replication.Partition) *wire.Error {
-	h := log.Header{ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch, BaseSequence: -1}
-	return c.verifyBatch(p, p.LeaderLog(), req.TransactionalID, h, txnRules{implicit: req.Version >= 5, abortable: req.Version >= 4})
-}
-
-// verifyWrite verifies one partition of a Produce request.
-func (c *Core) verifyWrite(call *Call, req *kmsg.ProduceRequest, w *write) *wire.Error {
-	if !w.inTransaction() {
-		return nil
+func (c *Core) verifyTxnOffsetCommit(call *Call, req *kmsg.TxnOffsetCommitRequest, p *replication.Partition, done func(*wire.Error)) {
+	v := &verification{
+		id: req.TransactionalID, producer: txn.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch},
+		implicit: req.Version >= 5, abortable: req.Version >= 4,
 	}
-	l, err := w.partition.LogOn(call.conn.broker, replication.NoEpoch, true)
-	if err != nil {
-		return err
-	}
-	rules := produceRules(req)
-	err = c.verifyBatch(w.partition, l, *req.TransactionID, w.header, rules)
-	// Producers do not expect a coordinator's errors here, and do retry this one.
-	if err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.ConcurrentTransactions) && !rules.implicit {
-		return wire.Errorf(kerr.NotEnoughReplicas, "the transaction's coordinator answers %v", err)
-	}
-	return err
+	var check partitionCheck
+	c.ask(v, p, p.LeaderLog(), log.Header{ProducerID: req.ProducerID, ProducerEpoch: req.ProducerEpoch, BaseSequence: -1}, &check)
+	c.verify(call, v, func() { done(check.err) })
 }
 
 func (w *write) inTransaction() bool {
@@ -95,40 +120,62 @@ func transactionalProducer(writes []write) (txn.Producer, *wire.Error) {
 	return found, nil
 }
 
-// produceInTransaction checks what concerns a transactional request as a whole.
-// Under KIP-890 it gives the previous transaction a moment to write its markers.
+// produceInTransaction checks what concerns a transactional request as a whole, verifies its partitions, and appends.
 func (c *Core) produceInTransaction(call *Call, req *kmsg.ProduceRequest) {
 	v, producer := call.produce, txn.NoProducer()
-	if req.TransactionID == nil {
-		v.refused = wire.Err(kerr.TransactionalIDAuthorizationFailed)
-	} else if v.refused = c.authorizeTransaction(call, *req.TransactionID); v.refused == nil {
+	v.refused = wire.Err(kerr.TransactionalIDAuthorizationFailed)
+	if req.TransactionID != nil {
+		v.refused = c.authorizeTransaction(call, *req.TransactionID)
+	}
+	if v.refused == nil {
 		producer, v.refused = transactionalProducer(v.writes)
 	}
-	ending := func() bool {
-		return c.txns.Verify(*req.TransactionID, producer, txn.Partition{}).Has(kerr.ConcurrentTransactions)
-	}
-	patience := millis(c.settings.Broker().AddPartitionsToTxnRetryBackoffMaxMs)
-	if v.refused != nil || !produceRules(req).implicit || patience <= 0 || !ending() {
+	if v.refused != nil {
 		c.appendAll(call, req)
 		return
 	}
-	call.waiter = c.await(c.unmarkedPartitions(*req.TransactionID), patience, func(expired bool) bool {
-		if !expired && ending() {
-			return false
+	c.verifyAndAppend(call, req, producer, c.now.Add(millis(c.settings.Broker().AddPartitionsToTxnRetryBackoffMaxMs)))
+}
+
+// verifyAndAppend tries again until the deadline while the previous transaction is still
+// ending, but only for a request that adds its partitions (ReplicaManager.handleProduceAppend).
+func (c *Core) verifyAndAppend(call *Call, req *kmsg.ProduceRequest, producer txn.Producer, deadline time.Time) {
+	v := &verification{id: *req.TransactionID, producer: producer, implicit: req.Version >= 12, abortable: req.Version >= 11}
+	c.askForWrites(call, req, v)
+	c.verify(call, v, func() {
+		if v.implicit && len(v.asked) > 0 && v.asked[0].err.Has(kerr.ConcurrentTransactions) && c.now.Before(deadline) {
+			backoff := millis(c.settings.Broker().AddPartitionsToTxnRetryBackoffMs)
+			call.waiter = c.after(backoff, func() {
+				c.whenRunning(call.conn, func() { c.verifyAndAppend(call, req, producer, deadline) })
+			})
+			return
+		}
+		for _, check := range v.asked {
+			// Producers do not expect a coordinator's errors here, and do retry this one.
+			if err := check.err; err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.NotCoordinator) || err.Has(kerr.ConcurrentTransactions) && !v.implicit {
+				check.err = wire.Errorf(kerr.NotEnoughReplicas, "the transaction's coordinator answers %v", err)
+			}
 		}
 		c.appendAll(call, req)
-		return true
 	})
 }
 
-// unmarkedPartitions returns the partitions that a known transactional id waits for.
-func (c *Core) unmarkedPartitions(id string) []*replication.Partition {
-	d, _ := c.txns.Describe(c.now, id)
-	var partitions []*replication.Partition
-	for _, name := range d.Partitions {
-		if p := c.txnPartition(name); p != nil {
-			partitions = append(partitions, p)
+// askForWrites passes over the partitions that appendAll will refuse for an earlier reason.
+func (c *Core) askForWrites(call *Call, req *kmsg.ProduceRequest, v *verification) {
+	writes := call.produce.writes
+	for _, t := range req.Topics {
+		topic, name, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
+		for i, asked := range t.Partitions {
+			w, p := &writes[i], topic.Partition(asked.Partition)
+			if !w.inTransaction() {
+				continue
+			}
+			l, err := localLog(call, p, replication.NoEpoch, true)
+			w.verification.err = err
+			if err == nil && c.mayUseTopic(call, kmsg.ACLOperationWrite, name) {
+				c.ask(v, p, l, w.header, &w.verification)
+			}
 		}
+		writes = writes[len(t.Partitions):]
 	}
-	return partitions
 }

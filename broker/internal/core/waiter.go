@@ -47,6 +47,26 @@ func (c *Core) await(partitions []*replication.Partition, timeout time.Duration,
 	return w
 }
 
+// after calls f when d, which is positive, has passed.
+func (c *Core) after(d time.Duration, f func()) *waiter {
+	return c.await(nil, d, func(expired bool) bool {
+		if expired {
+			f()
+		}
+		return expired
+	})
+}
+
+// countdown returns a function whose nth call runs done.
+func countdown(n int, done func()) func() {
+	return func() {
+		n--
+		if n == 0 {
+			done()
+		}
+	}
+}
+
 // cancel ends a wait, if there is one, without calling try.
 func (c *Core) cancel(w *waiter) {
 	if w == nil {

@@ -6,12 +6,9 @@ import (
 	"go/token"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
-
-var notYetChecked = regexp.MustCompile(`/coordinator/|core/(txn|api_group|api_offset_fetch)`)
 
 // An assignment, an increment or a bare call in a header is easy to miss: the reader looks for the condition.
 func TestNoIfHeaderChangesState(t *testing.T) {
@@ -37,7 +34,7 @@ func TestNoIfHeaderChangesState(t *testing.T) {
 		if err == nil && entry.Name() == "node_modules" {
 			return fs.SkipDir
 		}
-		if err != nil || !strings.HasSuffix(path, ".go") || notYetChecked.MatchString(filepath.ToSlash(path)) {
+		if err != nil || !strings.HasSuffix(path, ".go") {
 			return err
 		}
 		file, err := parser.ParseFile(fset, path, nil, parser.SkipObjectResolution)

@@ -21,8 +21,8 @@ type committed struct {
 
 type offsetTable map[TopicPartition]*committed
 
-// ledger holds one group's offsets as of the end of the log. A nil ledger is an empty one.
-type ledger struct {
+// groupOffsets holds one group's offsets as of the end of the log. A nil one is an empty one.
+type groupOffsets struct {
 	committed offsetTable
 	pending   map[int64]offsetTable // by producer id
 }
@@ -35,14 +35,14 @@ type change struct {
 	before    *committed
 }
 
-func (l *ledger) get(tp TopicPartition) *committed {
+func (l *groupOffsets) get(tp TopicPartition) *committed {
 	if l == nil {
 		return nil
 	}
 	return l.committed[tp]
 }
 
-func (l *ledger) isPending(tp TopicPartition) bool {
+func (l *groupOffsets) isPending(tp TopicPartition) bool {
 	if l != nil {
 		for _, table := range l.pending {
 			if table[tp] != nil {
@@ -54,7 +54,7 @@ func (l *ledger) isPending(tp TopicPartition) bool {
 }
 
 // partitions returns, in order, those with a committed or pending offset that passes the test.
-func (l *ledger) partitions(test func(TopicPartition, *committed) bool) []TopicPartition {
+func (l *groupOffsets) partitions(test func(TopicPartition, *committed) bool) []TopicPartition {
 	if l == nil {
 		return nil
 	}
@@ -70,10 +70,10 @@ func (l *ledger) partitions(test func(TopicPartition, *committed) bool) []TopicP
 	return slices.Compact(found)
 }
 
-func (s *shard) ledger(group string) *ledger {
+func (s *shard) groupOffsets(group string) *groupOffsets {
 	l := s.offsets[group]
 	if l == nil {
-		l = &ledger{committed: offsetTable{}, pending: map[int64]offsetTable{}}
+		l = &groupOffsets{committed: offsetTable{}, pending: map[int64]offsetTable{}}
 		s.offsets[group] = l
 	}
 	return l
@@ -85,22 +85,22 @@ func (s *shard) dropIfEmpty(group string) {
 	}
 }
 
-// put is the only way into a table, so that the shard's footprint stays true. A nil value deletes.
+// put is the only way into a table, so that the shard's offsetUsage stays correct. A nil value deletes.
 func (s *shard) put(table offsetTable, group string, tp TopicPartition, value *committed) {
 	if old := table[tp]; old != nil {
-		s.footprint.add(footprintOf(group, tp, old.metadata), -1)
+		s.offsetUsage.add(usageOf(group, tp, old.metadata), -1)
 	}
 	if value == nil {
 		delete(table, tp)
 		return
 	}
 	table[tp] = value
-	s.footprint.add(footprintOf(group, tp, value.metadata), 1)
+	s.offsetUsage.add(usageOf(group, tp, value.metadata), 1)
 }
 
 // set stores an offset. A nil value deletes it, and any that a transaction has pending.
 func (s *shard) set(group string, tp TopicPartition, value *committed, batch, highWatermark int64) {
-	l := s.ledger(group)
+	l := s.groupOffsets(group)
 	if batch >= highWatermark {
 		s.unreplicated = append(s.unreplicated, change{batch, group, tp, l.committed[tp]})
 	}
@@ -109,7 +109,8 @@ func (s *shard) set(group string, tp TopicPartition, value *committed, batch, hi
 		return
 	}
 	for producer, table := range l.pending {
-		if s.put(table, group, tp, nil); len(table) == 0 {
+		s.put(table, group, tp, nil)
+		if len(table) == 0 {
 			delete(l.pending, producer)
 		}
 	}
@@ -117,7 +118,7 @@ func (s *shard) set(group string, tp TopicPartition, value *committed, batch, hi
 }
 
 func (s *shard) setPending(producer int64, group string, tp TopicPartition, value *committed) {
-	l := s.ledger(group)
+	l := s.groupOffsets(group)
 	if l.pending[producer] == nil {
 		l.pending[producer] = offsetTable{}
 	}
@@ -127,12 +128,13 @@ func (s *shard) setPending(producer int64, group string, tp TopicPartition, valu
 	}
 }
 
-// endTransaction settles a producer's pending offsets. A plain commit that came later in the log wins over them.
+// endTransaction commits or drops a producer's pending offsets. A plain commit that came
+// later in the log takes precedence (OffsetMetadataManager.replayEndTransactionMarker).
 func (s *shard) endTransaction(marker Batch, highWatermark int64) (groups []string) {
 	groups = s.transactions[marker.ProducerID]
 	delete(s.transactions, marker.ProducerID)
 	for _, group := range groups {
-		l := s.ledger(group)
+		l := s.groupOffsets(group)
 		pending := l.pending[marker.ProducerID]
 		for tp, value := range pending {
 			s.put(pending, group, tp, nil)
@@ -170,15 +172,16 @@ func (s *shard) replicated(group string, highWatermark int64) offsetTable {
 			table, copied = offsetTable{}, true
 			maps.Copy(table, latest)
 		}
-		if table[change.partition] = change.before; change.before == nil {
+		table[change.partition] = change.before
+		if change.before == nil {
 			delete(table, change.partition)
 		}
 	}
 	return table
 }
 
-// replay applies a batch to the offsets and returns the groups that it touched.
-func (s *shard) replay(batch Batch, highWatermark int64) (groups []string) {
+// replayOffsets applies a batch to the offsets and returns the groups that it touched.
+func (s *shard) replayOffsets(batch Batch, highWatermark int64) (groups []string) {
 	if batch.Marker != NoMarker {
 		return s.endTransaction(batch, highWatermark)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// Classic members of a KIP-848 group are guests: the coordinator assigns, a guest's generation
-// is its member epoch, and each JoinGroup and SyncGroup is one step of reconciliation.
+// For a classic member of a KIP-848 group the coordinator assigns, the generation is
+// the member epoch, and each JoinGroup and SyncGroup is one step of reconciliation.
 
-func (g *group) checkGuest(j join, id string) *wire.Error {
+func (g *group) checkClassicJoinToConsumerGroup(j join, id string) *wire.Error {
 	if g.c.migrationPolicy() == "disabled" {
 		return wire.Err(kerr.InconsistentGroupProtocol)
 	}
@@ -25,18 +25,18 @@ func (g *group) checkGuest(j join, id string) *wire.Error {
 		return err
 	}
 	if g.byID[id] == nil && (j.InstanceID == nil || g.statics[*j.InstanceID] == nil) {
-		return g.c.roomForMember(g.id, len(g.members))
+		return g.c.checkMemberLimit(g.id, len(g.members))
 	}
 	return nil
 }
 
-// joinAsGuest answers at once: a KIP-848 group has no barrier.
-func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
+// classicJoinToConsumerGroup waits for no other member (GroupMetadataManager.classicGroupJoinToConsumerGroup).
+func (g *group) classicJoinToConsumerGroup(j join) *kmsg.JoinGroupResponse {
 	id := j.MemberID
 	if id == "" {
 		id = g.c.consumerMemberID()
 	}
-	if err := g.checkGuest(j, id); err != nil {
+	if err := g.checkClassicJoinToConsumerGroup(j, id); err != nil {
 		return joinRefusal("", err)
 	}
 	if j.needsMemberID() {
@@ -48,14 +48,15 @@ func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
 	}
 	m := g.byID[id]
 	if m == nil {
-		m = g.enter(j.client, id, j.InstanceID, statedReason(j.Reason))
+		m = g.getOrAddMember(j.client, id, j.InstanceID, statedReason(j.Reason))
 	}
 	turnsClassic := m.classic == nil && m.subscription != nil && j.InstanceID != nil
-	m.speaksAs(j.client)
+	m.setClient(j.client)
 	m.classic = &classicMember{}
-	m.takeJoin(j)
-	m.takeRack(subscription)
-	g.await(m, owesNothing)
+	m.updateFromJoin(j)
+	m.updateRack(subscription)
+	g.markMember(m)
+	g.await(m, awaitNothing)
 
 	why := trigger{m.changeCause(), m.identity(), statedReason(j.Reason)}
 	changed, _ := g.resubscribe(m, subscription.Topics, nil)
@@ -67,9 +68,35 @@ func (g *group) joinAsGuest(j join) *kmsg.JoinGroupResponse {
 	g.updateTarget()
 	g.reconcile(m, changed, owned)
 	g.renewSession(m)
-	g.demand(m, owesSync)
+	g.startRebalanceTimeout(m, awaitSync)
 	g.completeIfSettled()
-	return guestGeneration(m)
+	return classicMemberGeneration(m)
+}
+
+func (g *group) replyToJoinAfterWrite(j join, resp *kmsg.JoinGroupResponse) {
+	if resp.ErrorCode != 0 {
+		j.reply(resp)
+		return
+	}
+	g.afterWrite(func(err *wire.Error) {
+		if err != nil {
+			resp = joinRefusal("", err)
+		}
+		j.reply(resp)
+	})
+}
+
+func (g *group) replyToSyncAfterWrite(reply func(*kmsg.SyncGroupResponse), resp *kmsg.SyncGroupResponse) {
+	if resp.ErrorCode != 0 {
+		reply(resp)
+		return
+	}
+	g.afterWrite(func(err *wire.Error) {
+		if err != nil {
+			resp = &kmsg.SyncGroupResponse{ErrorCode: err.Code()}
+		}
+		reply(resp)
+	})
 }
 
 // downgradeOnJoin follows the restart of the last new-protocol member as a static classic one.
@@ -78,44 +105,44 @@ func (g *group) downgradeOnJoin(m *member, changed bool, owned claim, why trigge
 	if !outdated {
 		g.reconcile(m, changed, owned)
 	}
-	resp := guestGeneration(m)
+	resp := classicMemberGeneration(m)
 	g.downgrade()
 	if outdated {
 		why.cause = CauseProtocolMigrated
 		g.rebalanceClassic(why)
 	} else {
-		g.stranded = true
-		g.adoptTargets()
+		g.mayHaveUnowned = true
+		g.applyTargets()
 		g.completeRebalance()
 	}
 	return resp
 }
 
-// guestGeneration names no leader, so no guest assigns.
-func guestGeneration(m *member) *kmsg.JoinGroupResponse {
+// classicMemberGeneration names no leader, so no member assigns.
+func classicMemberGeneration(m *member) *kmsg.JoinGroupResponse {
 	return &kmsg.JoinGroupResponse{
 		MemberID: m.id, Generation: m.epoch, ProtocolType: new(consumerProtocolType), Protocol: new(m.classic.protocols[0].Name),
 	}
 }
 
-func (g *group) syncAsGuest(m *member, req *kmsg.SyncGroupRequest) *kmsg.SyncGroupResponse {
+func (g *group) classicSyncToConsumerGroup(m *member, req *kmsg.SyncGroupRequest) *kmsg.SyncGroupResponse {
 	if contradicts(req.ProtocolType, consumerProtocolType) || contradicts(req.Protocol, m.classic.protocols[0].Name) {
 		return syncError(kerr.InconsistentGroupProtocol)
 	}
-	// A guest with partitions to revoke needs this answer to learn which.
+	// A member with partitions to revoke needs this answer to learn which.
 	if m.epoch < g.targetEpoch && len(m.revoking) == 0 {
-		g.demand(m, owesRejoin)
+		g.startRebalanceTimeout(m, awaitRejoin)
 		return syncError(kerr.RebalanceInProgress)
 	}
 	if isUnsynced(m) {
-		g.await(m, owesNothing)
+		g.await(m, awaitNothing)
 	}
 	g.renewSession(m)
 	return &kmsg.SyncGroupResponse{ProtocolType: req.ProtocolType, Protocol: req.Protocol, MemberAssignment: encodeAssignment(m, m.assigned)}
 }
 
-// guestMustRejoin reports whether a join would move the guest towards its target.
-func (g *group) guestMustRejoin(m *member) bool {
+// classicMemberMustRejoin reports whether a join would move the member towards its target.
+func (g *group) classicMemberMustRejoin(m *member) bool {
 	if m.epoch < g.targetEpoch || len(m.revoking) > 0 {
 		return true
 	}
