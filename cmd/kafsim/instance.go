@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -29,7 +28,7 @@ type instance struct {
 
 	cluster *broker.Cluster
 	server  *http.Server
-	served  chan struct{}
+	served  sync.WaitGroup
 	cancel  context.CancelFunc // ends the requests that wait or stream
 	// removeReadyFile is nil without a ready file.
 	removeReadyFile func()
@@ -37,18 +36,9 @@ type instance struct {
 
 // start starts what resolved flags describe. Every port listens before any answers.
 func (f *startFlags) start() (*instance, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(f.opts.Host, strconv.Itoa(f.httpPort)))
+	control, err := f.openControlPort(f.opts.Host)
 	if err != nil {
-		return nil, fmt.Errorf("the control API cannot open its port (see --host and --http-port): %w", err)
-	}
-	addr := listener.Addr().(*net.TCPAddr)
-	guards := httpapi.Options{Token: f.httpToken, AnyHost: !addr.IP.IsLoopback()}
-	// Clients elsewhere must reach the token endpoint, so the port cannot stay on loopback.
-	guards.LocalControl = guards.AnyHost && guards.Token == "" && len(f.opts.OAuthClients) > 0
-	unguarded := guards.AnyHost && guards.Token == "" && !guards.LocalControl
-	if unguarded && f.opts.Authenticates() {
-		_ = listener.Close()
-		return nil, errors.New("clients must authenticate, but the control API would let anyone in beyond loopback: set --http-token")
+		return nil, f.loaded.Explain(err)
 	}
 	if info, err := os.Stat(f.readyFile); err == nil && info.Mode().IsRegular() {
 		_ = os.Remove(f.readyFile) // an earlier cluster's; announce reports a file that cannot be replaced
@@ -57,39 +47,34 @@ func (f *startFlags) start() (*instance, error) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cluster, err := broker.Start(f.opts)
 	if err != nil {
-		_ = listener.Close()
-		return nil, err
-	}
-	host := addr.IP.String()
-	if addr.IP.IsUnspecified() {
-		host = "localhost"
+		control.close()
+		return nil, f.loaded.Explain(err)
 	}
 	i := &instance{
 		Bootstrap: strings.Join(cluster.Addrs(), ","),
-		URL:       "http://" + net.JoinHostPort(host, strconv.Itoa(addr.Port)),
+		URL:       control.url(),
 		cluster:   cluster,
 	}
 	// Most clusters are never asked, so they are spared the time and memory of building the routes.
-	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, guards) })
-	i.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
+	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, control.guards) })
+	i.serve(control.sockets, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
 	if err := i.announce(f.readyFile); err != nil {
 		i.stop()
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
 	}
-	logSecurity(f.opts)
-	logOAuth(f.opts, i.URL, guards)
-	// A server.properties can ask for every interface without its user having thought of this port.
-	if unguarded && !f.opts.Container {
-		f.opts.Logger.Warn(fmt.Sprintf("anyone who reaches port %d controls the cluster; give --host 127.0.0.1 or --http-token to prevent that", addr.Port))
-	}
 	status := cluster.Status()
+	logListeners(f.opts, status)
+	logOAuth(f.opts, i.URL, control.guards)
+	if control.warning != "" {
+		f.opts.Logger.Warn(control.warning)
+	}
 	f.opts.Logger.Info(fmt.Sprintf("ready: %s as Kafka %s, seed %d", plural(len(status.Brokers), "broker"), status.KafkaVersion, status.Seed))
 	return i, nil
 }
 
-func (i *instance) serve(listener net.Listener, handler http.Handler, logger *zap.Logger) {
+func (i *instance) serve(sockets []net.Listener, handler http.Handler, logger *zap.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
-	i.cancel, i.served = cancel, make(chan struct{})
+	i.cancel = cancel
 	errorLog, _ := zap.NewStdLogAt(logger, zap.ErrorLevel) // fails only for an unknown level
 	i.server = &http.Server{
 		Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx },
@@ -97,12 +82,13 @@ func (i *instance) serve(listener net.Listener, handler http.Handler, logger *za
 		ConnState: limitConnections(logger),
 	}
 	go processCollector.serve(ctx, i.cluster.Status().MemoryLimitBytes, i.cluster.MemoryFreed())
-	go func() {
-		defer close(i.served)
-		if err := i.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			logger.Error(fmt.Sprintf("the control API has stopped: %v", err))
-		}
-	}()
+	for _, socket := range sockets {
+		i.served.Go(func() {
+			if err := i.server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+				logger.Error(fmt.Sprintf("the control API has stopped: %v", err))
+			}
+		})
+	}
 }
 
 // announce writes the ready file by a rename, so that a reader finds all of it or none.
@@ -133,6 +119,6 @@ func (i *instance) stop() {
 	}
 	i.cancel()
 	_ = i.server.Close()
-	<-i.served
+	i.served.Wait()
 	i.cluster.Close()
 }

@@ -42,26 +42,6 @@ func (f *startFlags) parseUsers() error {
 	return nil
 }
 
-// logSecurity tells the user how to configure a client.
-func logSecurity(given config.Options) {
-	opts, settings, err := given.Resolve()
-	if err != nil || len(opts.Users) == 0 && !opts.TLS.Enabled {
-		return
-	}
-	protocol, details := "PLAINTEXT", ""
-	if opts.TLS.Enabled {
-		protocol = "SSL"
-	}
-	if len(opts.Users) > 0 {
-		protocol = "SASL_" + protocol
-		details = "; mechanisms: " + strings.Join(settings.Broker().SASLEnabledMechanisms, ", ")
-	}
-	if opts.TLS.Dir != "" {
-		details += "; CA: " + filepath.Join(opts.TLS.Dir, "ca.pem")
-	}
-	opts.Logger.Info(fmt.Sprintf("clients need security.protocol=%s%s", protocol, details))
-}
-
 // logOAuth tells the user where clients get their tokens.
 func logOAuth(opts config.Options, url string, guards httpapi.Options) {
 	if len(opts.OAuthClients) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strconv"
 
@@ -44,16 +45,22 @@ func remote(cmd *cobra.Command, run func(s *session, args []string) error) *cobr
 
 func newSession(cmd *cobra.Command) (*session, error) {
 	value := func(name string) string {
-		if flag := cmd.Flag(name); !flag.Changed {
-			return cmp.Or(os.Getenv(variableOf(name)), flag.DefValue)
+		if !cmd.Flag(name).Changed {
+			return os.Getenv(variableOf(name))
 		}
 		return cmd.Flag(name).Value.String()
 	}
-	api, err := client.New(value("url"), value("http-token"))
+	api, err := client.New(cmp.Or(value("url"), defaultURL(loopback)), value("http-token"))
 	if err != nil {
 		return nil, err
 	}
 	return &session{Client: api, ctx: cmd.Context(), json: cmd.Flag("json").Value.String() == "true", in: cmd.InOrStdin(), out: cmd.OutOrStdout()}, nil
+}
+
+// defaultURL is where a cluster that was started with the same variables has its control API on a host.
+func defaultURL(host string) string {
+	port, _ := strconv.ParseUint(os.Getenv(variableOf("http-port")), 10, 16) // 0 for a free port, and for Kubernetes' tcp://
+	return "http://" + net.JoinHostPort(host, strconv.FormatUint(cmp.Or(port, 9080), 10))
 }
 
 // show calls a route and prints its answer: as JSON with --json, otherwise through render.

@@ -19,7 +19,7 @@ func startCommand() *cobra.Command {
 commands inspect and break a cluster that is running.
 
 Each flag is also a variable: KAFSIM_HTTP_PORT for --http-port. A flag beats its
-variable, which beats the KAFKA_* variables of the Apache Kafka image, which beat
+variable, which beats the KAFKA_* variables of the Kafka images, which beat
 the --config file.`,
 		Example: examples(
 			"kafsim --brokers 3 --topic orders:6",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,10 @@ type startFlags struct {
 	logLevel                         string
 	// pinned names flags that a settings file cannot change.
 	pinned []string
+	// container is --container. In opts it is off where nothing is left to guess.
+	container bool
+	// loaded says where the settings came from.
+	loaded load.Report
 }
 
 // addStartFlags gives a command the flags that describe a cluster, with these defaults.
@@ -37,12 +42,14 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	f := &startFlags{set: pflag.NewFlagSet("start", pflag.ContinueOnError), httpPort: httpPort}
 	f.opts = config.Options{Brokers: 1, Port: port, MemoryLimit: config.DefaultMemoryLimit}
 	s, o := f.set, &f.opts
-	s.Var(number(&o.Brokers), "brokers", "number of brokers, with ids 1 to N")
+	s.Var(number(&o.Brokers), "brokers", "number of brokers, with ids from node.id or 1")
 	s.StringVar(&o.Host, "host", "127.0.0.1", "`ADDRESS` to listen on")
-	s.Var(number(&o.Port), "port", "port of broker 1, which the others follow; 0 picks free ports")
+	s.Var(number(&o.Port), "port", "port of the first broker, which the others follow; 0 picks free ports")
 	s.Var(number(&f.httpPort), "http-port", "port of the control API, metrics and dashboard; 0 picks a free port")
 	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz and /oauth")
-	s.StringVar(&o.Advertise, "advertise", "", "`HOST[:PORT]` that clients are told for broker 1 (default: the address they reached)")
+	s.StringVar(&o.Advertise, "advertise", "", "`HOST[:PORT]` that clients are told for the first broker, or a list with one for each (default: the address they reached)")
+	s.Var(listenersFlag{&o.Listeners}, "listener", "listener of every broker, as NAME://[HOST]:PORT[,protocol=PROTOCOL][,advertise=HOST[:PORT]]...; repeatable")
+	s.StringVar(&o.ClusterID, "cluster-id", "", "`ID` that Metadata reports (default: made from the seed)")
 	s.BoolVar(&o.Container, "container", false, "listen on all addresses; tell neighbouring containers the address they reached, and others --advertise or localhost")
 	s.StringSliceVar(&o.Racks, "rack", nil, "rack `NAME`, dealt to the brokers in turn; repeatable")
 	s.StringSliceVar(&f.topics, "topic", nil, "topic to start with, as `NAME[:PARTITIONS[:REPLICAS]]`; repeatable")
@@ -73,9 +80,8 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if err := cmp.Or(f.parseLists(), f.parseUsers()); err != nil {
 		return err
 	}
-	notices, err := f.load()
-	if err != nil {
-		return err
+	if err := f.load(); err != nil {
+		return explainQuorum(cmd.ErrOrStderr(), err)
 	}
 	if err := cmp.Or(f.check("log-level"), f.check("brokers")); err != nil {
 		return err
@@ -83,12 +89,29 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if f.opts.Container && !f.set.Changed("host") {
 		f.opts.Host = "0.0.0.0"
 	}
+	f.container = f.opts.Container
+	if len(f.opts.Listeners) > 0 && os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
+		f.opts.Container = false // Kafka would advertise the pod's name, so pods on other nodes must not be told localhost
+	}
 	level, _ := zapcore.ParseLevel(f.logLevel) // it has passed its check
 	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level)
-	for _, notice := range notices {
-		f.opts.Logger.Info(notice)
+	for _, notice := range f.loaded.Notices {
+		f.opts.Logger.Log(notice.Level, notice.Text)
 	}
 	return nil
+}
+
+// explainQuorum prints the service that would do in place of several, which one line cannot hold.
+func explainQuorum(stderr io.Writer, err error) error {
+	quorum, ok := errors.AsType[*load.QuorumError](err)
+	if !ok || len(quorum.Equivalent) == 0 {
+		return err
+	}
+	_, _ = fmt.Fprintf(stderr, "kafsim: %s:\n\n", escape(quorum.Error()))
+	for _, line := range quorum.Equivalent {
+		_, _ = fmt.Fprintln(stderr, " ", escape(line))
+	}
+	return exitStatus(1)
 }
 
 // variableOf returns the name of the environment variable that stands for a flag.
@@ -100,8 +123,8 @@ func variableOf(flag string) string {
 func (f *startFlags) readVariables() (err error) {
 	f.set.VisitAll(func(flag *pflag.Flag) {
 		text := os.Getenv(variableOf(flag.Name))
-		// Kubernetes describes a Service named kafsim to every pod as KAFSIM_PORT=tcp://HOST:PORT.
-		if text == "" || flag.Changed || err != nil || (flag.Name == "port" && strings.HasPrefix(text, "tcp://")) {
+		// Kubernetes describes a Service named kafsim to every pod as KAFSIM_PORT=tcp://HOST:PORT, and kafsim-http likewise.
+		if text == "" || flag.Changed || err != nil || (strings.HasSuffix(flag.Name, "port") && strings.HasPrefix(text, "tcp://")) {
 			return
 		}
 		values := []string{text}
@@ -136,6 +159,8 @@ func (f *startFlags) check(name string) (err error) {
 		err = errors.New("a cluster needs at least one broker")
 	case name == "on-full":
 		_, _, err = config.Options{OnFull: f.opts.OnFull}.Resolve()
+	case name == "cluster-id":
+		_, _, err = config.Options{ClusterID: f.opts.ClusterID}.Resolve()
 	case name == "kafka-version":
 		_, _, err = config.Options{KafkaVersion: f.opts.KafkaVersion}.Resolve()
 	}
@@ -158,11 +183,14 @@ func (f *startFlags) parseLists() (err error) {
 var pathFlags = []string{"ready-file", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
 
 // load merges the KAFKA_* variables and the settings file beneath the flags.
-func (f *startFlags) load() (notices []string, err error) {
-	var passedOver []string
-	flags := load.Flags{Given: f.set.Changed, Set: func(name, value string) error {
+func (f *startFlags) load() (err error) {
+	if f.opts.Container && f.configFile == "" {
+		f.configFile = load.MountedFile()
+	}
+	var passedOver []load.Notice
+	flags := load.Flags{ForCommand: len(f.pinned) > 0, Given: f.set.Changed, Set: func(name, value string) error {
 		if slices.Contains(f.pinned, name) {
-			passedOver = append(passedOver, fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s or %[3]s", name, value, variableOf(name)))
+			passedOver = append(passedOver, load.Notice{Text: fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s or %[3]s", name, value, variableOf(name))})
 			return nil
 		}
 		if slices.Contains(pathFlags, name) && value != "" && !filepath.IsAbs(value) {
@@ -176,6 +204,7 @@ func (f *startFlags) load() (notices []string, err error) {
 			flags.Names = append(flags.Names, flag.Name)
 		}
 	})
-	notices, err = load.Apply(flags, f.configFile, os.Environ(), &f.opts)
-	return append(notices, passedOver...), err
+	f.loaded, err = load.Apply(flags, f.configFile, os.Environ(), &f.opts)
+	f.loaded.Notices = append(f.loaded.Notices, passedOver...)
+	return err
 }

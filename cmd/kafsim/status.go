@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kafsim/kafsim/broker"
@@ -26,6 +28,11 @@ func printStatus(p *page, s broker.Status) {
 	}
 	if s.ClockAhead > 0 {
 		p.line("the clock is %s ahead", s.ClockAhead)
+	}
+	for _, l := range s.Listeners {
+		if len(s.Listeners) > 1 {
+			p.line("listener %s (%s) on %s", l.Name, l.Protocol, strings.Join(l.Addresses, ","))
+		}
 	}
 	p.line("")
 	printBrokers(p, s.Brokers...)

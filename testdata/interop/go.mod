@@ -19,7 +19,12 @@ require (
 	golang.org/x/sys v0.50.0
 )
 
-require github.com/go-jose/go-jose/v4 v4.1.9 // indirect
+require (
+	github.com/go-jose/go-jose/v4 v4.1.9 // indirect
+	github.com/pavlo-v-chernykh/keystore-go/v4 v4.6.0 // indirect
+	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78 // indirect
+	software.sslmate.com/src/go-pkcs12 v0.8.0 // indirect
+)
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

@@ -14,13 +14,7 @@ import (
 // ServerConfig returns the brokers' TLS configuration. hosts are the names and
 // addresses that clients are told; clientAuth is the ssl.client.auth setting.
 func ServerConfig(options config.TLS, hosts []string, clientAuth string) (*tls.Config, error) {
-	c := &tls.Config{MinVersion: tls.VersionTLS12}
-	switch clientAuth {
-	case "required":
-		c.ClientAuth = tls.RequireAndVerifyClientCert
-	case "requested":
-		c.ClientAuth = tls.VerifyClientCertIfGiven
-	}
+	c := &tls.Config{MinVersion: tls.VersionTLS12, ClientAuth: clientAuthType(clientAuth)}
 	var err error
 	if options.CertFile != "" {
 		err = useOwn(c, options)
@@ -34,6 +28,16 @@ func ServerConfig(options config.TLS, hosts []string, clientAuth string) (*tls.C
 		return nil, fmt.Errorf("TLS: %w", err)
 	}
 	return c, nil
+}
+
+func clientAuthType(setting string) tls.ClientAuthType {
+	switch setting {
+	case "required":
+		return tls.RequireAndVerifyClientCert
+	case "requested":
+		return tls.VerifyClientCertIfGiven
+	}
+	return tls.NoClientCert
 }
 
 func useOwn(c *tls.Config, options config.TLS) error {

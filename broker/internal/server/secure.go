@@ -25,9 +25,6 @@ func tlsConfig(l *config.BrokerListener) (*tls.Config, error) {
 	if !l.Protocol.UsesTLS() {
 		return nil, nil
 	}
-	if l.KeyStore {
-		return nil, fmt.Errorf("the listener %s has a key store, which kafsim cannot read: give --tls-cert", l.Name)
-	}
 	// A failed look-up costs only a name, which TLS.Hosts can supply.
 	hostname, _ := os.Hostname()
 	addrs, _ := net.InterfaceAddrs()
@@ -40,7 +37,7 @@ func tlsConfig(l *config.BrokerListener) (*tls.Config, error) {
 			hosts = append(hosts, subnet.IP.String())
 		}
 	}
-	return certs.ServerConfig(l.TLS, hosts, l.ClientAuth)
+	return certs.ListenerConfig(l, hosts)
 }
 
 // secure runs the TLS handshake, if the listener speaks TLS.

@@ -1,6 +1,6 @@
 // Package load reads the settings that do not come from kafsim's own flags: a
-// YAML file or a Kafka server.properties, and the KAFKA_* variables of the
-// Apache Kafka image. It is apart from config so that a program which embeds a
+// YAML file or a Kafka server.properties, and the variables of the Kafka
+// images of Apache, Confluent and Bitnami. It is apart from config so that a program which embeds a
 // cluster links no parser.
 package load
 
@@ -11,9 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -31,6 +31,9 @@ type Flags struct {
 	Given func(name string) bool
 	// Set sets a flag as if it had been typed.
 	Set func(name, value string) error
+	// ForCommand says that the cluster is for a command, which gets the same variables. A variable
+	// that is not valid for a broker is then passed over, and so are fixed ports.
+	ForCommand bool
 }
 
 // file is what a settings file holds.
@@ -47,54 +50,146 @@ type flagValue struct {
 	origin      string // where it was written, for an error
 }
 
-// Apply merges the variables in environ, and beneath them the file at path if there
-// is one, under what flags and o hold already. It returns lines for the log.
-func Apply(flags Flags, path string, environ []string, o *config.Options) (notices []string, err error) {
-	f, err := read(path, flags.Names)
-	if err != nil {
-		return nil, err
-	}
-	stronger, err := fromEnvironment(environ)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(stronger, o.Settings)
-	settings := f.settings
-	maps.Copy(settings, stronger)
-	listener, settings, err := config.SplitListener(settings)
-	if err != nil {
-		return nil, err
-	}
-	if err := flags.setAll(f.withListener(listener, stronger)); err != nil {
-		return nil, err
-	}
-	o.Settings = settings
-	o.Topics = mergeTopics(f.topics, o.Topics)
-	o.Users = append(slices.DeleteFunc(f.users, func(u config.User) bool {
-		return slices.ContainsFunc(o.Users, func(given config.User) bool { return given.Name == u.Name })
-	}), o.Users...)
-	o.Faults = append(f.faults, o.Faults...)
-	return listener.Notices, nil
+// Report is what Apply has to say.
+type Report struct {
+	Notices []Notice
+	// origins holds the variable that gave each setting.
+	origins map[string]string
 }
 
-// withListener returns the file's flags with those that the listener supplies. A listener
-// from a stronger source beats the file's flag, which beats the file's own listener.
-func (f *file) withListener(l config.Listener, stronger map[string]string) []flagValue {
-	values := f.flags
-	supply := func(setting, flag, value string) {
-		same := func(v flagValue) bool { return v.name == flag }
-		if _, strong := stronger[setting]; strong || !slices.ContainsFunc(values, same) {
-			values = append(slices.DeleteFunc(values, same), flagValue{flag, value, setting})
+// Notice is a line for the log.
+type Notice struct {
+	Level zapcore.Level
+	Text  string
+}
+
+// Explain puts the name of a variable before an error about the setting that it gave.
+func (r Report) Explain(err error) error {
+	if variable := r.blame(err); variable != "" && !strings.Contains(err.Error(), variable) {
+		return fmt.Errorf("%s: %w", variable, err)
+	}
+	return err
+}
+
+// blame returns the variable behind the first setting that an error names and that a variable gave.
+func (r Report) blame(err error) string {
+	for _, word := range list(err.Error(), ` ,:;()"`) {
+		if variable := r.origins[word]; variable != "" {
+			return variable
 		}
 	}
-	if l.Host != "" {
-		supply(config.Listeners, "host", l.Host)
-		supply(config.Listeners, "port", strconv.Itoa(l.Port))
+	return ""
+}
+
+// loader holds the sources while they are merged.
+type loader struct {
+	Report
+	flags Flags
+	env   variables
+	file  *file
+	opts  *config.Options
+
+	settings map[string]string
+	stronger map[string]bool // the settings that are not from the file
+}
+
+func newLoader(flags Flags, environ []string, o *config.Options) *loader {
+	return &loader{
+		Report: Report{origins: map[string]string{}}, flags: flags, env: newVariables(environ), opts: o,
+		settings: map[string]string{}, stronger: map[string]bool{},
 	}
-	if l.Advertise != "" {
-		supply(config.AdvertisedListeners, "advertise", l.Advertise)
+}
+
+func (l *loader) inform(format string, args ...any) {
+	l.Notices = append(l.Notices, Notice{zapcore.InfoLevel, fmt.Sprintf(format, args...)})
+}
+
+func (l *loader) warn(format string, args ...any) {
+	l.Notices = append(l.Notices, Notice{zapcore.WarnLevel, fmt.Sprintf(format, args...)})
+}
+
+// set overrides the file's value of a setting. variable is empty for a value from elsewhere.
+func (l *loader) set(name, value, variable string) {
+	l.settings[name], l.origins[name], l.stronger[name] = value, variable, true
+}
+
+// Apply merges the variables in environ, and beneath them the file at path if there
+// is one, under what flags and o hold already.
+func Apply(flags Flags, path string, environ []string, o *config.Options) (Report, error) {
+	l := newLoader(flags, environ, o)
+	if err := l.merge(path); err != nil {
+		return Report{}, l.Explain(err)
 	}
-	return values
+	l.reportVariables()
+	return l.Report, nil
+}
+
+func (l *loader) merge(path string) (err error) {
+	l.file, err = read(path, l.flags.Names)
+	if err != nil {
+		return err
+	}
+	maps.Copy(l.settings, l.file.settings)
+	if err := l.readSettings(); err != nil {
+		return err
+	}
+	for name, value := range l.opts.Settings {
+		l.set(name, value, "")
+	}
+	if err := l.expand(); err != nil {
+		return err
+	}
+	l.readImageFlags()
+	if err := l.placeListeners(); err != nil {
+		return err
+	}
+	created, err := l.createTopics()
+	if err != nil {
+		return err
+	}
+	l.opts.Settings = l.settings
+	l.opts.Topics = mergeTopics(mergeTopics(l.file.topics, created), l.opts.Topics)
+	l.opts.Users = mergeUsers(l.file.users, l.opts.Users)
+	l.opts.Faults = append(l.file.faults, l.opts.Faults...)
+	if err := l.readSecurity(); err != nil {
+		return err
+	}
+	l.dropConflictingVariables()
+	return nil
+}
+
+// dropConflictingVariables passes over a command's variables that are valid alone, but not with the other
+// settings. It leaves alone a cluster that is declared secure, which must start so or not at all.
+func (l *loader) dropConflictingVariables() {
+	secure := l.declares(config.Protocol.UsesSASL) || l.declares(config.Protocol.UsesTLS)
+	for l.flags.ForCommand && !secure && len(l.env.read) > 0 {
+		_, _, err := l.opts.Resolve()
+		if err == nil || l.blame(err) == "" {
+			return
+		}
+		variable := l.blame(err)
+		name := settingOf(variable)
+		if l.origins[name] != variable {
+			return
+		}
+		delete(l.origins, name)
+		delete(l.settings, name)
+		if written, ok := l.file.settings[name]; ok {
+			l.settings[name] = written
+		}
+		_ = l.reject(variable, err) // only a warning, for a command
+	}
+}
+
+// mergeUsers lets a stronger user replace a weaker one of the same name.
+func mergeUsers(weaker, stronger []config.User) []config.User {
+	return append(without(weaker, stronger), stronger...)
+}
+
+func without(users, others []config.User) []config.User {
+	return slices.DeleteFunc(users, func(u config.User) bool {
+		return slices.ContainsFunc(others, func(other config.User) bool { return other.Name == u.Name })
+	})
 }
 
 func (flags Flags) setAll(values []flagValue) error {
@@ -151,26 +246,4 @@ func readText(path string) (string, error) {
 		err = fmt.Errorf("%s: a settings file holds at most %d MiB", path, maxFileBytes>>20)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
-}
-
-// fromEnvironment reads the variables that name a broker setting. In a name, as in
-// the Apache Kafka image, _ stands for a dot, __ for an underscore and ___ for a dash.
-func fromEnvironment(environ []string) (map[string]string, error) {
-	settings := map[string]string{}
-	for _, variable := range environ {
-		key, value, _ := strings.Cut(variable, "=")
-		rest, ok := strings.CutPrefix(key, "KAFKA_")
-		if !ok {
-			continue
-		}
-		name := strings.NewReplacer("___", "-", "__", "_", "_", ".").Replace(strings.ToLower(rest))
-		if !config.IsSetting(name) {
-			continue
-		}
-		if err := config.CheckSetting(name, value); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
-		settings[name] = value
-	}
-	return settings, nil
 }

@@ -20,7 +20,7 @@ type values = map[string]string
 type result struct {
 	Flags   values
 	Options config.Options
-	Notices []string
+	Notices []Notice
 }
 
 // apply loads text as a file with this name, under what r holds already.
@@ -36,10 +36,10 @@ func apply(t *testing.T, name, text string, environ []string, r result) (result,
 	if r.Flags == nil {
 		r.Flags = values{}
 	}
-	var err error
-	r.Notices, err = Apply(Flags{
-		Names: []string{"advertise", "brokers", "host", "kafka-version", "port", "racks"},
-		Given: func(name string) bool { return r.Flags[name] != "" },
+	report, err := Apply(Flags{
+		ForCommand: r.Flags["run"] != "",
+		Names:      []string{"advertise", "brokers", "cluster-id", "host", "kafka-version", "port", "racks"},
+		Given:      func(name string) bool { return r.Flags[name] != "" },
 		Set: func(name, value string) error {
 			r.Flags[name] = value
 			if name != "brokers" {
@@ -49,6 +49,7 @@ func apply(t *testing.T, name, text string, environ []string, r result) (result,
 			return err
 		},
 	}, name, environ, &r.Options)
+	r.Notices = report.Notices
 	return r, err
 }
 
@@ -143,15 +144,16 @@ zookeeper.connect=localhost:2181
 
 func TestServerProperties(t *testing.T) {
 	r := mustApply(t, "server.properties", sampleProperties, nil, result{})
-	expect(t, r.Flags, values{"host": "0.0.0.0", "port": "9092", "advertise": "localhost:9092"})
+	expect(t, r.Flags, values{"host": "0.0.0.0"})
+	expect(t, r.Options.Listeners, []config.ListenerSpec{{Name: "PLAINTEXT", Protocol: config.Plaintext, Host: "0.0.0.0", Port: 9092, Advertise: "localhost:9092"}})
 	_, store, err := r.Options.Resolve()
 	if err != nil {
 		t.Fatal(err)
 	}
 	expect(t, store.Broker().NumPartitions, 2)
 	expect(t, store.Topic("t").RetentionMs, 24*time.Hour.Milliseconds())
-	log := strings.Join(append(r.Notices, store.Notices()...), "\n")
-	for _, text := range []string{`is "PLAINTEXT://:9092"`, "log.dirs", "process.roles", "zookeeper.connect"} {
+	log := strings.Join(store.Notices(), "\n")
+	for _, text := range []string{"num.io.threads", "process.roles", "zookeeper.connect"} {
 		expect(t, strings.Count(log, text), 1)
 	}
 }
@@ -190,8 +192,10 @@ users: [{name: u, password: file}]
 		Topics:   []config.TopicSpec{{Name: "t", Partitions: 3}},
 		Users:    []config.User{{Name: "u", Password: "flag"}},
 	}})
-	expect(t, r.Flags, values{"brokers": "3", "host": "::1", "port": "29092", "advertise": "file"})
+	expect(t, r.Flags, values{"brokers": "3", "host": "::1", "advertise": "file"})
 	expect(t, r.Options, config.Options{
+		Port:      29092,
+		Listeners: []config.ListenerSpec{{Name: "OUTSIDE", Host: "::1", Port: 29092}, {Name: "INSIDE", Host: "0.0.0.0", Port: 19092}},
 		Settings: values{
 			"num.partitions": "3", "fetch.max.bytes": "2002", "message.max.bytes": "1", "inter.broker.listener.name": "INSIDE",
 			"listener.name.my_net.scram-sha-256.sasl.jaas.config": "x",

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/magiconair/properties"
-
-	"github.com/kafsim/kafsim/config"
 )
 
 // parseProperties reads a server.properties. The parser keeps no positions, so it is
@@ -42,7 +40,7 @@ func (f *file) addProperty(entry string) error {
 		return fmt.Errorf("expected NAME=VALUE, with four hex digits after any %s", `\u`)
 	}
 	for name, value := range parsed.Map() {
-		if err := config.CheckSetting(name, value); err != nil {
+		if err := checkSetting(name, value); err != nil {
 			return err
 		}
 		f.settings[name] = value

@@ -29,7 +29,7 @@ func parseYAML(path, text string, flagNames []string) (*file, error) {
 	for _, name := range flagNames {
 		top[name] = func(n *yaml.Node) error { return y.flag(name, n) }
 	}
-	top["settings"] = func(n *yaml.Node) error { return y.namedValues(n, y.settings, config.CheckSetting) }
+	top["settings"] = func(n *yaml.Node) error { return y.namedValues(n, y.settings, checkSetting) }
 	top["topics"], top["users"], top["faults"] = y.each(y.topic), y.each(y.user), y.each(y.fault)
 
 	root, err := y.document()
