@@ -54,7 +54,7 @@ func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
 		return Audit{}, err
 	}
 	var finish func() []audit.Finding
-	c.runner.Step(func(state *core.Core) { finish = state.BeginAudit(opts.scansKeys()) })
+	c.runner.Run(func(state *core.Core) { finish = state.BeginAudit(opts.scansKeys()) })
 	return opts.judge(finish()), nil
 }
 

@@ -39,6 +39,7 @@ type Cluster struct {
 	firstBroker int32
 	listeners   []ListenerStatus // without what is advertised
 
+	jump sync.Mutex // held for a jump of the clock
 	// ports keeps a broker's port and its state in the core from being changed apart.
 	ports  sync.Mutex
 	server *server.Server // nil after Close
@@ -76,7 +77,7 @@ func Start(opts config.Options) (*Cluster, error) {
 	c.runner.AcceptTokens(c.tokens.Validators)
 	c.firstBroker, c.listeners = settings.FirstBroker(), describeListeners(settings, srv.Ports())
 	c.addrs = c.listeners[0].Addresses
-	if err := c.step(c.populate); err != nil {
+	if err := c.control(func(state *core.Core) error { return c.populate(state, c.prepareSeeds(state)) }); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -84,11 +85,20 @@ func Start(opts config.Options) (*Cluster, error) {
 	return c, nil
 }
 
-// populate gives an empty core what the options put there from the start.
-func (c *Cluster) populate(state *core.Core) error {
+func (c *Cluster) prepareSeeds(state *core.Core) []seededTopic {
+	topics := make([]seededTopic, len(c.opts.Topics))
 	for i, spec := range c.opts.Topics {
-		if err := createSeeded(state, spec, c.seeds[i], "configured"); err != nil {
-			return fmt.Errorf("topic %q: %w", spec.Name, err)
+		topics[i] = prepareSeed(state, spec, c.seeds[i], true)
+	}
+	return topics
+}
+
+// populate gives an empty core what the options put there from the start.
+func (c *Cluster) populate(state *core.Core, topics []seededTopic) error {
+	for _, t := range topics {
+		state.Spend(core.ItemCost)
+		if err := t.create(state, "configured"); err != nil {
+			return fmt.Errorf("topic %q: %w", t.spec.Name, err)
 		}
 	}
 	for i, spec := range c.opts.Faults {
@@ -113,7 +123,10 @@ func (c *Cluster) Reset() error {
 			}
 		}
 		srv.RestoreCertificates()
-		return c.step(func(state *core.Core) error { return c.populate(state.Reset()) })
+		return c.control(func(state *core.Core) error {
+			topics := c.prepareSeeds(state) // while the old cluster still serves
+			return c.populate(state.Reset(), topics)
+		})
 	})
 }
 
@@ -145,6 +158,22 @@ func (c *Cluster) change(f func(*core.Core) error) error {
 		}
 		return f(state)
 	})
+}
+
+// control is change for what may take many steps: it waits its turn in the controller's queue.
+func (c *Cluster) control(f func(*core.Core) error) error {
+	return c.runner.Control(func(state *core.Core) error {
+		if c.isClosed() {
+			return ErrClosed
+		}
+		return f(state)
+	})
+}
+
+// run is step for an f that may take many steps, beside other work.
+func (c *Cluster) run(f func(*core.Core) error) (err error) {
+	c.runner.Run(func(state *core.Core) { err = f(state) })
+	return err
 }
 
 func (c *Cluster) isClosed() bool {

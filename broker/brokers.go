@@ -27,10 +27,10 @@ func (c *Cluster) StopBroker(id int32) error {
 	return c.takeDown(id, (*core.Core).CheckStop, (*core.Core).StopBroker)
 }
 
-// takeDown shuts the port first, so that a client which is hung up on and dials again is refused.
+// takeDown shuts the port first, so that a client which is disconnected and dials again is refused.
 func (c *Cluster) takeDown(id int32, check, down func(*core.Core, int32) error) error {
 	return c.changePorts(func(srv *server.Server) error {
-		return c.step(func(state *core.Core) error {
+		return c.control(func(state *core.Core) error {
 			if err := check(state, id); err != nil {
 				return err
 			}
@@ -50,19 +50,19 @@ func (c *Cluster) StartBroker(id int32, opts StartOptions) error {
 		if err := srv.Open(id); err != nil {
 			return err
 		}
-		return c.step(func(state *core.Core) error { return state.StartBroker(id, opts.EmptyLog) })
+		return c.control(func(state *core.Core) error { return state.StartBroker(id, opts.EmptyLog) })
 	})
 }
 
 // FreezeBroker leaves a broker's sockets open while nothing on it answers or replicates.
 // It keeps what it leads until broker.session.timeout.ms has passed.
 func (c *Cluster) FreezeBroker(id int32) error {
-	return c.change(func(state *core.Core) error { return state.FreezeBroker(id) })
+	return c.control(func(state *core.Core) error { return state.FreezeBroker(id) })
 }
 
 // ThawBroker lets a frozen broker go on, with the requests that reached it meanwhile.
 func (c *Cluster) ThawBroker(id int32) error {
-	return c.change(func(state *core.Core) error { return state.ThawBroker(id) })
+	return c.control(func(state *core.Core) error { return state.ThawBroker(id) })
 }
 
 // PauseReplication stops the follower replicas on a broker from fetching. The
@@ -81,7 +81,7 @@ func (c *Cluster) SlowReplication(id int32, lag time.Duration) error {
 func (c *Cluster) ResumeReplication(id int32) error { return c.setReplicationDelay(id, false, 0) }
 
 func (c *Cluster) setReplicationDelay(id int32, paused bool, lag time.Duration) error {
-	return c.change(func(state *core.Core) error { return state.SetReplicationDelay(id, paused, lag) })
+	return c.control(func(state *core.Core) error { return state.SetReplicationDelay(id, paused, lag) })
 }
 
 // Advertise sets the HOST or HOST:PORT that clients are told for some brokers, by id, as
@@ -112,5 +112,10 @@ func (c *Cluster) Advertise(addresses map[int32]string) error {
 // Deadlines fire in order, and the records and offsets that exist become d older.
 // Timestamps on the wire stay wall-clock time.
 func (c *Cluster) AdvanceClock(d time.Duration) error {
-	return c.change(func(state *core.Core) error { return state.AdvanceClock(d) })
+	c.jump.Lock()
+	defer c.jump.Unlock()
+	if c.isClosed() {
+		return ErrClosed
+	}
+	return c.run(func(state *core.Core) error { return state.AdvanceClock(d) })
 }

@@ -68,7 +68,7 @@ type GroupPartition struct {
 // Groups describes all groups, in order of id.
 func (c *Cluster) Groups() []Group {
 	groups := []Group{}
-	c.runner.Step(func(state *core.Core) {
+	c.runner.Run(func(state *core.Core) {
 		for _, id := range state.GroupIDs() {
 			if view, coordinator, err := state.FindGroup(id); err == nil {
 				groups = append(groups, describeGroup(state, view, coordinator))

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -34,51 +35,80 @@ func (c *Cluster) Produce(topic string, records ...Record) ([]Position, error) {
 }
 
 // tryProduce takes two steps, so that checksums and codecs stay outside the lock.
-func (c *Cluster) tryProduce(topic string, records []Record) (positions []Position, err error) {
-	var to core.Destination
+func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, error) {
+	to, err := c.destination(topic)
+	if err != nil {
+		return nil, err
+	}
+	s, err := buildBatches(to, records)
+	if err != nil {
+		return nil, err
+	}
+	var offsets []int64
 	err = c.change(func(state *core.Core) (err error) {
+		offsets, err = state.Store(s.to, s.batches)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.positions(offsets), nil
+}
+
+// destination waits for the controller's queue only if the topic may have to be created.
+func (c *Cluster) destination(topic string) (to core.Destination, err error) {
+	find := func(state *core.Core) (err error) {
 		to, err = state.Destination(topic)
 		return err
-	})
-	if err != nil {
-		return nil, err
 	}
-	s, err := buildBatches(to, records)
-	if err != nil {
-		return nil, err
-	}
-	err = c.change(func(state *core.Core) (err error) {
-		positions, err = s.store(state)
-		return err
+	exists := false
+	c.runner.Run(func(state *core.Core) {
+		exists = state.Cluster().Topic(topic) != nil && !c.isClosed()
+		if exists {
+			err = find(state)
+		}
 	})
-	return positions, err
+	if !exists {
+		err = c.control(find)
+	}
+	return to, err
 }
 
-// createSeeded creates a topic with its seed records, or does nothing.
-func createSeeded(state *core.Core, spec config.TopicSpec, seed *RecordFile, cause string) error {
-	if _, err := state.CreateTopic(spec, cause); err != nil {
-		return plainError(err)
-	}
+// seededTopic is a topic that is about to be created, with its seed records in batches.
+type seededTopic struct {
+	spec    config.TopicSpec
+	records *batchedRecords // nil if there are none
+	err     error           // why they are refused
+}
+
+// prepareSeed builds the batches without the lock. With atStart it uses the settings that a reset restores.
+func prepareSeed(state *core.Core, spec config.TopicSpec, seed *RecordFile, atStart bool) seededTopic {
+	t := seededTopic{spec: spec}
 	if len(seed.Records) == 0 {
-		return nil
+		return t
 	}
-	if err := storeSeed(state, spec.Name, seed.Records); err != nil {
-		return errors.Join(seed.Locate(err), state.DeleteTopic(spec.Name))
+	if core.IsInternal(spec.Name) {
+		t.err = fmt.Errorf("topic %s is Kafka's own, and takes no records", spec.Name)
+	} else if to, ok := state.SeedDestination(spec, atStart); ok {
+		state.Unlocked(func() { t.records, t.err = buildBatches(to, seed.Records) })
+		t.err = seed.Locate(t.err)
+	}
+	return t
+}
+
+// create creates the topic with its seed records in one step, so that they get the first offsets, or does nothing.
+func (t seededTopic) create(state *core.Core, cause string) error {
+	if t.err != nil {
+		return cmp.Or(plainError(state.Cluster().CheckNewTopic(t.spec.Name)), t.err)
+	}
+	topic, refused := state.CreateTopic(t.spec, cause)
+	if refused != nil || t.records == nil {
+		return plainError(refused)
+	}
+	if _, err := state.Store(t.records.to.Of(topic), t.records.batches); err != nil {
+		return errors.Join(err, state.DeleteTopic(t.spec.Name))
 	}
 	return nil
-}
-
-func storeSeed(state *core.Core, topic string, records []Record) error {
-	to, err := state.Destination(topic)
-	if err != nil {
-		return err
-	}
-	s, err := buildBatches(to, records)
-	if err != nil {
-		return err
-	}
-	_, err = s.store(state)
-	return err
 }
 
 // batchedRecords is records in batches that their topic has accepted.
@@ -158,16 +188,13 @@ func (s *batchedRecords) seal(partition int32, b *openBatch) error {
 	return nil
 }
 
-func (s *batchedRecords) store(state *core.Core) ([]Position, error) {
-	offsets, err := state.Store(s.to, s.batches)
-	if err != nil {
-		return nil, err
-	}
+// positions returns where each record went, given the base offset of each batch.
+func (s *batchedRecords) positions(offsets []int64) []Position {
 	positions := make([]Position, s.count)
 	for i, indexes := range s.indexes {
 		for delta, index := range indexes {
 			positions[index] = Position{s.batches[i].Partition, offsets[i] + int64(delta)}
 		}
 	}
-	return positions, nil
+	return positions
 }

@@ -60,7 +60,7 @@ func (c *Cluster) MemoryFreed() <-chan struct{} { return c.runner.MemoryFreed() 
 // Status returns an overview of the cluster.
 func (c *Cluster) Status() Status {
 	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
-	c.runner.Step(func(state *core.Core) {
+	c.runner.Run(func(state *core.Core) {
 		s.ClockAhead = config.Duration(state.Now().Skew)
 		s.Listeners = c.listenerStatus(state)
 		s.Requests = state.Requests()
@@ -79,6 +79,7 @@ func (c *Cluster) Status() Status {
 			s.Topics++
 			for _, p := range t.Partitions {
 				s.count(p)
+				state.Spend(core.ItemCost)
 			}
 		}
 	})

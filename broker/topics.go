@@ -50,7 +50,7 @@ type Replica struct {
 // Topics describes all topics, internal ones too, in order of name.
 func (c *Cluster) Topics() []Topic {
 	topics := []Topic{}
-	c.runner.Step(func(state *core.Core) {
+	c.runner.Run(func(state *core.Core) {
 		for _, t := range state.Cluster().Topics() {
 			topics = append(topics, describeTopic(state, t))
 		}
@@ -60,7 +60,7 @@ func (c *Cluster) Topics() []Topic {
 
 // Topic describes one topic.
 func (c *Cluster) Topic(name string) (topic Topic, err error) {
-	err = c.step(func(state *core.Core) error {
+	err = c.run(func(state *core.Core) error {
 		t, err := state.FindTopic(name)
 		if err == nil {
 			topic = describeTopic(state, t)
@@ -76,8 +76,8 @@ func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
 	if err != nil {
 		return topic, err
 	}
-	err = c.change(func(state *core.Core) error {
-		err := createSeeded(state, spec, seed, "requested")
+	err = c.control(func(state *core.Core) error {
+		err := prepareSeed(state, spec, seed, false).create(state, "requested")
 		if err == nil {
 			topic = describeTopic(state, state.Cluster().Topic(spec.Name))
 		}
@@ -88,7 +88,8 @@ func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
 
 // DeleteTopic deletes a topic, with its records and the offsets committed for it.
 func (c *Cluster) DeleteTopic(name string) error {
-	return c.change(func(state *core.Core) error { return state.DeleteTopic(name) })
+	defer c.runner.Run((*core.Core).WaitForMemory)
+	return c.control(func(state *core.Core) error { return state.DeleteTopic(name) })
 }
 
 // MoveLeader makes a broker in a partition's ISR its leader.
@@ -118,7 +119,7 @@ func (c *Cluster) Reassign(topic string, partition int32, replicas []int32) erro
 }
 
 func (c *Cluster) changePartition(topic string, index int32, change func(*replication.Partition, wire.Now) *wire.Error) error {
-	return c.change(func(state *core.Core) error {
+	return c.control(func(state *core.Core) error {
 		p, err := state.FindPartition(topic, index)
 		if err != nil {
 			return err
@@ -143,8 +144,12 @@ func describeTopic(state *core.Core, t *replication.Topic) Topic {
 		Name: t.Name, ID: base64.RawURLEncoding.EncodeToString(t.ID[:]), Internal: core.IsInternal(t.Name),
 		Configs: state.Settings().TopicOverrides(t.Name),
 	}
-	for _, p := range t.Partitions {
-		topic.Partitions = append(topic.Partitions, describePartition(p))
+	partitions := t.Partitions
+	topic.Partitions = core.Allocate[Partition](state, len(partitions))
+	state.Spend(4 * core.ItemCost)
+	for i, p := range partitions {
+		topic.Partitions[i] = describePartition(p)
+		state.Spend(4 * core.ItemCost)
 	}
 	return topic
 }

@@ -103,6 +103,14 @@ func (s *Store) TopicOn(broker int32, name string) *Topic {
 	return t
 }
 
+// NewTopic returns the settings that a topic with these overrides would have.
+func (s *Store) NewTopic(overrides map[string]string) (*Topic, error) {
+	if err := s.CheckTopic(overrides); err != nil {
+		return nil, err
+	}
+	return s.resolveTopic(s.viewer(s.shared), overrides), nil
+}
+
 // Group returns a group's settings: the defaults if it has no overrides.
 func (s *Store) Group(id string) *Group {
 	overrides := s.groups[id]

@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/wire"
@@ -61,7 +62,9 @@ func (l *Log) Follow(leader *Log, upTo int64, cfg *config.Topic, now wire.Now) {
 		l.restartAt(leader.start)
 	}
 	nowMs := now.UnixMilli()
-	for _, e := range leader.between(l.end, upTo) {
+	entries := leader.between(l.end, upTo)
+	l.arena.paced().Charge(time.Duration(len(entries)) * 2 * batchCost)
+	for _, e := range entries {
 		h := e.batch.Header()
 		l.add(e.batch, &h, cfg, nowMs)
 	}

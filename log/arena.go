@@ -1,9 +1,6 @@
 package log
 
-import (
-	"iter"
-	"unsafe"
-)
+import "unsafe"
 
 const (
 	pageSize    = 8 << 10 // Go allocates whole multiples of this without waste
@@ -47,6 +44,9 @@ type Arena struct {
 	released int64 // bytes that may have fallen out of use since the last Repack
 
 	revisions uint64 // the last that a log was given
+
+	pacer   Pacer     // nil for none
+	removed [][]entry // what ReleaseRemoved has yet to drop
 }
 
 // NewArena returns an empty arena.
@@ -151,51 +151,4 @@ func (a *Arena) drop(b *Batch) {
 	if b.slab == a.filling && b.slab.live == 0 {
 		a.retire()
 	}
-}
-
-// Fragmented reports whether removals and refusals have left so much of the slabs unused that
-// Repack is worth its walk over every batch.
-func (a *Arena) Fragmented() bool {
-	threshold := max(a.live/4, 8*pageSize)
-	return a.released > threshold && a.slabs-a.live-a.reserved > threshold
-}
-
-// Repack copies the batches out of slabs that are mostly unused, so that a few
-// survivors do not pin them. It must be given every log of the arena.
-func (a *Arena) Repack(logs iter.Seq[*Log]) {
-	a.retire()
-	// Slabs are judged when first seen, since moving batches changes their counts.
-	sparse := map[*Slab]bool{nil: false}
-	moved := map[*Batch]*Batch{}
-	for l := range logs {
-		for i := range l.entries {
-			old := l.entries[i].batch
-			move, judged := sparse[old.slab]
-			if !judged {
-				move = old.slab.live < len(old.slab.buf)*3/4
-				sparse[old.slab] = move
-			}
-			if !move {
-				continue
-			}
-			if moved[old] == nil {
-				moved[old] = a.copyIn(old)
-			} else {
-				a.retain(moved[old])
-			}
-			l.entries[i].batch = moved[old]
-			a.drop(old)
-		}
-	}
-	a.released = 0
-}
-
-// copyIn returns a copy of b, retained once.
-func (a *Arena) copyIn(b *Batch) *Batch {
-	buf, slab := a.Reserve(len(b.data))
-	copy(buf, b.data)
-	b = b.withData(buf, slab)
-	a.retain(b)
-	a.Release(slab, buf)
-	return b
 }

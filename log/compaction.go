@@ -74,17 +74,21 @@ func (l *Log) NextCompaction(cfg *config.Topic, now wire.Now) (time.Time, bool) 
 	return deadline(due)
 }
 
-// PlanCompaction returns the pass that the log needs now, or nil.
+// PlanCompaction returns the pass that the log needs now, or nil. It may give up the lock.
 func (l *Log) PlanCompaction(cfg *config.Topic, now wire.Now) *Compaction {
 	due, uncleanable := l.compactionDue(cfg, now.UnixMilli())
 	if due > now.UnixMilli() {
 		return nil
 	}
 	end := l.segments[uncleanable].base
+	batches, whole := l.CollectBatches(l.start, end)
+	if !whole || l.start >= end {
+		return nil
+	}
 	c := &Compaction{
 		start: l.start, firstDirty: l.firstDirty, end: end, epoch: l.EpochAt(end - 1), now: now,
 		deleteRetentionMs: cfg.DeleteRetentionMs, segmentBytes: int64(cfg.SegmentBytes),
-		batches:     slices.Collect(l.Batches(l.start, end)),
+		batches:     batches,
 		aborted:     l.Aborted(l.start, end),
 		lastBatches: make(map[int64]savedProducer, len(l.producers)),
 	}
@@ -94,49 +98,91 @@ func (l *Log) PlanCompaction(cfg *config.Topic, now wire.Now) *Compaction {
 	return c
 }
 
-// Compact installs a pass that has run, and reports whether it could: the log
-// must hold the history that the pass was planned on, whichever replica that was.
+// Compact installs a pass that has run, and reports whether it could: the log must hold the history
+// that the pass was planned on, whichever replica that was. It may give up the lock, and so
+// builds a new list of entries beside the old one, which readers use until the two are swapped.
 func (l *Log) Compact(c *Compaction) bool {
 	if l.end < c.end || l.start >= c.end || l.firstDirty > c.end || l.EpochAt(c.end-1) != c.epoch {
 		return false
 	}
-	from, to := l.search(c.start), l.search(c.end)
-	entries := make([]entry, 0, from+len(c.batches)+len(l.entries)-to)
-	entries = append(entries, l.entries[:from]...)
-	for _, b := range c.batches {
-		if b.LastOffset() >= l.start {
-			l.arena.retain(b)
-			entries = appendEntry(entries, b)
+	revision, kept := l.revision, len(l.entries)-len(l.between(c.start, c.end))
+	next := compactedLog{old: l, entries: allocate[entry](l.arena, len(c.batches)+kept), segments: map[int64]*segment{}}
+	next.copy(l.start, c.start)
+	for chunk := range slices.Chunk(c.batches, chunkSize) {
+		for _, b := range chunk {
+			if b.LastOffset() >= c.start {
+				next.add(b)
+			}
 		}
+		l.arena.paced().Spend(0)
 	}
-	for _, e := range l.entries[to:] {
-		entries = appendEntry(entries, e.batch)
+	next.copy(c.end, never)
+	if l.revision != revision {
+		l.arena.remove(next.entries)
+		return false
 	}
-	l.dropEntries(l.entries[from:to])
-	l.entries, l.vacated, l.firstDirty = entries, 0, c.end
+	l.arena.remove(l.entries)
+	l.entries, l.vacated, l.firstDirty = next.entries, 0, max(l.firstDirty, c.end)
 	l.revision = l.arena.nextRevision()
-	l.groupSegments(c.end, c.segmentBytes)
+	l.dropFirst(l.search(l.start)) // the start may have moved meanwhile
+	l.groupSegments(c.end, c.segmentBytes, next.segments)
 	l.forgetCleanedAborts(c)
 	l.account()
 	return true
 }
 
-// groupSegments recounts the segments that begin before end. Like Kafka, it joins
-// those that fitted in one segment before the pass.
-func (l *Log) groupSegments(end, segmentBytes int64) {
-	joined := l.segments[:1]
-	for i := 1; i < len(l.segments); i++ {
-		s, last := l.segments[i], &joined[len(joined)-1]
-		if i+1 < len(l.segments) && l.segmentEnd(i) <= end && last.size+s.size <= segmentBytes {
-			last.size, last.modified = last.size+s.size, s.modified
+// compactedLog is a log's entries as they will be after a pass.
+type compactedLog struct {
+	old      *Log
+	entries  []entry
+	segments map[int64]*segment // the new size and timestamps of each old segment, by its base
+}
+
+func (n *compactedLog) copy(from, upTo int64) {
+	for chunk := range n.old.chunks(from, upTo) {
+		for i := range chunk {
+			n.add(chunk[i].batch)
+		}
+	}
+}
+
+func (n *compactedLog) add(b *Batch) {
+	l := n.old
+	if b.LastOffset() < l.start {
+		return
+	}
+	l.arena.retain(b)
+	l.arena.paced().Charge(2 * batchCost)
+	n.entries = appendEntry(n.entries, b)
+	base := l.segments[l.segmentAt(b.base)].base
+	s := n.segments[base]
+	if s == nil {
+		s = new(newSegment(base))
+		n.segments[base] = s
+	}
+	s.add(b)
+}
+
+// groupSegments gives the segments that begin before end their new sizes and timestamps.
+// It joins those that fitted in one segment before the pass (Cleaner.groupSegmentsBySize).
+func (l *Log) groupSegments(end, segmentBytes int64, compacted map[int64]*segment) {
+	joined := l.segments[:0]
+	var sizeBefore int64 // of the segments in the last group
+	for i, s := range l.segments {
+		if i > 0 && i+1 < len(l.segments) && l.segmentEnd(i) <= end && sizeBefore+s.size <= segmentBytes {
+			sizeBefore += s.size
+			joined[len(joined)-1].modified = s.modified
 		} else {
-			joined = append(joined, s)
+			sizeBefore, joined = s.size, append(joined, s)
+			if s.base < end {
+				joined[len(joined)-1].recount(nil)
+			}
+		}
+		if contents := compacted[s.base]; contents != nil && s.base < end {
+			joined[len(joined)-1].join(contents)
 		}
 	}
 	l.segments = joined
-	for i := 0; i < len(l.segments) && l.segments[i].base < end; i++ {
-		l.segments[i].recount(l.between(l.segments[i].base, l.segmentEnd(i)))
-	}
 }
 
 // forgetCleanedAborts stops listing the aborted transactions whose markers the

@@ -65,7 +65,7 @@ func (l *Log) Close() { l.restartAt(0) }
 
 // restartAt empties the log and makes offset its start and end.
 func (l *Log) restartAt(offset int64) {
-	l.dropEntries(l.entries)
+	l.arena.remove(l.entries)
 	l.arena.other -= l.overhead
 	*l = Log{
 		arena: l.arena, revision: l.arena.nextRevision(), segments: []segment{newSegment(offset)},
@@ -115,7 +115,7 @@ func (l *Log) Truncate(offset int64) {
 		return
 	}
 	l.truncateSegments(offset)
-	l.dropEntries(l.entries[keep:])
+	l.arena.dropEntries(l.entries[keep:]) // at once, since the next append writes over them
 	l.entries, l.revision = l.entries[:keep], l.arena.nextRevision()
 	l.end = offset
 	l.highWatermark = min(l.highWatermark, offset)
@@ -158,16 +158,9 @@ func appendEntry(entries []entry, b *Batch) []entry {
 	return append(entries, e)
 }
 
-func (l *Log) dropEntries(entries []entry) {
-	for i := range entries {
-		l.arena.drop(entries[i].batch)
-	}
-	clear(entries)
-}
-
 // dropFirst removes n entries, and gives up their array once it is mostly unused.
 func (l *Log) dropFirst(n int) {
-	l.dropEntries(l.entries[:n])
+	l.arena.remove(l.entries[:n])
 	l.entries = l.entries[n:]
 	l.vacated += n
 	if l.vacated > len(l.entries) {

@@ -3,6 +3,7 @@ package log
 import (
 	"iter"
 	"sort"
+	"time"
 )
 
 // Read appends to dst the stored bytes that a fetch at offset gets, and returns
@@ -45,6 +46,14 @@ func (l *Log) BytesBetween(from, upTo int64) int {
 	return int(entries[len(entries)-1].end - entries[0].position())
 }
 
+// OffsetAfter returns the offset that follows a number of batches from an offset on, or the log's end.
+func (l *Log) OffsetAfter(from int64, batches int) int64 {
+	if i := l.search(from) + batches; i < len(l.entries) {
+		return l.entries[i].batch.base
+	}
+	return l.end
+}
+
 // SameSegment reports whether two offsets lie in one segment.
 func (l *Log) SameSegment(a, b int64) bool { return l.segmentAt(a) == l.segmentAt(b) }
 
@@ -66,25 +75,40 @@ type Position struct {
 	LeaderEpoch       int32
 }
 
-// OffsetAt finds the first record whose timestamp is at least the given one.
+// OffsetAt finds the first record whose timestamp is at least the given one. It may give up the lock.
 func (l *Log) OffsetAt(timestamp int64) (Position, bool) {
-	from := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].newest >= timestamp })
-	for _, e := range l.entries[from:] {
-		if e.batch.maxTimestamp() < timestamp {
+	first := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].newest >= timestamp })
+	for entries := l.entries[first:]; len(entries) > 0; {
+		b := entries[0].batch
+		entries = entries[1:]
+		if b.maxTimestamp() < timestamp {
 			continue
 		}
-		if position, ok := e.batch.find(timestamp, l.start); ok {
+		if position, ok := l.findIn(b, timestamp, l.start); ok {
 			return position, true
 		}
+		entries = l.between(b.LastOffset()+1, never) // the log may have changed
 	}
 	return Position{}, false
 }
 
-// OffsetOfMaxTimestamp finds the first record with the greatest timestamp.
+// OffsetOfMaxTimestamp finds the first record with the greatest timestamp. It may give up the lock.
 func (l *Log) OffsetOfMaxTimestamp() (Position, bool) {
 	position, ok := l.newestKept()
 	if deleted := l.deletedNewest; deleted != nil && (!ok || deleted.Timestamp >= position.Timestamp) {
 		return *deleted, true
+	}
+	return position, ok
+}
+
+// findIn searches a compressed batch without the lock: its size says little about its cost.
+func (l *Log) findIn(b *Batch, timestamp, minOffset int64) (position Position, ok bool) {
+	find := func() { position, ok = b.find(timestamp, minOffset) }
+	if pacer := l.arena.paced(); b.Header().codec != codecNone || len(b.data) > windowBytes {
+		pacer.Unlocked(find)
+	} else {
+		find()
+		pacer.Spend(time.Duration(len(b.data)) * byteCost)
 	}
 	return position, ok
 }
@@ -104,7 +128,7 @@ func (l *Log) newestKept() (Position, bool) {
 			}
 		}
 	}
-	return best.find(best.maxTimestamp(), best.base)
+	return l.findIn(best, best.maxTimestamp(), best.base)
 }
 
 func (b *Batch) find(timestamp, minOffset int64) (Position, bool) {

@@ -33,6 +33,15 @@ func (s *segment) add(b *Batch) {
 	s.size += int64(len(b.data))
 }
 
+// join adds the batches of the segment that follows.
+func (s *segment) join(next *segment) {
+	if s.size == 0 {
+		s.first = next.first
+	}
+	s.newest = max(s.newest, next.newest)
+	s.size += next.size
+}
+
 // recount derives the segment's size and stamps from the entries that it now holds.
 func (s *segment) recount(entries []entry) {
 	s.size, s.first, s.newest = 0, noTimestamp, noTimestamp

@@ -84,7 +84,7 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// Without the old registration, the controller cannot tell that the shutdown was clean.
 	unclean := b.State == Killed || emptyLogs || b.Unregistered
 	b.Unregistered = false
-	c.eachHosted(b, func(p *Partition, r *Replica) {
+	c.eachHosted(b, &now, func(p *Partition, r *Replica) {
 		r.resetFetchState(now)
 		if emptyLogs {
 			r.Log.Close()
@@ -109,9 +109,9 @@ func (c *Cluster) Unregister(b *Broker, now wire.Now) {
 
 // HoldBack sets whether a broker's followers are paused, and how late they copy each write.
 func (c *Cluster) HoldBack(b *Broker, paused bool, lag time.Duration, now wire.Now) {
-	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
+	c.eachHosted(b, &now, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.Paused, b.Lag = paused, lag
-	c.eachHosted(b, func(p *Partition, r *Replica) {
+	c.eachHosted(b, &now, func(p *Partition, r *Replica) {
 		r.inTransit, r.keepsPace = nil, false
 		p.replicate(now)
 	})
@@ -125,9 +125,9 @@ func (c *Cluster) ExpireSession(b *Broker, now wire.Now) {
 }
 
 func (c *Cluster) setState(b *Broker, state State, now wire.Now) {
-	c.eachHosted(b, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
+	c.eachHosted(b, &now, func(p *Partition, r *Replica) { p.noteCaughtUp(r, now) })
 	b.State = state
-	c.eachHosted(b, func(p *Partition, r *Replica) {
+	c.eachHosted(b, &now, func(p *Partition, r *Replica) {
 		r.keepsPace = false
 		p.replicate(now) // the high watermark may have waited for r to join
 	})
@@ -142,7 +142,7 @@ func (c *Cluster) fence(b *Broker, cause Cause, now wire.Now) {
 	}
 	b.Fenced, b.FenceAt = true, time.Time{}
 	c.emit(Fenced{Broker: b.ID, Fenced: true, Cause: cause})
-	c.eachHosted(b, func(p *Partition, _ *Replica) {
+	c.eachHosted(b, &now, func(p *Partition, _ *Replica) {
 		if slices.Contains(p.ISR, b.ID) {
 			next := p.proposal()
 			next.isr = without(p.ISR, b.ID)
@@ -157,7 +157,7 @@ func (c *Cluster) resume(b *Broker, cause Cause, now wire.Now) {
 		b.Fenced = false
 		c.emit(Fenced{Broker: b.ID, Cause: cause})
 	}
-	c.eachHosted(b, func(p *Partition, _ *Replica) {
+	c.eachHosted(b, &now, func(p *Partition, _ *Replica) {
 		if p.Leader == NoLeader {
 			p.change(p.proposal(), cause, now)
 		}
@@ -165,10 +165,11 @@ func (c *Cluster) resume(b *Broker, cause Cause, now wire.Now) {
 	})
 }
 
-// eachHosted visits b's replicas in order of topic name and partition.
-func (c *Cluster) eachHosted(b *Broker, visit func(*Partition, *Replica)) {
+// eachHosted visits b's replicas in order of topic name and partition. It may pause before each, and moves now on.
+func (c *Cluster) eachHosted(b *Broker, now *wire.Now, visit func(*Partition, *Replica)) {
 	for _, t := range c.Topics() {
 		for _, p := range t.Partitions {
+			c.pause(now)
 			if r := p.Replica(b.ID); r != nil {
 				visit(p, r)
 			}

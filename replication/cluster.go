@@ -50,7 +50,9 @@ type Cluster struct {
 	brokers       []*Broker
 	topics        map[string]*Topic
 	topicsByID    map[[16]byte]*Topic
-	sorted        []*Topic // nil when stale
+	sorted        []*Topic // as of the last call of Topics
+	added         []*Topic // since then
+	removed       bool     // since then
 	collisionKeys map[string]string
 	partitions    int
 	nextLeader    int // where placement goes on, so that small topics spread too
@@ -59,6 +61,7 @@ type Cluster struct {
 
 	events  []Event
 	changed []*Partition
+	pacer   Pacer // nil for none
 }
 
 // New returns a cluster of running brokers with no topics.
@@ -111,7 +114,12 @@ func (c *Cluster) TakeChanged(dst []*Partition) []*Partition {
 	return dst
 }
 
-func (c *Cluster) emit(e Event) { c.events = append(c.events, e) }
+func (c *Cluster) emit(e Event) {
+	c.events = append(c.events, e)
+	if c.pacer != nil {
+		c.pacer.Emitted(e)
+	}
+}
 
 // EligibleLeaders reports whether eligible leader replicas (KIP-966) are on, as they are at first.
 func (c *Cluster) EligibleLeaders() bool { return c.eligibleLeaders }

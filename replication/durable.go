@@ -129,7 +129,8 @@ func Restore(opts Options, d Durable, partition func(topic [16]byte, index int32
 		if err := c.checkRestored(saved); err != nil {
 			return nil, err
 		}
-		t := c.addTopic(saved.Name, saved.ID)
+		t := c.newTopic(saved.Name, saved.ID)
+		c.addTopic(t)
 		for index := range saved.Partitions {
 			p, batches, err := partition(t.ID, index)
 			if err == nil {

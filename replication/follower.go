@@ -27,6 +27,8 @@ type Replica struct {
 	// brought up to date only when it starts to matter.
 	caughtUp  time.Time
 	inTransit []transit
+	// backlogAt is when a follower that limitFetch has held back goes on, and otherwise zero.
+	backlogAt time.Time
 	// keepsPace says that a slow follower has received all that its leader had one lag ago.
 	keepsPace bool
 
@@ -95,7 +97,12 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 	if r.Broker.Lag > 0 {
 		upTo = r.arrived(upTo, now)
 	}
-	r.Log.Follow(leader, p.throttled(r, leader, upTo, now), p.Config(), now)
+	r.backlogAt = time.Time{}
+	allowed := p.throttled(r, leader, upTo, now)
+	if allowed == upTo { // a throttled follower has a deadline of its own
+		allowed = p.limitFetch(r, leader, upTo, now)
+	}
+	r.Log.Follow(leader, allowed, p.Config(), now)
 	// Every fetch carries the high watermark: joining the ISR may make this follower the leader at once.
 	r.Log.SetHighWatermark(leader.HighWatermark())
 	r.fetched = r.Log.EndOffset()

@@ -78,6 +78,9 @@ func (p *Partition) Deadline() time.Time {
 	}
 	next := earliest(p.rebalanceAt, p.shrinkAt())
 	for _, r := range p.replicas {
+		if !r.backlogAt.IsZero() && p.fetching(r) {
+			next = earliest(next, r.backlogAt)
+		}
 		if len(r.inTransit) > 0 && p.fetching(r) {
 			next = earliest(next, r.inTransit[0].written.Add(r.Broker.Lag))
 		}

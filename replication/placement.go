@@ -27,6 +27,7 @@ func (c *Cluster) Place(partitions, replicas int) ([][]int32, *wire.Error) {
 	s := newStriper(usable, replicas, c.nextLeader)
 	assignment := make([][]int32, partitions)
 	for i := range assignment {
+		c.pause(&wire.Now{})
 		assignment[i] = s.place(i)
 	}
 	return assignment, nil

@@ -25,7 +25,7 @@ func TestPlacement(t *testing.T) {
 		{"fenced brokers last", 3, nil, 1, 2, 3, "[[2 3 1] [3 2 1]]"},
 		{"fenced brokers unused when the live suffice", 3, nil, 1, 2, 2, "[[2 3] [3 2]]"},
 		{"too few brokers", 2, nil, 0, 1, 3, "INVALID_REPLICATION_FACTOR: 3 replicas need as many brokers, and the cluster has 2"},
-		{"too many partitions", 1, nil, 0, maxPartitions + 1, 1, "POLICY_VIOLATION: kafsim holds at most 500000 partitions, and has 0"},
+		{"too many partitions", 1, nil, 0, MaxPartitions + 1, 1, "POLICY_VIOLATION: kafsim holds at most 500000 partitions, and has 0"},
 	} {
 		c := New(Options{Brokers: tc.brokers, Racks: tc.racks}, time.Time{})
 		if b := c.Broker(tc.fenced); b != nil {

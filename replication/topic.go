@@ -3,7 +3,6 @@ package replication
 import (
 	"cmp"
 	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +13,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// maxPartitions bounds the partitions of all topics together.
-const maxPartitions = 500_000
+// MaxPartitions bounds the partitions of all topics together.
+const MaxPartitions = 500_000
 
 // Topic is a named list of partitions. Only the Cluster's methods change it.
 type Topic struct {
@@ -25,6 +24,7 @@ type Topic struct {
 	Partitions []*Partition
 
 	cluster *Cluster
+	deleted bool
 	// ownConfigs holds the settings on the brokers that override a default of Config.
 	ownConfigs map[int32]*config.Topic
 
@@ -47,9 +47,22 @@ func (c *Cluster) TopicByID(id [16]byte) *Topic { return c.topicsByID[id] }
 
 // Topics returns all topics in order of name.
 func (c *Cluster) Topics() []*Topic {
-	if c.sorted == nil {
-		c.sorted = slices.SortedFunc(maps.Values(c.topics), func(a, b *Topic) int { return cmp.Compare(a.Name, b.Name) })
+	if len(c.added) == 0 && !c.removed {
+		return c.sorted
 	}
+	// A merge, since sorting all topics after each creation would take too long. Callers may still hold the old list.
+	byName := func(a, b *Topic) int { return cmp.Compare(a.Name, b.Name) }
+	slices.SortFunc(c.added, byName)
+	merged, old := make([]*Topic, 0, len(c.sorted)+len(c.added)), c.sorted
+	for _, t := range c.added {
+		before, _ := slices.BinarySearchFunc(old, t, byName)
+		merged, old = append(append(merged, old[:before]...), t), old[before:]
+	}
+	merged = append(merged, old...)
+	if c.removed {
+		merged = slices.DeleteFunc(merged, func(t *Topic) bool { return t.deleted })
+	}
+	c.sorted, c.added, c.removed = merged, nil, false
 	return c.sorted
 }
 
@@ -80,10 +93,10 @@ func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_"
 // Partitions returns the number of partitions of all topics.
 func (c *Cluster) Partitions() int { return c.partitions }
 
-// CheckRoom refuses to go past maxPartitions.
+// CheckRoom refuses to go past MaxPartitions.
 func (c *Cluster) CheckRoom(partitions int) *wire.Error {
-	if partitions > maxPartitions-c.partitions {
-		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", maxPartitions, c.partitions)
+	if partitions > MaxPartitions-c.partitions {
+		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", MaxPartitions, c.partitions)
 	}
 	return nil
 }
@@ -91,19 +104,23 @@ func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 // CreateTopic adds a topic whose name has passed CheckNewTopic, with one
 // partition for each replica list. The lists come from Place or have passed CheckNewReplicas.
 func (c *Cluster) CreateTopic(name string, assignment [][]int32, now wire.Now) *Topic {
-	t := c.addTopic(name, c.NewTopicID())
-	t.AddPartitions(assignment, now)
+	t := c.newTopic(name, c.NewTopicID())
+	t.AddPartitions(assignment, now) // first, since it may pause
+	c.addTopic(t)
 	return t
 }
 
-func (c *Cluster) addTopic(name string, id [16]byte) *Topic {
+func (c *Cluster) newTopic(name string, id [16]byte) *Topic {
 	t := &Topic{Name: name, ID: id, cluster: c}
 	t.readConfig()
-	c.topics[name] = t
-	c.topicsByID[t.ID] = t
-	c.sorted = nil
-	c.collisionKeys[collisionKey(name)] = name
 	return t
+}
+
+func (c *Cluster) addTopic(t *Topic) {
+	c.topics[t.Name] = t
+	c.topicsByID[t.ID] = t
+	c.added = append(c.added, t)
+	c.collisionKeys[collisionKey(t.Name)] = t.Name
 }
 
 // NewTopicID returns a random topic id.
@@ -115,9 +132,12 @@ func (c *Cluster) NewTopicID() (id [16]byte) {
 
 // AddPartitions adds one partition for each replica list.
 func (t *Topic) AddPartitions(assignment [][]int32, now wire.Now) {
+	partitions := slices.Grow(t.Partitions, len(assignment))
 	for _, replicas := range assignment {
-		t.Partitions = append(t.Partitions, newPartition(t, int32(len(t.Partitions)), replicas, now))
+		t.cluster.pause(&now)
+		partitions = append(partitions, newPartition(t, int32(len(partitions)), replicas, now))
 	}
+	t.Partitions = partitions // all at once
 	t.cluster.partitions += len(assignment)
 	t.cluster.nextLeader += len(assignment)
 }
@@ -127,9 +147,13 @@ func (c *Cluster) DeleteTopic(t *Topic) {
 	delete(c.topics, t.Name)
 	delete(c.topicsByID, t.ID)
 	delete(c.collisionKeys, collisionKey(t.Name))
-	c.sorted = nil
+	t.deleted, c.removed = true, true
+	if len(c.added) > len(c.topics) || 100*len(t.Partitions) > len(c.topics) {
+		c.Topics() // frees the deleted topics, when that is worth a pass over all
+	}
 	c.partitions -= len(t.Partitions)
 	for _, p := range t.Partitions {
+		c.pause(&wire.Now{})
 		p.setReplicas(nil)
 		p.uncleanCheckAt = time.Time{}
 		p.Deleted, p.Leader, p.ISR = true, NoLeader, nil
@@ -165,6 +189,7 @@ func (t *Topic) Reconfigure(now wire.Now) {
 	old := t.Config
 	t.readConfig()
 	for _, p := range t.Partitions {
+		t.cluster.pause(&now)
 		if old.MinInsyncReplicas != t.Config.MinInsyncReplicas {
 			// Eligible replicas were safe only under the old minimum.
 			p.ELR, p.LastLeader = nil, NoLeader

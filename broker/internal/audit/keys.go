@@ -40,16 +40,17 @@ type place struct {
 	offset    int64
 }
 
-// PlanKeyScan takes what a scan of the topic needs.
-func (a *Auditor) PlanKeyScan(t *replication.Topic) KeyScan {
+// PlanKeyScan takes what a scan of the topic needs. It calls pause, which may give up the lock, before each partition.
+func (a *Auditor) PlanKeyScan(t *replication.Topic, pause func()) KeyScan {
 	s := KeyScan{topic: t.Name, at: a.cluster.Wall(), sizes: slices.Clone(a.sizes[t])}
 	if len(t.Partitions) < 2 {
 		return s
 	}
 	s.batches, s.acked = make([][]*log.Batch, len(t.Partitions)), make([][]span, len(t.Partitions))
 	for i, p := range t.Partitions {
+		pause()
 		if l := p.LeaderLog(); l != nil {
-			s.batches[i] = slices.Collect(l.Batches(l.StartOffset(), l.HighWatermark()))
+			s.batches[i], _ = l.CollectBatches(l.StartOffset(), l.HighWatermark()) // a part shows no false move
 		}
 		if state := a.partitions[p]; state != nil {
 			s.acked[i] = slices.Clone(state.acked)

@@ -60,6 +60,7 @@ func (c *Core) alterAll(call *Call, alterations []alteration, validateOnly bool)
 	var results []kmsg.IncrementalAlterConfigsResponseResource
 	counts := countByKey(alterations, func(a alteration) configResource { return a.configResource })
 	for _, a := range alterations {
+		c.Spend(2 * checkTopicCost)
 		err := wire.Errorf(kerr.InvalidRequest, "the request names this resource more than once")
 		if counts[a.configResource] == 1 {
 			err = c.alter(call, a, validateOnly)

@@ -16,6 +16,7 @@ func (c *Core) createPartitions(call *Call, req *kmsg.CreatePartitionsRequest) {
 	resp := kmsg.NewPtrCreatePartitionsResponse()
 	budget := maxMetadataRecords
 	for asked, repeated := range firstOfEach(req.Topics, func(t kmsg.CreatePartitionsRequestTopic) string { return t.Topic }) {
+		c.Spend(changeCost)
 		err := errRepeatedTopic(asked.Topic)
 		if !repeated {
 			err = c.growTopic(call, req, asked, &budget)

@@ -31,6 +31,7 @@ func (c *Core) createTopics(call *Call, req *kmsg.CreateTopicsRequest) {
 		}
 	}
 	for _, t := range topics {
+		c.Spend(checkTopicCost)
 		resp.Topics = append(resp.Topics, c.applyNewTopic(call, t, req.ValidateOnly))
 	}
 	call.reply(resp)
@@ -41,6 +42,7 @@ func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic
 	var planned, refused []newTopic
 	asked, records, partitions := 0, 0, 0
 	for t, repeated := range firstOfEach(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }) {
+		c.Spend(checkTopicCost)
 		if err := c.admitNewTopic(call, t.Topic, repeated); err != nil {
 			refused = append(refused, newTopic{name: t.Topic, err: err})
 			continue

@@ -86,7 +86,8 @@ func (c *Core) deleteOnLeader(call *Call, d *deletion) *wire.Error {
 	}
 	if from := l.StartOffset(); d.offset > from {
 		l.DeleteBefore(d.offset)
-		c.deletedRecords(d.partition, l, from, "requested")
+		c.emitRecordsDeleted(d.partition, from, "requested")
+		c.cleaner.LogCleaned(d.partition)
 	}
 	return nil
 }

@@ -55,6 +55,7 @@ func (c *Core) deleteTopics(call *Call, req *kmsg.DeleteTopicsRequest) {
 	}
 	var toDelete []*replication.Topic
 	for ref, repeated := range firstOfEach(refs, func(r topicRef) topicRef { return r }) {
+		c.Spend(changeCost)
 		if t, err := c.findToDelete(call, &ref, repeated); err != nil {
 			resp.Topics = append(resp.Topics, ref.result(err))
 		} else {
@@ -62,6 +63,7 @@ func (c *Core) deleteTopics(call *Call, req *kmsg.DeleteTopicsRequest) {
 		}
 	}
 	for t, repeated := range firstOfEach(toDelete, func(t *replication.Topic) string { return t.Name }) {
+		c.Spend(changeCost)
 		err := errRepeatedTopic(t.Name) // once by name and once by id
 		if !repeated {
 			err = c.recordMutations(call, len(t.Partitions), req.Version >= 5)

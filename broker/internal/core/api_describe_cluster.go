@@ -67,6 +67,7 @@ func (c *Core) describeTopicPartitions(call *Call, req *kmsg.DescribeTopicPartit
 	room := max(min(c.settings.Broker().MaxRequestPartitionSizeLimit, req.ResponsePartitionLimit), 1)
 	var denied []kmsg.DescribeTopicPartitionsResponseTopic
 	for _, name := range names[first:] {
+		c.Spend(ItemCost)
 		err := c.authorizeTopic(call, kmsg.ACLOperationDescribe, name)
 		switch {
 		case err != nil && len(req.Topics) > 0:

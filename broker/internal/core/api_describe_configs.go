@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -34,6 +35,7 @@ func (c *Core) describeConfigs(call *Call, req *kmsg.DescribeConfigsRequest) {
 	var denied []kmsg.DescribeConfigsResponseResource
 	known, listed := map[configResource]describedConfigs{}, 0
 	for _, asked := range req.Resources {
+		c.Spend(2*time.Microsecond + time.Duration(len(asked.ConfigNames))*settingCost)
 		r := configResource{asked.ResourceType, asked.ResourceName}
 		if err := c.authorizeConfigs(call, kmsg.ACLOperationDescribeConfigs, r); err != nil && unknownKind == nil {
 			denied = append(denied, describedResource(r, err))
@@ -89,6 +91,7 @@ func (c *Core) configsOf(call *Call, r configResource, req *kmsg.DescribeConfigs
 		}
 	}
 	known[like] = configs
+	c.jobs.Charge(time.Duration(len(configs)) * settingCost)
 	return configs, nil
 }
 

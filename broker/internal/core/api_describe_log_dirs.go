@@ -17,6 +17,7 @@ func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	asked := map[*replication.Partition]bool{}
 	for _, t := range req.Topics {
 		for _, index := range t.Partitions {
+			c.Spend(ItemCost)
 			asked[c.partition(t.Topic, index)] = true
 		}
 	}
@@ -28,6 +29,7 @@ func (c *Core) describeLogDirs(call *Call, req *kmsg.DescribeLogDirsRequest) {
 	}
 	for _, t := range c.cluster.Topics() {
 		for _, p := range t.Partitions {
+			c.Spend(2 * ItemCost)
 			r := p.Replica(broker)
 			if r == nil || (req.Topics != nil && !asked[p]) {
 				continue

@@ -34,6 +34,7 @@ func (c *Core) electLeaders(call *Call, req *kmsg.ElectLeadersRequest) {
 	for _, t := range topics {
 		topic := kmsg.ElectLeadersResponseTopic{Topic: t.Topic}
 		for _, index := range t.Partitions {
+			c.Spend(changeCost)
 			err := refused
 			if err == nil {
 				err = c.changePartition(t.Topic, index, elect)

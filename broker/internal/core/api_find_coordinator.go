@@ -31,6 +31,7 @@ func (c *Core) findCoordinator(call *Call, req *kmsg.FindCoordinatorRequest) {
 		resp.NodeID, resp.Host, resp.Port, resp.ErrorCode, resp.ErrorMessage = n.id, n.host, n.port, err.Code(), &name
 	}
 	for _, key := range req.CoordinatorKeys {
+		c.Spend(2 * ItemCost)
 		n, err := c.locateCoordinator(call, req, key)
 		resp.Coordinators = append(resp.Coordinators, kmsg.FindCoordinatorResponseCoordinator{
 			Key: key, NodeID: n.id, Host: n.host, Port: n.port, ErrorCode: err.Code(), ErrorMessage: new(""),

@@ -46,6 +46,7 @@ func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 	for _, t := range req.Topics {
 		for _, asked := range t.Partitions {
 			times[key{t.Topic, asked.Partition}]++
+			c.Spend(ItemCost)
 		}
 	}
 	resp := kmsg.NewPtrListOffsetsResponse()
@@ -53,6 +54,7 @@ func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 	for _, t := range req.Topics {
 		denied := c.authorizeTopic(call, kmsg.ACLOperationDescribe, t.Topic)
 		for _, asked := range t.Partitions {
+			c.Spend(4 * ItemCost)
 			k := key{t.Topic, asked.Partition}
 			at, err := noPosition, denied
 			switch {
@@ -128,7 +130,10 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 // segmentOffsets answers version 0, which only Kafka 3.9 serves: the boundaries of the
 // segments that were last written before a time, newest first.
 func (c *Core) segmentOffsets(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partition, asked kmsg.ListOffsetsRequestTopicPartition) []int64 {
-	l := p.Replica(call.conn.broker).Log
+	l, err := localLog(call, p, replication.NoEpoch, false)
+	if err != nil {
+		return nil // the replica has gone while listOffset searched a batch
+	}
 	offsets := l.SegmentStarts(asked.Timestamp + c.now.Skew.Milliseconds())
 	switch {
 	case asked.Timestamp == earliestOffset:

@@ -32,17 +32,20 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 			if c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
 				resp.Topics = append(resp.Topics, c.describeTopic(call, req, t))
 			}
+			c.Spend(2 * ItemCost)
 		}
 	case byID:
 		for _, id := range distinct(req.Topics, func(t kmsg.MetadataRequestTopic) [16]byte { return t.TopicID }) {
 			if id != noTopicID {
 				resp.Topics = append(resp.Topics, c.metadataByID(call, req, id))
 			}
+			c.Spend(4 * ItemCost)
 		}
 	default:
 		var wanted []string
 		for _, name := range distinct(req.Topics, func(t kmsg.MetadataRequestTopic) string { return *t.Topic }) {
 			resp.Topics = append(resp.Topics, c.metadataByName(call, req, name, &wanted))
+			c.Spend(4 * ItemCost)
 		}
 		c.autoCreateAll(wanted)
 	}
@@ -130,9 +133,26 @@ func (c *Core) autoCreateAll(names []string) {
 		})
 		return
 	}
-	for _, name := range names {
-		c.autoCreate(name)
+	// Clients ask again and again while the controller is busy.
+	names = slices.DeleteFunc(names, func(name string) bool { return c.autoCreating[name] })
+	if len(names) == 0 {
+		return
 	}
+	for _, name := range names {
+		c.autoCreating[name] = true
+	}
+	if controller := c.runner.controller; !controller.Busy() {
+		defer controller.Wait() // so that the client's next request finds them; it waits for no other job
+	}
+	c.inController(func() {
+		for _, name := range names {
+			if c.cluster.Topic(name) == nil {
+				c.autoCreate(name)
+			}
+			delete(c.autoCreating, name)
+			c.Spend(ItemCost)
+		}
+	})
 }
 
 func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replication.Topic) kmsg.MetadataResponseTopic {
@@ -141,8 +161,10 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 	if req.IncludeTopicAuthorizedOperations {
 		topic.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, t.Name)
 	}
-	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(t.Partitions))
-	for i, p := range t.Partitions {
+	partitions := t.Partitions
+	topic.Partitions = Allocate[kmsg.MetadataResponseTopicPartition](c, len(partitions))
+	for i, p := range partitions {
+		c.Spend(ItemCost)
 		out := &topic.Partitions[i]
 		out.Partition, out.Leader, out.LeaderEpoch = p.Index, p.Leader, p.LeaderEpoch
 		out.Replicas, out.ISR, out.OfflineReplicas = p.Assignment, p.ISR, c.offlineReplicas(p)
@@ -153,8 +175,9 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 			out.ISR = slices.DeleteFunc(slices.Clone(out.ISR), offline)
 			out.ErrorCode = kerr.ReplicaNotAvailable.Code
 		}
-		if p.Leader == replication.NoLeader {
-			out.ErrorCode = kerr.LeaderNotAvailable.Code
+		// A fenced broker still leads what the controller has yet to get to.
+		if p.Leader == replication.NoLeader || slices.Contains(out.OfflineReplicas, p.Leader) {
+			out.Leader, out.ErrorCode = replication.NoLeader, kerr.LeaderNotAvailable.Code
 		}
 	}
 	return topic

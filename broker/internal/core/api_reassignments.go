@@ -17,6 +17,7 @@ func (c *Core) alterReassignments(call *Call, req *kmsg.AlterPartitionAssignment
 	for _, t := range req.Topics {
 		topic := kmsg.AlterPartitionAssignmentsResponseTopic{Topic: t.Topic}
 		for _, asked := range t.Partitions {
+			c.Spend(changeCost)
 			err := denied
 			if err == nil {
 				err = c.changePartition(t.Topic, asked.Partition, func(p *replication.Partition, now wire.Now) *wire.Error {
@@ -47,6 +48,7 @@ func (c *Core) listReassignments(call *Call, req *kmsg.ListPartitionReassignment
 	for _, t := range topics {
 		topic := kmsg.ListPartitionReassignmentsResponseTopic{Topic: t.Topic}
 		for _, index := range t.Partitions {
+			c.Spend(ItemCost)
 			out := kmsg.ListPartitionReassignmentsResponseTopicPartition{Partition: index}
 			if p := c.partition(t.Topic, index); denied == nil {
 				if p == nil || !p.Reassigning() {

@@ -10,14 +10,15 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// BeginAudit takes what an audit needs. The function that it returns gives the findings, and runs outside the lock.
+// BeginAudit takes what an audit needs, and may suspend the calling job. The function that it returns gives the findings, and runs outside the lock.
 func (c *Core) BeginAudit(scanKeys bool) (finish func() []audit.Finding) {
 	found := append(c.auditor.Findings(), c.stuckTransactions()...)
 	var scans []audit.KeyScan
 	for _, t := range c.cluster.Topics() {
 		if scanKeys && !IsInternal(t.Name) {
-			scans = append(scans, c.auditor.PlanKeyScan(t))
+			scans = append(scans, c.auditor.PlanKeyScan(t, func() { c.Spend(ItemCost) }))
 		}
+		c.Spend(ItemCost)
 	}
 	return func() []audit.Finding {
 		for _, scan := range scans {
@@ -29,6 +30,7 @@ func (c *Core) BeginAudit(scanKeys bool) (finish func() []audit.Finding) {
 
 // stuckTransactions finds the transactions that are open in a log, and that no coordinator will end.
 func (c *Core) stuckTransactions() (found []audit.Finding) {
+	unstable := c.unstablePartitions() // first: the logs and the coordinators must be compared in one step
 	// A coordinator without its state may yet turn out to know any of them.
 	if t := c.cluster.Topic(transactionsTopic); t != nil && slices.ContainsFunc(t.Partitions, func(p *replication.Partition) bool {
 		return !p.Available() || p.LeaderLog().HighWatermark() < p.LeaderLog().EndOffset()
@@ -43,21 +45,32 @@ func (c *Core) stuckTransactions() (found []audit.Finding) {
 		}
 		return byProducer
 	})
-	for _, t := range c.cluster.Topics() {
-		for _, p := range t.Partitions {
-			l := p.LeaderLog()
-			if l == nil || l.LastStableOffset() == l.HighWatermark() {
-				continue
-			}
-			for _, producer := range l.Producers() {
-				open := producer.TransactionStart >= 0 && producer.TransactionStart < l.HighWatermark()
-				if open && len(found) < audit.MaxFindings && !c.willWriteMarker(coordinated()[producer.ID], p, producer) {
-					found = append(found, c.auditor.StuckTransaction(p, producer))
-				}
+	for _, p := range unstable {
+		l := p.LeaderLog()
+		if l == nil {
+			continue
+		}
+		for _, producer := range l.Producers() {
+			open := producer.TransactionStart >= 0 && producer.TransactionStart < l.HighWatermark()
+			if open && len(found) < audit.MaxFindings && !c.willWriteMarker(coordinated()[producer.ID], p, producer) {
+				found = append(found, c.auditor.StuckTransaction(p, producer))
 			}
 		}
 	}
 	return found
+}
+
+// unstablePartitions returns those with an open transaction. It may suspend the calling job.
+func (c *Core) unstablePartitions() (unstable []*replication.Partition) {
+	for _, t := range c.cluster.Topics() {
+		for _, p := range t.Partitions {
+			if l := p.LeaderLog(); l != nil && l.LastStableOffset() != l.HighWatermark() {
+				unstable = append(unstable, p)
+			}
+			c.Spend(ItemCost)
+		}
+	}
+	return unstable
 }
 
 // willWriteMarker reports whether a coordinator's transaction includes a partition whose log will accept its marker.
@@ -90,8 +103,12 @@ func (k *KeptFindings) All() []audit.Finding {
 }
 
 func (k *KeptFindings) including(c *Core) func() []audit.Finding {
-	earlier, finish := k.earlier, c.BeginAudit(k.scanKeys)
-	return sync.OnceValue(func() []audit.Finding { return audit.Merge(earlier(), finish()) })
+	earlier := k.earlier
+	return sync.OnceValue(func() []audit.Finding {
+		var finish func() []audit.Finding
+		k.runner.Run(func(*Core) { finish = c.BeginAudit(k.scanKeys) }) // c may have been replaced by now
+		return audit.Merge(earlier(), finish())
+	})
 }
 
 // keepFindings audits a core that is about to be replaced. The scan of keys starts at once, since it holds the core's batches.

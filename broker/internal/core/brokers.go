@@ -36,8 +36,10 @@ func (c *Core) startBrokers() {
 	for _, b := range c.cluster.Brokers() {
 		state := &brokerState{Broker: b, conns: map[int64]*Conn{}}
 		state.session.Fire = func() {
-			c.cluster.ExpireSession(b, c.now)
-			c.updateQuorum(state)
+			c.inController(func() {
+				c.cluster.ExpireSession(b, c.now)
+				c.updateQuorum(state)
+			})
 		}
 		c.brokers = append(c.brokers, state)
 	}
@@ -59,8 +61,9 @@ func (c *Core) KillBroker(id int32) error {
 		if !b.State.Down() {
 			c.emitBroker(b, zapcore.WarnLevel, "broker-killed", "was killed")
 			c.closeBrokerConns(b)
-			c.fetchSessions.CloseAll(id)
 			c.cluster.Kill(b.Broker, c.now)
+			c.closeBrokerConns(b) // any that was being accepted, if Kill was suspended
+			c.fetchSessions.CloseAll(id)
 		}
 		return nil
 	})

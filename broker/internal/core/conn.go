@@ -254,7 +254,7 @@ func (c *Core) release(f *Frame) {
 		c.arena.Release(f.slab, f.Bytes)
 		f.slab = nil
 		if c.arena.Fragmented() { // by batches that were refused beside those that were stored
-			c.repackLater()
+			c.later(c.cleaner.Reclaim)
 		}
 	}
 }

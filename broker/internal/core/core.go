@@ -5,6 +5,7 @@
 //     codecs, encoding and logging happen outside it.
 //   - A step marks what it changed; waiting requests and hooks run afterwards, in
 //     settle, never recursively.
+//   - A step is short. Long work is a job, which takes many steps: see jobs.go.
 //   - Every deadline is in one heap. Nothing ticks.
 //   - Given the same seed, clock readings and calls, a Core does the same thing.
 //
@@ -13,11 +14,14 @@ package core
 
 import (
 	"math/rand/v2"
+	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/audit"
+	"github.com/kafsim/kafsim/broker/internal/cleaner"
 	"github.com/kafsim/kafsim/broker/internal/fetchsession"
 	"github.com/kafsim/kafsim/broker/internal/history"
+	"github.com/kafsim/kafsim/broker/internal/jobs"
 	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
 	"github.com/kafsim/kafsim/broker/internal/timers"
@@ -31,7 +35,7 @@ import (
 type Core struct {
 	runner   *Runner
 	now      wire.Now
-	jumping  bool // inside AdvanceClock
+	jobs     *jobs.Scheduler // the runner's
 	rand     *rand.Rand
 	settings *config.Store
 	timers   timers.Heap
@@ -51,24 +55,29 @@ type Core struct {
 	history history.History
 
 	fetchSessions fetchsession.Cache
-	cleaner       cleaner
+	cleaner       *cleaner.Cleaner
 	memory        memoryState
 
 	brokers  []*brokerState // in order of id; see Core.broker
 	watches  map[*replication.Partition]*watch
 	changed  []*replication.Partition // scratch for settle
 	deferred []func()
+
+	autoCreating map[string]bool // the topics that wait in the controller's queue
 }
 
 func newCore(r *Runner) *Core {
 	c := &Core{
 		runner:   r,
+		jobs:     r.jobs,
 		now:      wire.Now{Time: r.clock()},
 		rand:     r.rand,
 		settings: r.settings.Clone(),
 		counters: newCounters(),
 		arena:    log.NewArena(),
 		watches:  map[*replication.Partition]*watch{},
+
+		autoCreating: map[string]bool{},
 	}
 	c.cluster = replication.New(replication.Options{
 		Brokers:     r.opts.Brokers,
@@ -82,6 +91,9 @@ func newCore(r *Runner) *Core {
 	c.auditor = audit.New(auditedCluster{c}, auditAllowance(r.opts.MemoryLimit))
 	c.history.MaxBytes = historyAllowance(r.opts.MemoryLimit)
 	c.fetchSessions.MaxBytes = sessionAllowance(r.opts.MemoryLimit)
+	c.memory.evictions = c.jobs.NewQueue()
+	c.cluster.SetPacer(clusterPacer{c})
+	c.startCleaner()
 	c.startFeatures()
 	c.startBrokers()
 	c.startQuorum()
@@ -102,7 +114,9 @@ func (c *Core) later(f func()) { c.deferred = append(c.deferred, f) }
 
 // settle passes a step's changes on to the coordinators and the waiting requests, and repeats until they cause no
 // more. Doing that here, and not at each change, keeps handlers from being re-entered.
-func (c *Core) settle() {
+func (c *Core) settle() { c.jobs.Atomically(c.passOnChanges) }
+
+func (c *Core) passOnChanges() {
 	for {
 		events := c.cluster.TakeEvents()
 		c.changed = c.cluster.TakeChanged(c.changed[:0])
@@ -117,6 +131,7 @@ func (c *Core) settle() {
 		for _, p := range c.changed {
 			c.partitionChanged(p)
 		}
+		c.jobs.Charge(time.Duration(len(c.changed)) * changeCost)
 		clear(c.changed)
 		for _, f := range deferred {
 			f()

@@ -38,6 +38,10 @@ type (
 // emit is the one path by which an event reaches its readers: the journal, the log
 // once the lock is released, the counters, the history and the audit. Its level is Info unless set.
 func (c *Core) emit(e event) {
+	if c.replaced() {
+		return // from a job that a reset has overtaken
+	}
+	c.jobs.Charge(eventCost)
 	r, entry := c.runner, e.Entry()
 	entry.Time = c.now.Add(-c.now.Skew)
 	r.journal.Add(entry)

@@ -15,6 +15,6 @@ func (c *Core) partitionChanged(p *replication.Partition) {
 	c.wakeGroupWatchers()
 	c.wake(p)
 	c.fetchSessions.PartitionChanged(p)
-	c.scheduleCleanup(p)
+	c.cleaner.PartitionChanged(p)
 	c.resumeTransactions()
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,28 @@ type Destination struct {
 // ErrTopicChanged says that a Destination is out of date.
 var ErrTopicChanged = errors.New("the topic has changed")
 
-// Destination finds a topic to write to, and creates it if a producer's use would.
+// SeedDestination returns the destination that a topic will be once it is created, so that its seed
+// records are ready by then. With atStart the topic is one that a reset creates. It reports false if creation will fail.
+func (c *Core) SeedDestination(spec config.TopicSpec, atStart bool) (Destination, bool) {
+	settings := c.settings
+	if atStart {
+		settings = c.runner.settings
+	}
+	partitions := cmp.Or(spec.Partitions, int(settings.Broker().NumPartitions))
+	cfg, err := settings.NewTopic(spec.Configs)
+	if err != nil || partitions < 0 || partitions > replication.MaxPartitions {
+		return Destination{}, false
+	}
+	return Destination{Partitions: int32(partitions), config: cfg, now: c.now}, true
+}
+
+// Of returns a SeedDestination for its topic, which has been created in this step.
+func (d Destination) Of(t *replication.Topic) Destination {
+	d.topic, d.config = t, t.Config
+	return d
+}
+
+// Destination finds a topic to write to, and creates it if a producer's use would. See CreateTopic.
 func (c *Core) Destination(name string) (Destination, error) {
 	if IsInternal(name) {
 		return Destination{}, fmt.Errorf("topic %s is Kafka's own, and takes no records", name)
@@ -44,7 +66,8 @@ func (c *Core) Destination(name string) (Destination, error) {
 		return Destination{}, err
 	}
 	d := Destination{Partitions: int32(len(t.Partitions)), topic: t, config: t.Config, now: c.now}
-	for _, p := range t.Partitions {
+	for _, p := range t.Partitions[:d.Partitions] {
+		c.Spend(ItemCost)
 		if best := t.Partitions[d.Shortest]; p.Available() && (!best.Available() || p.LeaderLog().EndOffset() < best.LeaderLog().EndOffset()) {
 			d.Shortest = p.Index
 		}

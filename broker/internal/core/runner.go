@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/inflight"
+	"github.com/kafsim/kafsim/broker/internal/jobs"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/panics"
@@ -37,10 +38,12 @@ type Runner struct {
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
 	freed        chan struct{}
 
-	background sync.WaitGroup // the cleaner and the audit, while they have work
+	background sync.WaitGroup // the jobs in queues, and the audit
 
 	mu          sync.Mutex
 	core        *Core
+	jobs        *jobs.Scheduler
+	controller  *jobs.Queue
 	rand        *rand.Rand
 	listeners   []listener // only what they advertise changes
 	producerIDs txn.ProducerIDs
@@ -58,7 +61,7 @@ type Runner struct {
 // NewRunner starts a cluster from resolved options, with a port for each broker on the first
 // listener, then for each on the next, and so on.
 // With a nil clock it follows real time. With any other, deadlines fire only
-// when a step finds that the clock has passed them.
+// when a step finds that the clock has passed them, and no job is ever suspended.
 func NewRunner(opts config.Options, settings *config.Store, ports []int, clock func() time.Time) *Runner {
 	r := &Runner{
 		opts:       opts,
@@ -74,11 +77,14 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 	id := binary.BigEndian.AppendUint64(nil, r.rand.Uint64()>>1)
 	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))
 	r.clusterID = cmp.Or(opts.ClusterID, r.clusterID) // made in any case, so that later random choices are the same
+	r.jobs = &jobs.Scheduler{}
 	if clock == nil {
+		r.jobs = jobs.New(jobHost{r})
 		r.clock = time.Now
 		r.realTimer = time.AfterFunc(time.Hour, r.timerFired)
 		r.realTimer.Stop()
 	}
+	r.controller = r.jobs.NewQueue()
 	r.core = newCore(r)
 	return r
 }
@@ -94,15 +100,24 @@ func (r *Runner) Journal() *journal.Journal { return &r.journal }
 func (r *Runner) Step(f func(*Core)) {
 	r.mu.Lock()
 	defer r.unlock()
-	r.core.runUntil(r.clock().Add(r.core.now.Skew), false)
+	r.beginStep()
 	f(r.core)
 	r.core.settle()
+}
+
+// beginStep gives the timers a slice, and the step's own work another.
+func (r *Runner) beginStep() {
+	r.jobs.NewSlice()
+	r.core.runUntil(r.clock().Add(r.core.now.Skew))
+	r.jobs.NewSlice()
 }
 
 // Close closes all connections, refuses new ones and stops the real timer.
 func (r *Runner) Close() {
 	r.Step(func(c *Core) {
 		r.closed = true
+		r.jobs.Stop()
+		c.cleaner.Stop()
 		c.wakeGroupWatchers()
 		c.closeAllConns()
 		if r.realTimer != nil {
@@ -113,9 +128,10 @@ func (r *Runner) Close() {
 	r.background.Wait()
 }
 
-// Reset closes all connections and returns a new, empty Core in c's place. The caller is in a step.
+// Reset closes all connections and returns a new, empty Core in c's place. The caller is in the controller's queue.
 func (c *Core) Reset() *Core {
 	r := c.runner
+	c.cleaner.Stop()
 	c.keepFindings()
 	c.closeAllConns()
 	r.journal.Clear()

@@ -78,10 +78,11 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 		c.refreshState()
 	}
 	opts := &c.runner.opts
-	if !c.stateFits(bytes) && opts.OnFull == config.Evict && c.stateBeyondAllowance(bytes) <= opts.MemoryLimit {
-		c.evict(c.stateBeyondAllowance(bytes) - c.stateBeyondAllowance(0))
+	fits := c.stateFits(bytes)
+	if !fits && opts.OnFull == config.Evict && c.stateBeyondAllowance(bytes) <= opts.MemoryLimit {
+		fits = c.evictFor(c.stateBeyondAllowance(bytes) - c.stateBeyondAllowance(0))
 	}
-	if c.stateFits(bytes) {
+	if fits {
 		c.stateGrew(bytes)
 		return nil
 	}

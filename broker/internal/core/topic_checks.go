@@ -25,3 +25,6 @@ func (c *Core) checkAssigned(replicas []int32, factor int) *wire.Error {
 	}
 	return c.cluster.CheckNewReplicas(replicas)
 }
+
+// checkTopicCost is for resolving, checking or describing the settings of one topic.
+const checkTopicCost = 40 * settingCost

@@ -12,7 +12,23 @@ import (
 )
 
 // CreateTopic creates a topic with replicas that the cluster places. Zero counts take the broker's defaults.
-func (c *Core) CreateTopic(spec config.TopicSpec, cause string) (*replication.Topic, *wire.Error) {
+// Only a job in the controller's queue may create a topic that is not internal.
+func (c *Core) CreateTopic(spec config.TopicSpec, cause string) (t *replication.Topic, err *wire.Error) {
+	c.changeTopic(spec.Name, func() { t, err = c.placeAndCreate(spec, cause) })
+	return t, err
+}
+
+// changeTopic runs a creation or deletion. That of an internal topic is never suspended,
+// because any request for a coordinator may create one.
+func (c *Core) changeTopic(name string, change func()) {
+	if IsInternal(name) {
+		c.jobs.Atomically(change)
+	} else {
+		change()
+	}
+}
+
+func (c *Core) placeAndCreate(spec config.TopicSpec, cause string) (*replication.Topic, *wire.Error) {
 	if spec.Partitions == 0 {
 		spec.Partitions = int(c.settings.Broker().NumPartitions)
 	}
@@ -63,13 +79,17 @@ func (c *Core) FindPartition(topic string, index int32) (*replication.Partition,
 
 // createTopic adds a topic whose name and replica lists have been checked.
 func (c *Core) createTopic(name string, assignment [][]int32, configs map[string]string, cause string) (*replication.Topic, *wire.Error) {
+	if err := c.cluster.CheckNewTopic(name); err != nil { // an internal topic, created while the caller was suspended
+		return nil, err
+	}
 	if err := c.keep("a topic's settings", config.OverridesBytes(name, configs)); err != nil {
 		return nil, err
 	}
 	if err := c.settings.SetTopic(name, configs); err != nil {
 		return nil, wire.Errorf(kerr.InvalidConfig, "%v", err)
 	}
-	t := c.cluster.CreateTopic(name, assignment, c.now)
+	var t *replication.Topic
+	c.changeTopic(name, func() { t = c.cluster.CreateTopic(name, assignment, c.now) })
 	c.emit(topicChange{topic: t, Event: journal.Event{
 		Kind: "topic-created", Cause: cause, Topic: name,
 		Message: fmt.Sprintf("topic %s is created: partitions %d, replicas %d (%s)", name, len(assignment), len(assignment[0]), cause),
@@ -89,7 +109,7 @@ func (c *Core) addPartitions(t *replication.Topic, assignment [][]int32, cause s
 }
 
 func (c *Core) deleteTopic(t *replication.Topic, cause string) {
-	c.cluster.DeleteTopic(t)
+	c.changeTopic(t.Name, func() { c.cluster.DeleteTopic(t) })
 	c.settings.DeleteTopic(t.Name)
 	c.emit(topicChange{topic: t, deleted: true, Event: journal.Event{
 		Kind: "topic-deleted", Cause: cause, Topic: t.Name, Message: fmt.Sprintf("topic %s is deleted (%s)", t.Name, cause),

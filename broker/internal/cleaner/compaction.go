@@ -1,0 +1,55 @@
+package cleaner
+
+import (
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+)
+
+func (c *Cleaner) queueCompaction(s *schedule) {
+	if c.scheduleCompaction(s) && !s.queued {
+		s.queued = true
+		c.compactions.Add(func() { c.compact(s) })
+	}
+}
+
+// scheduleCompaction reports whether a replica needs a pass now, and sets a check for when the others may.
+func (c *Cleaner) scheduleCompaction(s *schedule) (due bool) {
+	now := c.opts.Now()
+	for _, l := range runningLogs(s.partition) {
+		if at, ok := l.NextCompaction(s.partition.Config(), now); ok && at.After(now.Time) {
+			c.checkBy(s, checkCompaction, at)
+		} else if ok {
+			due = true
+		}
+	}
+	return due
+}
+
+// compact is a job. One pass usually serves all replicas, so that they go on sharing their bytes;
+// one whose log differs gets a pass of its own.
+func (c *Cleaner) compact(s *schedule) {
+	defer func() { s.queued = false }()
+	p := s.partition
+	for _, l := range runningLogs(p) {
+		if c.stopped || p.Deleted {
+			return
+		}
+		if pass := l.PlanCompaction(p.Config(), c.opts.Now()); pass != nil {
+			c.opts.Jobs.Unlocked(pass.Run)
+			c.install(p, pass)
+		}
+	}
+	if c.scheduleCompaction(s) { // producers have added enough for another pass meanwhile
+		c.checkBy(s, checkCompaction, c.opts.Now().Time)
+	}
+	c.setTimer(s)
+}
+
+func (c *Cleaner) install(p *replication.Partition, pass *log.Compaction) {
+	for _, l := range runningLogs(p) {
+		if !c.stopped && l.Compact(pass) && l == p.LeaderLog() {
+			c.opts.Compacted(p, pass.Removed)
+		}
+	}
+	c.LogCleaned(p)
+}
