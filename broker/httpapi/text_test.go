@@ -78,8 +78,8 @@ func TestHTTPOnAKafkaPortDoesNotFloodTheLog(t *testing.T) {
 	for range 100 {
 		conn, err := net.Dial("tcp", a.Addrs()[0])
 		must(t, err)
-		io.WriteString(conn, "GET / HTTP/1.1\r\n\r\n")
-		io.Copy(io.Discard, conn)
+		_, _ = io.WriteString(conn, "GET / HTTP/1.1\r\n\r\n")
+		_, _ = io.Copy(io.Discard, conn)
 		conn.Close()
 	}
 	a.Close()

@@ -156,6 +156,10 @@ func (g *group) rebalanceClassic(why trigger) {
 			g.await(m, awaitRejoin)
 		}
 	}
+	if previous == stateEmpty && g.c.options.Gathering != nil {
+		g.gather(g.c.now.Time)
+		return
+	}
 	if previous == stateEmpty {
 		delay := millis(g.c.cluster.Settings().GroupInitialRebalanceDelayMs)
 		g.delayInitialRebalance(delay, g.longestRebalanceTimeout()-delay)

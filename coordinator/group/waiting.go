@@ -11,7 +11,7 @@ func (g *group) waiting() []string {
 		waits = append(waits, fmt.Sprintf("the replicas of partition %d of __consumer_offsets", g.shard.partition))
 	}
 	if g.inInitialDelay {
-		waits = append(waits, "the end of group.initial.rebalance.delay.ms")
+		waits = append(waits, g.initialWait())
 	}
 	if g.kind == typeConsumer && len(g.members) > 0 && g.targetOutdated() {
 		waits = append(waits, "a heartbeat at which to compute the new assignment")

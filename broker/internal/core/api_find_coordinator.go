@@ -3,10 +3,12 @@ package core
 import (
 	"regexp"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -56,10 +58,28 @@ func (c *Core) locateCoordinator(call *Call, req *kmsg.FindCoordinatorRequest, k
 	}
 	p := c.coordinatorPartition(topic, key)
 	if p == nil && !c.settings.Broker().Quick {
-		c.autoCreate(topic) // too late for this request, as in Kafka
+		c.createInternalTopicSoon(topic)
 	}
 	if p == nil || p.Leader == replication.NoLeader {
 		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
 	}
 	return c.node(call, p.Leader), nil
+}
+
+// internalTopicDelay stands for the time that Kafka takes to create an internal topic.
+const internalTopicDelay = 200 * time.Millisecond
+
+// createInternalTopicSoon creates a coordinator's topic in the background. Until then
+// every caller is refused (KafkaApis.getCoordinator).
+func (c *Core) createInternalTopicSoon(topic string) {
+	if c.autoCreating[topic] {
+		return
+	}
+	c.autoCreating[topic] = true
+	c.timers.Set(&timers.Timer{Fire: func() {
+		delete(c.autoCreating, topic)
+		if c.cluster.Topic(topic) == nil {
+			c.autoCreate(topic)
+		}
+	}}, c.now.Add(internalTopicDelay))
 }

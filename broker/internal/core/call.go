@@ -72,6 +72,9 @@ func (call *Call) send(o Outcome) {
 	if call.produce != nil {
 		conn.core.auditAnswer(call, o)
 	}
+	if call.header.Key == kmsg.Metadata {
+		conn.core.noteMetadataAnswer(call, o)
+	}
 	conn.core.release(&call.frame)
 	if call.waited {
 		conn.core.runner.wakes++

@@ -169,6 +169,9 @@ func (conn *Conn) start(a api, call *Call) (started bool) {
 		if conn.call == call && call.produce != nil {
 			c.auditDelay(call)
 		}
+		if conn.call == call && a.key == kmsg.Metadata {
+			c.noteMetadataDelay(call)
+		}
 	})
 	return started
 }

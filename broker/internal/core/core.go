@@ -54,6 +54,8 @@ type Core struct {
 	auditor *audit.Auditor
 	history history.History
 
+	metadataGaps metadataGaps
+
 	fetchSessions fetchsession.Cache
 	cleaner       *cleaner.Cleaner
 	memory        memoryState

@@ -13,7 +13,8 @@ import (
 var (
 	stopKafka  = func() {}
 	startKafka = sync.OnceValues(func() ([]string, error) {
-		shape := engine.Shape{Brokers: 3}
+		// Several clients need the initial delay that Kafka has by default.
+		shape := engine.Shape{Brokers: 3, Overrides: map[string]string{"group.initial.rebalance.delay.ms": "3000"}}
 		if served, ok := kafka.Find(shape); ok {
 			return served.Addrs(), nil
 		}

@@ -194,7 +194,7 @@ func TestRollingMoveToKIP848AndBack(t *testing.T) {
 	}
 }
 
-// These delays force the order in which kafka-python loses its assignment, unless it has metadata before it joins.
+// These delays force the order in which kafka-python loses its assignment, unless the first rebalance waits for its metadata.
 func TestKafkaPythonJoinsThroughSlowAnswers(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, config.Options{})

@@ -16,7 +16,7 @@ func TestCancellingEndsEveryProcess(t *testing.T) {
 	r, w := io.Pipe()
 	var pid int
 	go func() {
-		fmt.Fscanln(r, &pid)
+		_, _ = fmt.Fscanln(r, &pid)
 		cancel()
 	}()
 	status, err := Command{Args: []string{"sh", "-c", `setsid sh -c 'echo $$; exec sleep 100' & wait`}, Stdout: w}.Run(ctx)

@@ -62,6 +62,8 @@ type Spec struct {
 	Idempotent bool              `json:"idempotent"`
 	Headers    map[string]string `json:"headers,omitempty"` // put on every record
 	Protocol   Protocol          `json:"protocol"`
+	// JoinsAtOnce keeps a Java consumer from loading metadata before it joins under KIP-848.
+	JoinsAtOnce bool `json:"joinsAtOnce,omitempty"`
 
 	Call       Call   `json:"call"`
 	Partitions int32  `json:"partitions"`

@@ -47,8 +47,6 @@ def consume(job: Job) -> None:
         partition_assignment_strategy=[assignor],
     )
     with closing(consumer):
-        # Joining with no metadata leads to a rejoin, whose assignment is lost if a poll times out during it.
-        consumer.partitions_for_topic(job.spec["topic"])
         while not job.stopped.is_set():
             batches = consumer.poll(timeout_ms=100)
             for records in batches.values():

@@ -90,7 +90,7 @@ public final class Job {
    * Asking for offsets fills its cache, which partitionsFor does not.
    */
   public void loadMetadata(Consumer<?, ?> consumer) {
-    if (spec.protocol().equals("kip848")) {
+    if (spec.protocol().equals("kip848") && !spec.joinsAtOnce()) {
       consumer.endOffsets(List.of(new TopicPartition(spec.topic(), 0)));
     }
   }

@@ -11,7 +11,7 @@ import java.util.Map;
 public record Spec(
     String kind, String bootstrap, String clientId, Security security, Map<String, String> config,
     String topic, String output, String group,
-    String codec, boolean idempotent, Map<String, String> headers, String protocol,
+    String codec, boolean idempotent, Map<String, String> headers, String protocol, boolean joinsAtOnce,
     String call, int partitions, String retention, List<String> args, String input) {
 
   public Spec {
