@@ -3,6 +3,7 @@ module github.com/kafsim/kafsim
 go 1.26.0
 
 require (
+	github.com/fxamacker/cbor/v2 v2.10.0
 	github.com/google/go-cmp v0.7.0
 	github.com/magiconair/properties v1.19.0
 	github.com/prometheus/client_golang v1.25.0
@@ -25,9 +26,11 @@ require (
 
 require golang.org/x/crypto v0.57.0 // indirect
 
+require github.com/x448/float16 v0.8.4 // indirect
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
-	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/klauspost/compress v1.21.0
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect

@@ -15,8 +15,10 @@ import (
 	"sync"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/server"
+	"github.com/kafsim/kafsim/broker/internal/snapshot"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -35,6 +37,8 @@ type Cluster struct {
 	addrs  []string // on the first listener
 	closed chan struct{}
 	seeds  []*RecordFile // of opts.Topics, kept for Reset
+	// fixture is opts.Snapshot, or nil. Each reset builds on its bytes.
+	fixture *snapshot.Image
 
 	firstBroker int32
 	listeners   []ListenerStatus // without what is advertised
@@ -48,9 +52,17 @@ type Cluster struct {
 // Start starts a cluster. When it returns, the topics in opts exist and every broker answers.
 // The cluster keeps no map or slice that a caller passes in, here or later, and hands out only copies.
 func Start(opts config.Options) (*Cluster, error) {
-	opts, settings, err := opts.Resolve()
+	fixture, err := readSnapshot(opts)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start from %s: %w", opts.Snapshot, err)
+	}
+	asked := opts.Topics
+	opts, settings, err := adoptShape(opts, fixture).Resolve()
 	if err != nil {
 		return nil, err
+	}
+	if fixture != nil {
+		leaveTopicDefaultsOpen(opts.Topics, asked)
 	}
 	opts.Logger = config.LimitRepeats(opts.Logger)
 	for _, notice := range settings.Notices() {
@@ -63,8 +75,12 @@ func Start(opts config.Options) (*Cluster, error) {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
-	c := &Cluster{opts: opts, seeds: seeds, closed: make(chan struct{})}
-	c.tokens, err = oauth.Start(opts, settings.Listeners(), func() string { return c.runner.ClusterID() })
+	c := &Cluster{opts: opts, seeds: seeds, fixture: fixture, closed: make(chan struct{})}
+	var savedID string
+	if fixture != nil {
+		savedID = fixture.Cluster.ID
+	}
+	c.tokens, err = oauth.Start(opts, settings.Listeners(), func() string { return cmp.Or(opts.ClusterID, savedID, c.runner.ClusterID()) })
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +93,26 @@ func Start(opts config.Options) (*Cluster, error) {
 	c.runner.AcceptTokens(c.tokens.Validators)
 	c.firstBroker, c.listeners = settings.FirstBroker(), describeListeners(settings, srv.Ports())
 	c.addrs = c.listeners[0].Addresses
-	if err := c.control(func(state *core.Core) error { return c.populate(state, c.prepareSeeds(state)) }); err != nil {
+	if err := c.begin(); err != nil {
 		c.Close()
 		return nil, err
 	}
-	srv.Serve(c.runner)
 	return c, nil
+}
+
+// begin gives the cluster its first state, and serves its ports.
+func (c *Cluster) begin() error {
+	if c.fixture == nil {
+		return c.changePorts(func(*server.Server) error {
+			return c.control(func(state *core.Core) error { return c.populate(state, c.prepareSeeds(state)) })
+		})
+	}
+	event := journal.Event{Kind: "state-restored", Cause: "configured", Message: "the cluster starts from " + describeImage("a snapshot", c.fixture)}
+	if err := c.load(c.fixture, c.populateRestored, event); err != nil {
+		return fmt.Errorf("cannot start from %s: %w", c.opts.Snapshot, err)
+	}
+	c.warnOfRestored()
+	return nil
 }
 
 func (c *Cluster) prepareSeeds(state *core.Core) []seededTopic {
@@ -101,6 +131,10 @@ func (c *Cluster) populate(state *core.Core, topics []seededTopic) error {
 			return fmt.Errorf("topic %q: %w", t.spec.Name, err)
 		}
 	}
+	return c.addFaults(state)
+}
+
+func (c *Cluster) addFaults(state *core.Core) error {
 	for i, spec := range c.opts.Faults {
 		if _, err := state.AddFault(spec); err != nil {
 			return fmt.Errorf("%s: %w", cmp.Or(spec.Origin, fmt.Sprint("fault ", i+1)), err)
@@ -116,17 +150,13 @@ func (c *Cluster) Addrs() []string { return slices.Clone(c.addrs) }
 // Reset returns the cluster to its state at start, on the same ports, and closes
 // the clients' connections. Producer ids are not used again.
 func (c *Cluster) Reset() error {
-	return c.changePorts(func(srv *server.Server) error {
-		for id := range int32(c.opts.Brokers) {
-			if err := srv.Open(c.firstBroker + id); err != nil {
-				return err
-			}
-		}
-		srv.RestoreCertificates()
-		return c.control(func(state *core.Core) error {
-			topics := c.prepareSeeds(state) // while the old cluster still serves
-			return c.populate(state.Reset(), topics)
-		})
+	if c.fixture != nil {
+		return c.load(c.fixture, c.populateRestored, core.ResetEvent())
+	}
+	return c.replace(func(state *core.Core) (*core.Core, error) {
+		topics := c.prepareSeeds(state) // while the old cluster still serves
+		state = state.Reset()
+		return state, c.populate(state, topics)
 	})
 }
 

@@ -59,9 +59,9 @@ func (c *Cluster) MemoryFreed() <-chan struct{} { return c.runner.MemoryFreed() 
 
 // Status returns an overview of the cluster.
 func (c *Cluster) Status() Status {
-	s := Status{ClusterID: c.runner.ClusterID(), KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
+	s := Status{KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
 	c.runner.Run(func(state *core.Core) {
-		s.ClockAhead = config.Duration(state.Now().Skew)
+		s.ClusterID, s.ClockAhead = state.ClusterID(), config.Duration(state.ClockAhead())
 		s.Listeners = c.listenerStatus(state)
 		s.Requests = state.Requests()
 		memory := state.Memory()

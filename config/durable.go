@@ -19,19 +19,21 @@ type Durable struct {
 	Topics        map[string]map[string]string `cbor:"3,keyasint,omitempty"`
 	Groups        map[string]map[string]string `cbor:"4,keyasint,omitempty"`
 	Subscriptions map[string]map[string]string `cbor:"5,keyasint,omitempty"`
+	// Inherited is what the cluster took from the Given of a snapshot.
+	Inherited map[string]string `cbor:"6,keyasint,omitempty"`
 }
 
 // processSettings are the beginnings of the names that Durable.Given leaves out.
 var processSettings = []string{
 	"advertised.", "allow.everyone.", "authorizer.", "broker.id", "broker.rack", "controller.listener.", "controller.quorum.",
 	"early.start.", "inter.broker.listener.", "listener", "log.dir", "metadata.log.dir", "node.id", "principal.", "process.",
-	"sasl.", "security.", "socket.", "ssl.", "super.users",
+	"security.", "socket.", "super.users",
 }
 
 // Export returns the store's durable state.
 func (s *Store) Export() Durable {
 	d := Durable{
-		Given: s.portable(s.given), Brokers: map[int32]map[string]string{},
+		Given: s.portable(s.given), Inherited: s.inherited, Brokers: map[int32]map[string]string{},
 		Topics: maps.Clone(s.topics), Groups: maps.Clone(s.groups), Subscriptions: maps.Clone(s.metrics),
 	}
 	for id, overrides := range s.brokers {
@@ -40,12 +42,12 @@ func (s *Store) Export() Durable {
 	return d
 }
 
-// withoutSecrets also leaves out the names that Kafka does not know, which it takes for secrets.
+// withoutSecrets also leaves out what says where keys are, and the names that Kafka does not know, which it takes for secrets.
 func (s *Store) withoutSecrets(settings map[string]string) map[string]string {
 	kept := cloned(settings)
 	maps.DeleteFunc(kept, func(name, _ string) bool {
 		row := s.release.brokers().find(baseName(name))
-		return row == nil || row.typ == typePassword
+		return row == nil || row.typ == typePassword || strings.HasPrefix(row.name, "ssl.") || strings.HasPrefix(row.name, "sasl.")
 	})
 	return kept
 }
@@ -62,10 +64,13 @@ func (s *Store) portable(settings map[string]string) map[string]string {
 // Of the settings given at start, s's own win. It leaves a notice for each of them that an override hides.
 func (s *Store) Restore(d Durable) (*Store, error) {
 	r := s.Clone()
-	r.given, r.static = cloned(s.given), cloned(s.static)
-	for name, value := range s.portable(d.Given) {
-		if _, given := s.given[name]; !given {
-			r.given[name], r.static[name] = value, value
+	r.inherited, r.static = s.portable(d.Inherited), cloned(s.static)
+	maps.Copy(r.inherited, s.portable(d.Given))
+	for name, value := range r.inherited {
+		if _, given := s.given[name]; given {
+			delete(r.inherited, name)
+		} else {
+			r.static[name] = value
 		}
 	}
 	r.brokers, r.topics, r.groups, r.metrics = map[int32]map[string]string{}, map[string]map[string]string{}, map[string]map[string]string{}, map[string]map[string]string{}
@@ -88,7 +93,7 @@ func (s *Store) Restore(d Durable) (*Store, error) {
 // checkRestored checks each override alone. As in Kafka, one stays in force
 // even if the settings given at a later start would not have allowed it.
 func (s *Store) checkRestored(d Durable) (err error) {
-	for _, settings := range append(slices.Collect(maps.Values(d.Brokers)), d.Given) {
+	for _, settings := range append(slices.Collect(maps.Values(d.Brokers)), s.inherited) {
 		for name, value := range settings {
 			if row := s.release.brokers().find(baseName(name)); row != nil && err == nil {
 				_, err = row.parse(value)

@@ -46,6 +46,10 @@ type Options struct {
 	// KafkaVersion is the release to stand in for: "3.9", or by default "4.3".
 	KafkaVersion string
 
+	// Snapshot names a snapshot file that the cluster starts from, and that a reset returns to.
+	// It gives Brokers and KafkaVersion if they are not set, and Topics that it has stay as they were saved.
+	Snapshot string
+
 	// MemoryLimit bounds the stored data, in bytes; DefaultMemoryLimit by default.
 	MemoryLimit int64
 	// OnFull says what happens at MemoryLimit; Refuse by default.

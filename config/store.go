@@ -23,7 +23,9 @@ type Store struct {
 	firstBroker int32
 	listeners   []*BrokerListener
 
-	given   map[string]string // the part of static that is not a default
+	// The parts of static that come from the options, and from a snapshot.
+	given, inherited map[string]string
+
 	static  map[string]string
 	brokers map[int32]map[string]string
 	topics  map[string]map[string]string

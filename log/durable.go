@@ -172,12 +172,13 @@ func (p *producerState) export(window []sentBatch) DurableProducer {
 // Their Data must lie in memory, all of whose capacity counts while any of them is in a log.
 func RestoreBatches(memory []byte, batches []DurableBatch) ([]*Batch, error) {
 	slab := &Slab{buf: memory[:cap(memory)], used: len(memory), taken: true}
-	restored := make([]*Batch, len(batches))
+	block, restored := make([]Batch, len(batches)), make([]*Batch, len(batches)) // the block goes with the slab
 	for i, d := range batches {
 		if len(d.Data) < headerSize || int(be.Uint32(d.Data[atLength:])) != len(d.Data)-atLeaderEpoch || d.Data[atMagic] != 2 {
 			return nil, errors.New("a batch is not in Kafka's format 2")
 		}
-		b := &Batch{data: d.Data, slab: slab, base: int64(be.Uint64(d.Data)), skew: d.Skew, horizon: d.Horizon, serial: d.Serial}
+		b := &block[i]
+		*b = Batch{data: d.Data, slab: slab, base: int64(be.Uint64(d.Data)), skew: d.Skew, horizon: d.Horizon, serial: d.Serial}
 		if !b.wellFormed() {
 			return nil, fmt.Errorf("the batch at offset %d is malformed", b.base)
 		}
@@ -263,7 +264,7 @@ func (d *Durable) check(batches []*Batch) error {
 		return fmt.Errorf("a log cannot start at %d, be committed to %d and end at %d", d.Start, d.HighWatermark, d.End)
 	case n != d.Batches:
 		return fmt.Errorf("a log of %d batches has %d", d.Batches, n)
-	case !rising(batches, (*Batch).LastOffset) || n > 0 && (batches[0].LastOffset() < d.Start || batches[n-1].LastOffset() >= d.End):
+	case !inOrder(batches) || n > 0 && (batches[0].LastOffset() < d.Start || batches[n-1].LastOffset() >= d.End):
 		return errors.New("a log's batches are out of order")
 	case len(d.Segments) == 0 || d.Segments[len(d.Segments)-1].Base > d.End || !rising(d.Segments, func(s DurableSegment) int64 { return s.Base }):
 		return errors.New("a log's segments are out of order")
@@ -275,6 +276,16 @@ func (d *Durable) check(batches []*Batch) error {
 		return fmt.Errorf("a log has %d snapshots of its producers", len(d.ProducerSnapshots))
 	}
 	return nil
+}
+
+// inOrder reads a batch's bytes only if it must, which saves a cache miss for each.
+func inOrder(batches []*Batch) bool {
+	for i := 1; i < len(batches); i++ {
+		if batches[i].base <= batches[i-1].base && batches[i].LastOffset() <= batches[i-1].LastOffset() {
+			return false
+		}
+	}
+	return true
 }
 
 // rising reports whether no element's key is below that of the one before it.

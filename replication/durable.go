@@ -205,6 +205,11 @@ func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) err
 		}
 		p.replicas = append(p.replicas, r)
 	}
+	for _, r := range p.replicas {
+		if leader := p.LeaderLog(); leader != nil && r.Log.EndOffset() < leader.EndOffset() {
+			r.backlogAt = c.started // it may have been saved between two fetches of a backlog
+		}
+	}
 	t.Partitions = append(t.Partitions, p)
 	p.mark()
 	return nil

@@ -64,6 +64,7 @@ type Location struct {
 
 // MoveToDir starts moving r to another of its broker's directories. Its present one cancels a move.
 func (p *Partition) MoveToDir(r *Replica, dir int, now wire.Now) {
+	p.mark()
 	switch at := p.Locate(r, now); {
 	case dir == at.Dir:
 		r.move = nil

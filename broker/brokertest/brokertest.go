@@ -67,6 +67,9 @@ func Topic(name string, partitions int) Option {
 	}
 }
 
+// Snapshot starts the cluster from a snapshot file, with that file's brokers. Reset returns to it.
+func Snapshot(path string) Option { return func(o *config.Options) { o.Snapshot = path } }
+
 // Set sets a broker setting by Kafka's name, such as min.insync.replicas.
 func Set(name, value string) Option {
 	return func(o *config.Options) {

@@ -18,6 +18,18 @@ import (
 
 // bind fills the struct that in points to from a request, and refuses whatever has no place in it.
 func bind(r *http.Request, in any) error {
+	if err := bindParameters(r, in); err != nil {
+		return err
+	}
+	body, err := exchangeOf(r.Context()).readBody(r)
+	if err != nil {
+		return err
+	}
+	return bindBody(bytes.TrimPrefix(body, []byte("\uFEFF")), fields(reflect.TypeOf(in).Elem()), in)
+}
+
+// bindParameters is bind for the path and the query alone.
+func bindParameters(r *http.Request, in any) error {
 	target := reflect.ValueOf(in).Elem()
 	all := fields(target.Type())
 	query, err := url.ParseQuery(r.URL.RawQuery)
@@ -39,11 +51,7 @@ func bind(r *http.Request, in any) error {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
-	body, err := exchangeOf(r.Context()).readBody(r)
-	if err != nil {
-		return err
-	}
-	return bindBody(bytes.TrimPrefix(body, []byte("\uFEFF")), all, in)
+	return nil
 }
 
 func bindBody(body []byte, all []field, in any) error {

@@ -44,6 +44,7 @@ type Error struct {
 func routes(c *broker.Cluster) []route {
 	return slices.Concat(
 		clusterRoutes(c),
+		snapshotRoutes(c),
 		brokerRoutes(c),
 		topicRoutes(c),
 		recordRoutes(c),

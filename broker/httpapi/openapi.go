@@ -102,6 +102,13 @@ func (s schemas) operation(r route) *operation {
 	if body := s.object(r.in); len(body.Properties) > 0 {
 		op.RequestBody = &payload{Required: len(body.Required) > 0, Content: map[string]media{jsonType: {body}}}
 	}
+	binary := map[string]media{binaryType: {&schema{Type: "string", Format: "binary"}}}
+	if r.bodyType == binaryType {
+		op.RequestBody = &payload{Required: true, Content: binary}
+	}
+	if r.contentType == binaryType {
+		op.Responses["200"] = payload{Description: "Success", Content: binary}
+	}
 	return op
 }
 

@@ -81,6 +81,8 @@ var tour = [][2]string{
 	{"GET /v1/cluster", `"state":"stopped"`},
 	{"GET /metrics", `kafsim_broker_up{broker="3"} 0`},
 	{`PUT /v1/advertise {"brokers":{"2":"localhost:1"}}`, `"advertised":"localhost:1"`},
+	{"GET /v1/snapshot", "kafsim snapshot"},
+	{"PUT /v1/snapshot", `"clockAhead":"46s"`}, // its body is the answer before
 	{"POST /v1/reset", `"clockAhead":"0s"`},
 }
 
@@ -90,9 +92,15 @@ func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
 	must(t, err)
 	defer member.Close()
 	doc, called := readDocument(a), map[string]bool{}
+	var previous string
 	for _, stop := range tour {
 		parts := append(strings.SplitN(stop[0], " ", 3), "")
-		op, w := doc.find(t, parts[0], parts[1]), a.send(stop[0])
+		op, request := doc.find(t, parts[0], parts[1]), stop[0]
+		if _, binary := op.RequestBody.Content["application/octet-stream"]; binary {
+			request += " " + previous
+		}
+		w := a.send(request)
+		previous = w.Body.String()
 		called[op.OperationID] = true
 		if op.OperationID == "EvictMember" {
 			member.Close()

@@ -16,7 +16,9 @@ type route struct {
 	name, summary string
 	in, out       reflect.Type
 	contentType   string
-	handler       http.Handler
+	// bodyType is the content type of a body that is not JSON.
+	bodyType string
+	handler  http.Handler
 }
 
 // none is the input of a route that takes nothing, and the answer of one with nothing to say.

@@ -44,6 +44,7 @@ func commands() []*cobra.Command {
 		produceCommand(),
 		resetCommand(),
 		runCommand(),
+		snapshotCommand(),
 		statusCommand(),
 		topicCommand(),
 		versionCommand(),

@@ -57,6 +57,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.StringVar(&f.configFile, "config", "", "YAML `FILE`, or a Kafka server.properties")
 	s.BoolVar(&o.KafkaDefaults, "kafka-defaults", false, "use Kafka's own defaults and waits in place of the quick ones")
 	s.StringVar(&o.KafkaVersion, "kafka-version", "4.3", "Kafka `RELEASE` to stand in for: 3.9 or 4.3")
+	s.StringVar(&o.Snapshot, "snapshot", "", "snapshot `FILE` to start from, and for reset to return to; it gives --brokers and --kafka-version")
 	s.Var((*byteSize)(&o.MemoryLimit), "memory-limit", "bound on stored data")
 	s.StringVar((*string)(&o.OnFull), "on-full", string(config.Refuse), "`ACTION` at the memory limit: refuse writes, or evict the oldest data")
 	s.Var(number(&o.Seed), "seed", "seed of every random choice; 0 picks one, which is logged")
@@ -93,6 +94,7 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if len(f.opts.Listeners) > 0 && os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
 		f.opts.Container = false // Kafka would advertise the pod's name, so pods on other nodes must not be told localhost
 	}
+	f.leaveShapeToSavedState()
 	level, _ := zapcore.ParseLevel(f.logLevel) // it has passed its check
 	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level)
 	for _, notice := range f.loaded.Notices {
@@ -112,6 +114,19 @@ func explainQuorum(stderr io.Writer, err error) error {
 		_, _ = fmt.Fprintln(stderr, " ", escape(line))
 	}
 	return exitStatus(1)
+}
+
+// leaveShapeToSavedState unsets the defaults that a saved state overrides.
+func (f *startFlags) leaveShapeToSavedState() {
+	if f.opts.Snapshot == "" {
+		return
+	}
+	if !f.set.Changed("brokers") {
+		f.opts.Brokers = 0
+	}
+	if !f.set.Changed("kafka-version") {
+		f.opts.KafkaVersion = ""
+	}
 }
 
 // variableOf returns the name of the environment variable that stands for a flag.
@@ -180,7 +195,7 @@ func (f *startFlags) parseLists() (err error) {
 }
 
 // pathFlags are relative to the settings file that gives them, as its seed files are.
-var pathFlags = []string{"ready-file", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
+var pathFlags = []string{"ready-file", "snapshot", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
 
 // load merges the KAFKA_* variables and the settings file beneath the flags.
 func (f *startFlags) load() (err error) {

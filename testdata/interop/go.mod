@@ -20,8 +20,10 @@ require (
 )
 
 require (
+	github.com/fxamacker/cbor/v2 v2.10.0 // indirect
 	github.com/go-jose/go-jose/v4 v4.1.9 // indirect
 	github.com/pavlo-v-chernykh/keystore-go/v4 v4.6.0 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78 // indirect
 	software.sslmate.com/src/go-pkcs12 v0.8.0 // indirect
 )

@@ -28,7 +28,7 @@ func (c *Core) describeCluster(call *Call, req *kmsg.DescribeClusterRequest) {
 		call.reply(resp)
 		return
 	}
-	resp.ClusterID, resp.ControllerID = c.runner.clusterID, c.controllerID()
+	resp.ClusterID, resp.ControllerID = c.id, c.controllerID()
 	for _, b := range c.brokers {
 		if n := c.node(call, b.ID); !b.Fenced || req.IncludeFencedBrokers && !b.Unregistered {
 			resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack, IsFenced: b.Fenced})

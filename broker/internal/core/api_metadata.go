@@ -52,7 +52,7 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 	for _, n := range c.liveNodes(call) {
 		resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
 	}
-	resp.ClusterID, resp.ControllerID = &c.runner.clusterID, c.controllerID()
+	resp.ClusterID, resp.ControllerID = &c.id, c.controllerID()
 	if req.IncludeClusterAuthorizedOperations {
 		resp.AuthorizedOperations = 0
 		if c.mayUseCluster(call, kmsg.ACLOperationDescribe) {

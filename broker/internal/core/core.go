@@ -34,6 +34,7 @@ import (
 // Core is the state of one cluster. A reset replaces it; what outlives a reset is in the Runner.
 type Core struct {
 	runner   *Runner
+	id       string
 	now      wire.Now
 	jobs     *jobs.Scheduler // the runner's
 	rand     *rand.Rand
@@ -50,6 +51,11 @@ type Core struct {
 	txns     transactions
 	acls     *acl.Authorizer // nil when ACLs are off
 	users    *sasl.Users
+
+	// What a restored state leaves: see durable.go.
+	setBack        time.Duration // how far it set the clock back
+	unenforcedACLs []acl.Durable // its ACLs while ACLs are off, so that the next save has them
+	captures       []*Capture
 
 	auditor *audit.Auditor
 	history history.History
@@ -69,27 +75,44 @@ type Core struct {
 }
 
 func newCore(r *Runner) *Core {
-	c := &Core{
+	c := blankCore(r, r.settings.Clone(), log.NewArena())
+	c.cluster = replication.New(r.replicationOptions(c.settings, c.arena), c.now.Time)
+	c.start()
+	return c
+}
+
+// blankCore returns a Core that needs a cluster, and then a call of start.
+func blankCore(r *Runner, settings *config.Store, arena *log.Arena) *Core {
+	return &Core{
 		runner:   r,
 		jobs:     r.jobs,
+		id:       r.clusterID,
 		now:      wire.Now{Time: r.clock()},
 		rand:     r.rand,
-		settings: r.settings.Clone(),
+		settings: settings,
 		counters: newCounters(),
-		arena:    log.NewArena(),
+		arena:    arena,
 		watches:  map[*replication.Partition]*watch{},
 
 		autoCreating: map[string]bool{},
 	}
-	c.cluster = replication.New(replication.Options{
+}
+
+func (r *Runner) replicationOptions(settings *config.Store, arena *log.Arena) replication.Options {
+	return replication.Options{
 		Brokers:     r.opts.Brokers,
-		IDOffset:    c.settings.FirstBroker() - 1,
+		IDOffset:    settings.FirstBroker() - 1,
 		Racks:       r.opts.Racks,
-		Settings:    c.settings,
-		Arena:       c.arena,
-		Rand:        c.rand,
-		FenceOnKill: c.settings.Broker().Quick,
-	}, c.now.Time)
+		Settings:    settings,
+		Arena:       arena,
+		Rand:        r.rand,
+		FenceOnKill: settings.Broker().Quick,
+	}
+}
+
+// start sets up all but the brokers and topics, which may be new or restored.
+func (c *Core) start() {
+	r := c.runner
 	c.auditor = audit.New(auditedCluster{c}, auditAllowance(r.opts.MemoryLimit))
 	c.history.MaxBytes = historyAllowance(r.opts.MemoryLimit)
 	c.fetchSessions.MaxBytes = sessionAllowance(r.opts.MemoryLimit)
@@ -102,8 +125,10 @@ func newCore(r *Runner) *Core {
 	c.startGroups()
 	c.startTransactions()
 	c.startSecurity()
-	return c
 }
+
+// ClusterID returns the id that Metadata reports.
+func (c *Core) ClusterID() string { return c.id }
 
 // Cluster returns the brokers and topics, for reading.
 func (c *Core) Cluster() *replication.Cluster { return c.cluster }

@@ -17,4 +17,5 @@ func (c *Core) partitionChanged(p *replication.Partition) {
 	c.fetchSessions.PartitionChanged(p)
 	c.cleaner.PartitionChanged(p)
 	c.resumeTransactions()
+	c.capturesPartitionChanged(p)
 }

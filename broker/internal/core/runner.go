@@ -27,7 +27,7 @@ type Runner struct {
 	opts      config.Options
 	settings  *config.Store // as at the start
 	users     *sasl.Users   // as at the start
-	clusterID string
+	clusterID string        // as at the start
 	apis      map[kmsg.Key]api
 	clock     func() time.Time
 	journal   journal.Journal
@@ -44,7 +44,8 @@ type Runner struct {
 	core        *Core
 	jobs        *jobs.Scheduler
 	controller  *jobs.Queue
-	rand        *rand.Rand
+	source      *rand.PCG
+	rand        *rand.Rand // draws from source
 	listeners   []listener // only what they advertise changes
 	producerIDs txn.ProducerIDs
 	lastConn    int64
@@ -71,9 +72,10 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 		freed:      make(chan struct{}, 1),
 		inProgress: inflight.New(maxInProgress),
 		clock:      clock,
-		rand:       rand.New(rand.NewPCG(uint64(opts.Seed), 0)),
+		source:     rand.NewPCG(uint64(opts.Seed), 0),
 		listeners:  newListeners(settings, ports),
 	}
+	r.rand = rand.New(r.source)
 	id := binary.BigEndian.AppendUint64(nil, r.rand.Uint64()>>1)
 	r.clusterID = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(id, r.rand.Uint64()))
 	r.clusterID = cmp.Or(opts.ClusterID, r.clusterID) // made in any case, so that later random choices are the same
@@ -89,7 +91,7 @@ func NewRunner(opts config.Options, settings *config.Store, ports []int, clock f
 	return r
 }
 
-// ClusterID returns the id that Metadata reports.
+// ClusterID returns the id at the start, unless a saved state gives another. It takes no lock.
 func (r *Runner) ClusterID() string { return r.clusterID }
 
 // Journal returns the recent events.
@@ -131,13 +133,23 @@ func (r *Runner) Close() {
 // Reset closes all connections and returns a new, empty Core in c's place. The caller is in the controller's queue.
 func (c *Core) Reset() *Core {
 	r := c.runner
+	c.retire()
+	r.core = newCore(r)
+	r.core.emit(ResetEvent())
+	return r.core
+}
+
+// ResetEvent is the first event after a reset.
+func ResetEvent() journal.Event {
+	return journal.Event{Kind: "reset", Cause: "requested", Message: "the cluster is back to its state at start"}
+}
+
+// retire precedes the replacement of a Core.
+func (c *Core) retire() {
 	c.cleaner.Stop()
 	c.keepFindings()
 	c.closeAllConns()
-	r.journal.Clear()
-	r.core = newCore(r)
-	r.core.emit(journal.Event{Kind: "reset", Cause: "requested", Message: "the cluster is back to its state at start"})
-	return r.core
+	c.runner.journal.Clear()
 }
 
 func (r *Runner) panics() panics.Reporter {

@@ -38,8 +38,12 @@ func (w *world) breakThings() {
 		}
 	}
 	rate := pick(w, 0.05, 0.15, 0.3)
-	for range brokenTicks {
+	restartFrom := w.rand.IntN(2 * brokenTicks)
+	for tick := range brokenTicks {
 		w.tick()
+		if (tick == restartFrom || w.saving != nil) && w.saveAndRestart() {
+			w.check.lastEvent = 0
+		}
 		if w.chance(rate) {
 			w.control(func(c *core.Core) { pick(w, chosen...)(w, c, w.anyBroker()) })
 		}

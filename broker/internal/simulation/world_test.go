@@ -37,7 +37,9 @@ var (
 type world struct {
 	rand    *rand.Rand
 	now     time.Time
+	opts    config.Options
 	runner  *core.Runner
+	saving  *core.Capture // nil unless a restart is near
 	brokers int
 	kafka43 bool
 	check   *checker
@@ -47,19 +49,19 @@ type world struct {
 	healed  bool
 	writing int // producers that have not finished
 
-	seen   map[string]int // how often each thing of interest happened
-	digest uint32         // of every event and reply
+	seen       map[string]int  // how often each thing of interest happened
+	usedFields map[string]bool // see dump
+	digest     uint32          // of every event and reply
 }
 
 func newWorld(seed int64) *world {
 	w := &world{rand: rand.New(rand.NewPCG(uint64(seed), 1)), now: time.Unix(1_800_000_000, 0), seen: map[string]int{}}
 	w.brokers, w.kafka43 = 3+w.rand.IntN(2), !w.chance(0.15)
 	minISR := pick(w, 1, 2, 2, 2, 3)
-	opts, settings, err := w.options(seed, minISR).Resolve()
-	must(err)
-	w.runner = core.NewRunner(opts, settings, []int{1, 2, 3, 4}[:w.brokers], func() time.Time { return w.now })
+	w.opts, w.usedFields = w.options(seed, minISR), map[string]bool{}
+	w.runner = w.startProcess(w.opts)
 	w.runner.Step(func(c *core.Core) {
-		for _, spec := range opts.Topics {
+		for _, spec := range w.opts.Topics {
 			if _, err := c.CreateTopic(spec, "configured"); err != nil {
 				panic(err)
 			}

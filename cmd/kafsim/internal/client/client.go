@@ -45,21 +45,25 @@ func Path(format string, names ...string) string {
 	return format
 }
 
-// Open sends a request, with a JSON body unless that is nil, and returns the body of a successful answer.
+// Open sends a request and returns the body of a successful answer. An io.Reader is sent
+// as it is, and any other body but nil as JSON.
 func (c *Client) Open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
-	var payload bytes.Buffer
-	if body != nil {
-		encoder := json.NewEncoder(&payload)
+	var text bytes.Buffer
+	payload, contentType := io.Reader(&text), "application/json"
+	if file, ok := body.(io.Reader); ok {
+		payload, contentType = io.NopCloser(file), "application/octet-stream"
+	} else if body != nil {
+		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(body); err != nil {
 			return nil, err
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.url+path, &payload)
+	req, err := http.NewRequestWithContext(ctx, method, c.url+path, payload)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Content-Type", contentType)
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
