@@ -11,7 +11,7 @@ const memoryDir = "/memory"
 // logDirs returns the names of a broker's log directories. Nothing is written to them.
 func (s *Store) logDirs() []string {
 	for _, name := range []string{"log.dirs", "log.dir"} {
-		if _, given := s.static[name]; given {
+		if trim(s.static[name]) != "" {
 			return splitList(s.brokerValue(AllBrokers, name))
 		}
 	}

@@ -22,6 +22,14 @@ func (x *index) add(size int, newerTime bool) {
 	x.Unindexed += int32(size) // a segment holds under 2 GiB
 }
 
+// interval returns the bytes between entries. With no settings, that is Kafka's default.
+func (x *index) interval() int {
+	if x.MaxBytes == 0 {
+		return 4096
+	}
+	return int(x.Interval)
+}
+
 func (x *index) full() bool {
 	const offsetEntrySize, timeEntrySize = 8, 12
 	// The time index keeps its last slot for the entry that closes the segment.

@@ -86,14 +86,14 @@ func (l *Log) Aborted(from, upTo int64) []AbortedTxn {
 // nextOffset. Kafka finds a read's end in a sparse index, so it also lists
 // transactions that begin a little later in the segment.
 func (l *Log) AbortedForRead(offset, nextOffset int64) []AbortedTxn {
-	const indexInterval = 4096
 	if len(l.aborted) == 0 {
 		return nil
 	}
-	upTo, bytes := l.segmentEnd(l.segmentAt(max(offset, nextOffset-1))), 0
+	i := l.segmentAt(max(offset, nextOffset-1))
+	upTo, bytes := l.segmentEnd(i), 0
 	for b := range l.Batches(nextOffset, upTo) {
 		bytes += len(b.data)
-		if bytes > indexInterval {
+		if bytes > l.segments[i].index.interval() {
 			upTo = b.base
 			break
 		}

@@ -27,9 +27,20 @@ func TestAPatternMatchesWholeNames(t *testing.T) {
 }
 
 func TestBadAndCostlyPatternsAreRefused(t *testing.T) {
-	for _, pattern := range []string{`a)(b`, `(?=a)`, strings.Repeat(`(.?){500}`, 20), `((a{1000}){1000}){1000}`, "((" + strings.Repeat("[ab]", 10) + "){1000}){1000}", strings.Repeat("a", maxPatternBytes+1)} {
+	for _, pattern := range []string{`a)(b`, `(?=a)`, strings.Repeat(`(.?){500}`, 20), `((a{1000}){1000}){1000}`, strings.Repeat(`\pL`, 201), "((" + strings.Repeat("[ab]", 10) + "){1000}){1000}", strings.Repeat("a", maxPatternBytes+1)} {
 		if _, err := CompilePattern(pattern); !err.Has(kerr.InvalidRegularExpression) {
 			t.Errorf("%.40s: %v", pattern, err)
 		}
 	}
+}
+
+func FuzzCompilePattern(f *testing.F) {
+	for _, seed := range []string{`(?P<n>[^\p{Tai_Le}[:alpha:]-]{2,40}){30,}?`, `\Qa\E{2}|\x{61}\é(?i)\pL`, `[[:a`, `\p`, `\p{`, "\\\xff"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, pattern string) {
+		if matches, err := CompilePattern(pattern); (matches == nil) != err.Has(kerr.InvalidRegularExpression) {
+			t.Errorf("%q: %v", pattern, err)
+		}
+	})
 }

@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/testdata/interop/clients/driver"
 	"github.com/kafsim/kafsim/testdata/interop/clients/job"
 )
@@ -210,6 +212,22 @@ func TestToolReassignmentAndLeaderElection(t *testing.T) {
 	describe.shows(`Leader: 3\s`)
 	c.awaitInSync(name)
 	sameRecords(t, "stored", stored(c.read(name)), numbered(0, 5, 1))
+}
+
+// The scenario replication/throttles shows the same on Kafka.
+func TestToolThrottledReassignment(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t", Replicas: 1, Configs: map[string]string{"compression.type": "uncompressed"}}}})
+	for range 40 {
+		c.produce("t", job.Record{Value: strings.Repeat("x", 600_000)})
+	}
+	plan := filepath.Join(t.TempDir(), "plan.json")
+	must(t, os.WriteFile(plan, []byte(`{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[2]}]}`), 0o600))
+	reassign := c.tool("kafka-reassign-partitions", "--reassignment-json-file", plan)
+	reassign.with("--execute", "--throttle", "1000").prints("Successfully started partition reassignment")
+	reassign.with("--verify").prints("t-0 is still in progress")
+	reassign.with("--execute", "--additional", "--throttle", "1000000000").prints("throttle limit was set")
+	reassign.with("--verify").shows("t-0 is completed", "Clearing broker-level throttles")
 }
 
 func TestToolTransactions(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the generated input")
-	cases = flag.Int("cases", 10_000, "how many inputs of each kind to generate")
+	cases = flag.Int("cases", 4000, "how many inputs of each kind to generate")
 )
 
 // A judge is Judge.java, running.

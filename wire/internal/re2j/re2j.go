@@ -6,6 +6,7 @@
 package re2j
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,11 +21,13 @@ var ErrTooLarge = errors.New("the pattern is too large with its repeats written 
 // maxRepeat bounds one repeat in RE2/J, and the product of nested repeats in Go.
 const maxRepeat = 1000
 
+// maxUnicodeClasses bounds the memory of a compiled pattern, where each class can take 10 KiB.
+const maxUnicodeClasses = 200
+
 var (
 	groupStart    = regexp.MustCompile(`^\((?:\?P?<(\w+)>|\?[a-zA-Z-]*[:)]|\?)?`)
 	countedRepeat = regexp.MustCompile(`^\{(0|[1-9]\d*)(,(0|[1-9]\d*)?)?\}\??`)
-	escape        = regexp.MustCompile(`^(?s)\\(?:[pP]\{\^?([^}]*)\}|[pP](.)|x\{[^}]*\}|x..|[0-7]{1,3}|.|$)`)
-	namedClass    = regexp.MustCompile(`^(?s)\[:.*?:\]`)
+	escape        = regexp.MustCompile(`^(?s)\\(?:[pP]\{\^?([^}]*)\}|[pP](.)|x\{[^}]*\}?|x..|[0-7]{1,3}|.|$)`)
 )
 
 // An operand is what a repeat applies to: a character, a class or a group.
@@ -43,12 +46,15 @@ type translator struct {
 	maxSize int
 	// repeatEnd is the length of the output after the latest repeat.
 	repeatEnd int
+	// afterNamedClasses is the length of the pattern from its last ":]" on. A "[:" within that names no class.
+	afterNamedClasses int
 }
 
 // Translate returns pattern in Go's syntax, with no capturing group. It may have
 // up to maxSize parts, those inside a repeat counted once for each time.
 func Translate(pattern string, maxSize int) (string, error) {
 	t := translator{rest: strings.ToValidUTF8(pattern, "\uFFFD"), groups: []operand{{}}, names: map[string]bool{}, maxSize: maxSize}
+	t.afterNamedClasses = len(t.rest) - strings.LastIndex(t.rest, ":]")
 	for t.rest != "" {
 		if err := t.next(); err != nil {
 			return "", err
@@ -60,6 +66,8 @@ func Translate(pattern string, maxSize int) (string, error) {
 		return "", errors.New("a ( is never closed")
 	case t.groups[0].size > maxSize:
 		return "", ErrTooLarge
+	case bytes.Count(t.out, []byte(`\p`))+bytes.Count(t.out, []byte(`\P`)) > maxUnicodeClasses:
+		return "", fmt.Errorf("kafsim takes patterns with up to %d Unicode classes", maxUnicodeClasses)
 	}
 	return string(t.out), nil
 }
@@ -201,8 +209,8 @@ func (t *translator) class() error {
 	for first := true; t.rest != "" && (first || t.rest[0] != ']'); first = false {
 		if strings.HasPrefix(t.rest, "[:]") {
 			return errors.New("[:] names no class")
-		} else if named := namedClass.FindString(t.rest); named != "" {
-			t.keep(len(named))
+		} else if strings.HasPrefix(t.rest, "[:") && len(t.rest) > t.afterNamedClasses {
+			t.keep(strings.Index(t.rest, ":]") + len(":]"))
 		} else if err := t.characterOrRange(); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package goclients
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/IBM/sarama"
 	"github.com/xdg-go/scram"
@@ -151,12 +152,15 @@ func saramaAdmin(j *Job, admin sarama.ClusterAdmin) error {
 		change := map[string]sarama.IncrementalAlterConfigsEntry{"retention.ms": {Value: &j.Retention}}
 		return admin.IncrementalAlterConfig(sarama.TopicResource, j.Topic, change, false)
 	case job.TopicConfig:
-		results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: sarama.TopicResource, Name: j.Topic}}, sarama.DescribeConfigsOptions{})
+		results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: sarama.TopicResource, Name: j.Topic}}, sarama.DescribeConfigsOptions{IncludeDocumentation: true})
 		for _, result := range results {
 			if result.ErrorCode != sarama.ErrNoError {
 				return result.ErrorCode
 			}
 			for _, entry := range result.Configs {
+				if entry.Documentation == nil || *entry.Documentation == "" {
+					return fmt.Errorf("%s has no documentation", entry.Name)
+				}
 				j.found(entry.Name, entry.Value)
 			}
 		}
