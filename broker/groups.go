@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/coordinator/group"
@@ -67,9 +68,11 @@ type GroupPartition struct {
 
 // Groups describes all groups, in order of id.
 func (c *Cluster) Groups() []Group {
-	groups := []Group{}
+	var groups []Group
 	c.runner.Run(func(state *core.Core) {
-		for _, id := range state.GroupIDs() {
+		ids := state.GroupIDs()
+		groups = core.Allocate[Group](state, len(ids))[:0]
+		for _, id := range ids {
 			if view, coordinator, err := state.FindGroup(id); err == nil {
 				groups = append(groups, describeGroup(state, view, coordinator))
 			}
@@ -80,7 +83,7 @@ func (c *Cluster) Groups() []Group {
 
 // Group describes one group.
 func (c *Cluster) Group(id string) (g Group, err error) {
-	err = c.step(func(state *core.Core) error {
+	err = c.run(func(state *core.Core) error {
 		view, coordinator, err := state.FindGroup(id)
 		if err == nil {
 			g = describeGroup(state, view, coordinator)
@@ -101,7 +104,7 @@ func describeGroup(state *core.Core, view group.View, coordinator int32) Group {
 	g := Group{
 		ID: view.ID, Type: string(view.Type), State: string(view.State), ProtocolType: view.ProtocolType, Assignor: view.Assignor,
 		Epoch: view.Epoch, Coordinator: coordinator, Members: []GroupMember{},
-		Partitions: groupPartitions(state, view), WaitingFor: append([]string{}, view.Waiting...),
+		WaitingFor: append([]string{}, view.Waiting...),
 	}
 	for _, m := range view.Members {
 		g.Members = append(g.Members, GroupMember{
@@ -110,9 +113,11 @@ func describeGroup(state *core.Core, view group.View, coordinator int32) Group {
 			Assignment: partitionsByTopic(m.Owned), Revoking: partitionsByTopic(m.Revoking),
 		})
 	}
+	g.Partitions = groupPartitions(state, view) // last, since it may give up the lock
 	for _, p := range g.Partitions {
 		g.Lag += max(p.Lag, 0)
 	}
+	state.Spend(core.GroupCost * time.Duration(1+len(g.Members)))
 	return g
 }
 
@@ -135,6 +140,7 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 	for _, name := range view.Topics {
 		if t := state.Cluster().Topic(name); t != nil {
 			for _, p := range t.Partitions {
+				state.Spend(2 * core.ItemCost)
 				row(group.TopicPartition{Topic: name, Partition: p.Index})
 			}
 		}
@@ -150,6 +156,7 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 	}
 	partitions := []GroupPartition{}
 	for r := range maps.Values(rows) {
+		state.Spend(4 * core.ItemCost)
 		if p := state.Cluster().Topic(r.Topic).Partition(r.Partition); p != nil {
 			if l := p.LeaderLog(); l != nil {
 				r.HighWatermark, r.Lag = l.HighWatermark(), core.Lag(l, r.Committed)
@@ -157,8 +164,15 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 			partitions = append(partitions, *r)
 		}
 	}
-	slices.SortFunc(partitions, func(a, b GroupPartition) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-	})
+	sort := func() {
+		slices.SortFunc(partitions, func(a, b GroupPartition) int {
+			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+		})
+	}
+	if len(partitions) > 4000 { // about a millisecond
+		state.Unlocked(sort)
+	} else {
+		sort()
+	}
 	return partitions
 }

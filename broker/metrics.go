@@ -53,17 +53,19 @@ func (c *Cluster) Metrics() Metrics {
 		Rebalances: map[string]map[string]int64{}, RebalanceDurations: map[string]Histogram{},
 	}
 	var requests *meter.Requests
-	c.runner.Step(func(state *core.Core) {
+	c.runner.Run(func(state *core.Core) {
 		counters := state.Counters()
 		requests = &counters.Requests
 		m.Elections = maps.Clone(counters.Elections)
 		m.UncleanElections = counters.UncleanElections
 		for t, traffic := range counters.Topics {
+			state.Spend(core.ItemCost)
 			if !core.IsInternal(t.Name) {
 				m.Topics[t.Name] = TopicMetrics(*traffic)
 			}
 		}
 		for id, causes := range counters.Rebalances {
+			state.Spend(4 * core.ItemCost)
 			m.Rebalances[id] = maps.Clone(causes)
 		}
 		for cause, h := range counters.RebalanceTimes {

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
@@ -76,9 +77,10 @@ type PartitionMove struct {
 // ExplainGroup returns a group's rebalances, oldest first. They are kept after the group has gone.
 func (c *Cluster) ExplainGroup(id string) ([]Rebalance, error) {
 	out := []Rebalance{}
-	err := c.step(func(state *core.Core) error {
+	err := c.run(func(state *core.Core) error {
 		rebalances, err := state.Rebalances(id)
-		for _, r := range rebalances {
+		for _, r := range slices.Clone(rebalances) {
+			state.Spend(time.Duration(1+len(r.Waits)+len(r.Moves)) * 2 * core.ItemCost)
 			out = append(out, describeRebalance(r, state.Now().Time))
 		}
 		return err

@@ -82,7 +82,7 @@ func (c *Coordinator) ConsumerHeartbeat(now wire.Now, client Client, req *kmsg.C
 	if err := h.checkEpoch(m); err != nil {
 		return nil, err
 	}
-	p, err := compilePattern(g, text(req.SubscribedTopicRegex))
+	p, err := c.compilePattern(g, text(req.SubscribedTopicRegex))
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ func (c *Coordinator) joinConsumer(g *group, h heartbeat) (*kmsg.ConsumerGroupHe
 	if err := c.checkConsumerJoin(g, h); err != nil {
 		return nil, err
 	}
-	p, err := compilePattern(g, text(h.SubscribedTopicRegex))
+	p, err := c.compilePattern(g, text(h.SubscribedTopicRegex))
 	if err != nil {
 		return nil, err
 	}

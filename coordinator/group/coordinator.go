@@ -56,6 +56,8 @@ type Options struct {
 	Random rand.Source
 	// OtherKinds, if set, shares the space of group ids with this coordinator.
 	OtherKinds OtherKinds
+	// Pacer, if set, spreads long work over several holds of the lock.
+	Pacer Pacer
 }
 
 // OtherKinds are the groups that are neither classic nor KIP-848 groups.
@@ -99,6 +101,10 @@ type Coordinator struct {
 	writes []Write
 	// changed holds the groups with something for DrainMetadata.
 	changed []*group
+
+	// newMatchers are those of no group yet that MatchPatterns is working on. prepared is the last that it finished.
+	newMatchers map[string]*matcher
+	prepared    *matcher
 }
 
 // New returns a coordinator with no groups and no topics.
@@ -123,9 +129,7 @@ func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
 // Drain returns what has happened since the last call, and the records that
 // the coordinator wants appended of its own accord.
 func (c *Coordinator) Drain() ([]Event, []Write) {
-	if c.topics.hasDeletions {
-		c.dropOffsetsOfDeletedTopics()
-	}
+	c.dropOffsetsOfDeletedTopics()
 	events, writes := c.events, c.writes
 	c.events, c.writes = nil, nil
 	return events, writes

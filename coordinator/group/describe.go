@@ -14,6 +14,7 @@ import (
 func (c *Coordinator) List(req *kmsg.ListGroupsRequest, leads func(partition int32) bool) []kmsg.ListGroupsResponseGroup {
 	var listed []kmsg.ListGroupsResponseGroup
 	for _, id := range c.IDs() {
+		c.pacer().Spend(groupCost)
 		g := c.replicatedGroup(id)
 		if g == nil {
 			continue

@@ -1,7 +1,6 @@
 package group
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -10,11 +9,10 @@ import (
 
 // pattern is a regular expression that members subscribe with.
 type pattern struct {
-	text         string
-	matchesWhole func(name string) bool
-	members      int
-	resolved     bool
-	matches      []string // sorted
+	*matcher
+	members  int
+	resolved bool
+	matches  []string // sorted
 	// The wall-clock time of the resolution and the version of the topics, for its record.
 	resolvedMs    int64
 	topicsVersion uint64
@@ -30,18 +28,22 @@ type resolution struct {
 }
 
 // compilePattern returns nil for no regular expression. g may be nil.
-func compilePattern(g *group, regex string) (*pattern, *wire.Error) {
+func (c *Coordinator) compilePattern(g *group, regex string) (*pattern, *wire.Error) {
 	if regex == "" {
 		return nil, nil
 	}
 	if g != nil && g.patterns[regex] != nil {
 		return g.patterns[regex], nil
 	}
-	matches, err := wire.CompilePattern(regex)
+	if m := c.prepared; m != nil && m.text == regex {
+		c.prepared = nil
+		return &pattern{matcher: m}, nil
+	}
+	m, err := newMatcher(regex)
 	if err != nil {
 		return nil, err
 	}
-	return &pattern{text: regex, matchesWhole: matches}, nil
+	return &pattern{matcher: m}, nil
 }
 
 // patternsOutdated reports whether resolving again could give another result.
@@ -78,14 +80,24 @@ func (g *group) resolvePatterns(client Client) (cause Cause, changed bool) {
 	if !g.patternsDue() {
 		return "", false
 	}
-	g.resolvedFor = resolution{g.c.now.Time, g.c.topics.version, g.c.topics.created}
-	names := slices.Sorted(maps.Keys(g.c.topics.byName))
+	topics, resolvedFor := &g.c.topics, resolution{g.c.now.Time, g.c.topics.version, g.c.topics.created}
+	for _, p := range g.patterns {
+		switch {
+		case g.c.options.Pacer == nil || p.quick(topics):
+			p.update(topics, noPacer{}.Unlocked)
+		case p.upTo == 0:
+			return "", false // MatchPatterns has yet to see it, as after a load
+		default:
+			resolvedFor.version, resolvedFor.created = 0, 0 // the newest topics wait for the next resolution
+		}
+	}
+	g.resolvedFor = resolvedFor
 	cause = CausePartitionsChanged
 	for _, p := range g.patterns {
 		var matches []string
-		for _, name := range names {
-			if p.matchesWhole(name) && (client.MayDescribe == nil || client.MayDescribe(name)) {
-				matches = append(matches, name)
+		for _, t := range p.matched {
+			if !t.deleted && (client.MayDescribe == nil || client.MayDescribe(t.name)) {
+				matches = append(matches, t.name)
 			}
 		}
 		if !slices.Equal(matches, p.matches) {

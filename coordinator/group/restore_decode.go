@@ -141,7 +141,7 @@ func (g *group) decodeMember(id string, record storedRecord) {
 			return
 		}
 	}
-	p, err := compilePattern(g, regex)
+	p, err := g.c.compilePattern(g, regex)
 	if r.Ok() && err == nil && g.insertUnlessTaken(m) {
 		g.subscribe(m, sortedSet(names), p)
 	}

@@ -70,6 +70,9 @@ func (q *timerQueue) stop(t *timer) {
 
 // NextDeadline returns when Tick must next run, if ever.
 func (c *Coordinator) NextDeadline() (time.Time, bool) {
+	if len(c.topics.unswept) > 0 {
+		return c.now.Time, true
+	}
 	if c.timers.Len() == 0 {
 		return time.Time{}, false
 	}
@@ -79,8 +82,15 @@ func (c *Coordinator) NextDeadline() (time.Time, bool) {
 // Tick fires the deadlines that are due, in order.
 func (c *Coordinator) Tick(now wire.Now) {
 	c.now = now
+	if len(c.topics.unswept) > 0 {
+		c.sweepNextShard() // at least one, however little time is left
+	}
 	for c.timers.Len() > 0 && !c.timers.timers[0].at.After(now.Time) {
 		heap.Pop(&c.timers).(*timer).fire()
+		c.pacer().Charge(timerCost)
+		if c.pacer().Exhausted() {
+			return
+		}
 	}
 }
 
@@ -89,7 +99,12 @@ func (c *Coordinator) Tick(now wire.Now) {
 // that arises for one of them on the way runs from end.
 func (c *Coordinator) BeginJump(now wire.Now, end time.Time) {
 	c.now, c.jumpEnd = now, end
-	for _, g := range sortedGroups(c.groups) {
+	for _, id := range c.IDs() {
+		c.pacer().Spend(groupCost)
+		g := c.groups[id]
+		if g == nil {
+			continue
+		}
 		for _, m := range g.membersAndPending() {
 			if m.session.running() && g.healthy(m) && m.session.at.Before(end.Add(m.sessionTimeout)) {
 				g.renewSession(m)

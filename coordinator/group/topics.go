@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/fnv"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/kafsim/kafsim/wire"
 )
@@ -41,7 +43,8 @@ type topicIndex struct {
 	byID   map[[16]byte]*topic
 	// version counts every change; created counts new topics.
 	version, created uint64
-	hasDeletions     bool // a deleted topic may still have offsets
+	hasDeletions     bool    // a deleted topic may still have offsets
+	unswept          []int32 // the shards that may have such offsets
 }
 
 // SetTopic records a new topic or its new partition count. A KIP-848 group
@@ -74,13 +77,26 @@ func (c *Coordinator) DeleteTopic(now wire.Now, name string) {
 }
 
 // dropOffsetsOfDeletedTopics looks at every offset, so one pass serves all the deletions of a request.
+// It goes a shard at a time, for as long as the Pacer allows.
 func (c *Coordinator) dropOffsetsOfDeletedTopics() {
-	c.topics.hasDeletions = false
-	for _, g := range sortedGroups(c.groups) {
-		if !g.shard.unloaded {
-			g.dropOffsetsOfDeletedTopics()
-		}
+	if c.topics.hasDeletions {
+		c.topics.hasDeletions, c.topics.unswept = false, slices.Sorted(maps.Keys(c.shards))
 	}
+	for len(c.topics.unswept) > 0 && !c.pacer().Exhausted() {
+		c.sweepNextShard()
+	}
+}
+
+func (c *Coordinator) sweepNextShard() {
+	s := c.shard(c.topics.unswept[0])
+	c.topics.unswept = c.topics.unswept[1:]
+	if s.unloaded {
+		return
+	}
+	for _, g := range sortedGroups(s.groups) {
+		g.dropOffsetsOfDeletedTopics()
+	}
+	c.pacer().Charge(time.Duration(len(s.groups)) * 2 * groupCost)
 }
 
 // topicSize is a topic as it was when an assignment was made.

@@ -45,7 +45,15 @@ type OffsetView struct {
 }
 
 // IDs returns the groups' ids in order.
-func (c *Coordinator) IDs() []string { return slices.Sorted(maps.Keys(c.groups)) }
+func (c *Coordinator) IDs() []string {
+	ids := slices.AppendSeq(make([]string, 0, len(c.groups)), maps.Keys(c.groups))
+	if len(ids) > manyGroups {
+		c.pacer().Unlocked(func() { slices.Sort(ids) })
+	} else {
+		slices.Sort(ids)
+	}
+	return ids
+}
 
 // Has reports whether a group exists.
 func (c *Coordinator) Has(id string) bool { return c.groups[id] != nil }

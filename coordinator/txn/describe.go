@@ -77,16 +77,34 @@ func (c *Coordinator) List(now wire.Now, f Filter) ([]Description, *wire.Error) 
 	if err != nil {
 		return nil, err
 	}
-	// A request may bring long lists, so they are sorted for a binary search.
-	f.ProducerIDs, f.States = slices.Sorted(slices.Values(f.ProducerIDs)), slices.Sorted(slices.Values(f.States))
+	ids := c.IDs()
+	slices.Sort(ids)
+	passes := f.Test()
 	var listed []Description
-	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
-		d := c.byID[id].describe(now)
-		if f.passes(d) && (f.Pattern == "" || matches(id)) {
+	for _, id := range ids {
+		if d, _ := c.Listed(now, id); passes(d) && (f.Pattern == "" || matches(id)) {
 			listed = append(listed, d)
 		}
 	}
 	return listed, nil
+}
+
+// IDs returns the transactional ids, in no order. With Listed and Filter.Test, a caller can do List's work in parts.
+func (c *Coordinator) IDs() []string { return slices.Collect(maps.Keys(c.byID)) }
+
+// Listed returns an id as List describes it, and whether it exists.
+func (c *Coordinator) Listed(now wire.Now, id string) (Description, bool) {
+	if t := c.byID[id]; t != nil {
+		return t.describe(now), true
+	}
+	return Description{}, false
+}
+
+// Test returns the test of all of the filter but its Pattern.
+func (f Filter) Test() func(Description) bool {
+	// A request may bring long lists, so they are sorted for a binary search.
+	f.ProducerIDs, f.States = slices.Sorted(slices.Values(f.ProducerIDs)), slices.Sorted(slices.Values(f.States))
+	return f.passes
 }
 
 func (f Filter) passes(d Description) bool {

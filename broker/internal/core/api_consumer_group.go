@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -22,6 +23,22 @@ func (c *Core) checkConsumerProtocol() *wire.Error {
 // consumerGroupHeartbeat serves ConsumerGroupHeartbeat v0 to v1 (KIP-848, KIP-1082).
 // The checks come in the order of KafkaApis and GroupCoordinatorService.
 func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) {
+	p, err := c.checkConsumerHeartbeat(call, req)
+	if err != nil || !c.groups.MatchPatterns(req) {
+		c.serveConsumerHeartbeat(call, req, p, err)
+		return
+	}
+	// Anything may have happened to the broker while the patterns were matched.
+	c.whenRunning(call.conn, func() {
+		if call.conn.call == call {
+			p, err := c.checkConsumerHeartbeat(call, req)
+			c.serveConsumerHeartbeat(call, req, p, err)
+		}
+	})
+}
+
+// serveConsumerHeartbeat goes on from the result of checkConsumerHeartbeat.
+func (c *Core) serveConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest, p *replication.Partition, err *wire.Error) {
 	var resp *kmsg.ConsumerGroupHeartbeatResponse
 	answer := func(err *wire.Error) {
 		if err != nil {
@@ -29,7 +46,6 @@ func (c *Core) consumerGroupHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 		}
 		call.reply(resp)
 	}
-	p, err := c.checkConsumerHeartbeat(call, req)
 	if err != nil {
 		answer(err)
 		return
@@ -71,6 +87,7 @@ func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribe
 	resp := kmsg.NewPtrConsumerGroupDescribeResponse()
 	listed := 0
 	for _, id := range req.Groups {
+		before := listed
 		described, err := c.describeConsumerGroup(call, id, &listed)
 		if err != nil {
 			described = kmsg.NewConsumerGroupDescribeResponseGroup()
@@ -79,6 +96,7 @@ func (c *Core) consumerGroupDescribe(call *Call, req *kmsg.ConsumerGroupDescribe
 			described.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeGroup, id)
 		}
 		resp.Groups = append(resp.Groups, described)
+		c.Spend(GroupCost + time.Duration(listed-before)*ItemCost)
 	}
 	call.reply(resp)
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -35,6 +36,7 @@ func (c *Core) describeProducers(call *Call, req *kmsg.DescribeProducersRequest)
 				})
 			}
 			out.Partitions = append(out.Partitions, partition)
+			c.Spend(time.Duration(1+len(producers)) * ItemCost)
 		}
 		resp.Topics = append(resp.Topics, out)
 	}
@@ -65,6 +67,7 @@ func (c *Core) describeTransactions(call *Call, req *kmsg.DescribeTransactionsRe
 	resp := kmsg.NewPtrDescribeTransactionsResponse()
 	listed := 0
 	for _, id := range req.TransactionalIDs {
+		c.Spend(GroupCost)
 		var d txn.Description
 		err := checkListed(listed, "partitions")
 		if err == nil {
@@ -112,20 +115,37 @@ func (c *Core) listTransactions(call *Call, req *kmsg.ListTransactionsRequest) {
 	if req.DurationFilterMillis >= 0 {
 		filter.OlderThanMs = &req.DurationFilterMillis
 	}
-	if req.TransactionalIDPattern != nil {
-		filter.Pattern = *req.TransactionalIDPattern
-	}
-	listed, err := c.txns.List(c.now, filter)
+	var err *wire.Error
+	var passes func(txn.Description) bool
+	ids := c.txns.IDs()
+	c.Unlocked(func() {
+		ids, err = matchingIDs(ids, req.TransactionalIDPattern)
+		passes = filter.Test()
+	})
 	resp := &kmsg.ListTransactionsResponse{ErrorCode: err.Code()}
 	if err == nil {
 		resp.UnknownStateFilters = filter.UnknownStates()
 	}
-	for _, d := range listed {
-		if c.coordinatingTransaction(call, d.ID) == nil && c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeTransactionalId, d.ID) {
+	for _, id := range ids {
+		c.Spend(GroupCost)
+		if d, exists := c.txns.Listed(c.now, id); exists && passes(d) && c.coordinatingTransaction(call, d.ID) == nil && c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeTransactionalId, d.ID) {
 			resp.TransactionStates = append(resp.TransactionStates, kmsg.ListTransactionsResponseTransactionState{
 				TransactionalID: d.ID, ProducerID: d.Producer.ID, TransactionState: string(d.State),
 			})
 		}
 	}
 	call.reply(resp)
+}
+
+// matchingIDs returns the ids that match a pattern, sorted. A null or empty pattern matches all.
+func matchingIDs(ids []string, pattern *string) ([]string, *wire.Error) {
+	if pattern != nil && *pattern != "" {
+		matches, err := wire.CompilePattern(*pattern)
+		if err != nil {
+			return nil, err
+		}
+		ids = slices.DeleteFunc(ids, func(id string) bool { return !matches(id) })
+	}
+	slices.Sort(ids)
+	return ids, nil
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -29,6 +30,7 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 			described.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeGroup, id)
 		}
 		resp.Groups = append(resp.Groups, described)
+		c.Spend(GroupCost + time.Duration(len(described.Members))*4*ItemCost)
 	}
 	call.reply(resp)
 }
@@ -36,11 +38,16 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 // listGroups serves ListGroups v0 to v5 (KIP-518, KIP-848), for every kind of group that the called broker coordinates.
 func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
 	var listed []kmsg.ListGroupsResponseGroup
+	leads := func(index int32) bool {
+		p := c.partition(offsetsTopic, index) // nil if the topic was deleted while List was suspended
+		return p != nil && p.Leader == call.conn.broker
+	}
 	for _, kind := range c.groups.kinds {
-		listed = append(listed, kind.List(req, func(index int32) bool { return c.partition(offsetsTopic, index).Leader == call.conn.broker })...)
+		listed = append(listed, kind.List(req, leads)...)
 	}
 	if !c.mayUseCluster(call, kmsg.ACLOperationDescribe) {
 		listed = slices.DeleteFunc(listed, func(g kmsg.ListGroupsResponseGroup) bool {
+			c.Spend(ItemCost)
 			return !c.may(call, kmsg.ACLOperationDescribe, kmsg.ACLResourceTypeGroup, g.Group)
 		})
 	}
@@ -59,6 +66,7 @@ func (c *Core) deleteGroups(call *Call, req *kmsg.DeleteGroupsRequest) {
 	}
 	finish := countdown(len(resp.Groups)+1, func() { call.reply(resp) })
 	for i := range resp.Groups {
+		c.Spend(4 * GroupCost)
 		result := &resp.Groups[i]
 		c.deleteGroup(call, result.Group, func(err *wire.Error) {
 			result.ErrorCode = err.Code()

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -29,6 +30,7 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 	})
 	listed := 0
 	for i, asked := range groups {
+		before := listed
 		c.fetchGroupOffsets(call, req, asked, &listed, func(topics []kmsg.OffsetFetchResponseGroupTopic, err *wire.Error) {
 			if err != nil {
 				topics = nil
@@ -41,6 +43,7 @@ func (c *Core) offsetFetch(call *Call, req *kmsg.OffsetFetchRequest) {
 			resp.Groups[i] = kmsg.OffsetFetchResponseGroup{Group: asked.Group, Topics: topics, ErrorCode: err.Code()}
 			finish()
 		})
+		c.Spend(GroupCost + time.Duration(listed-before)*ItemCost)
 	}
 	finish()
 }

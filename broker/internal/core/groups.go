@@ -24,6 +24,7 @@ type groupState struct {
 func (c *Core) startGroups() {
 	c.groups.Coordinator = group.New(c.now, groupCluster{c}, group.Options{
 		SlowRegex: !c.settings.Broker().Quick, Gathering: c.gathering(), LogMetadata: true, Random: c.rand, OtherKinds: groupCluster{c},
+		Pacer: c.jobs,
 	})
 	c.groups.log, c.groups.kinds = c.newStateTopic(), nil
 	c.addGroupKind(consumerGroups{c.groups.Coordinator, c})

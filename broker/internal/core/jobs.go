@@ -20,7 +20,9 @@ import (
 // Estimated costs.
 const (
 	// ItemCost is for describing one partition, or for one item of a request's list.
-	ItemCost    = 250 * time.Nanosecond
+	ItemCost = 250 * time.Nanosecond
+	// GroupCost is for describing a group or a transaction, apart from its members and partitions.
+	GroupCost   = 3 * time.Microsecond
 	timerCost   = 2 * time.Microsecond
 	eventCost   = 3 * time.Microsecond
 	changeCost  = time.Microsecond // for the hooks of a changed partition

@@ -87,6 +87,13 @@ func (s *Scheduler) Unlocked(f func()) {
 	f()
 }
 
+// Await suspends the calling job until done closes. Outside a job it returns at once.
+func (s *Scheduler) Await(done <-chan struct{}) {
+	if s.current != nil && s.suspends() {
+		s.Unlocked(func() { <-done })
+	}
+}
+
 func (s *Scheduler) leave(j *job) {
 	s.current = nil
 	if starter := j.starter; starter != nil {
@@ -171,6 +178,6 @@ func (q *Queue) Wait() {
 	if s := q.scheduler; q.busy && s.current != nil && s.suspends() {
 		done := make(chan struct{})
 		q.Add(func() { close(done) })
-		s.Unlocked(func() { <-done })
+		s.Await(done)
 	}
 }
