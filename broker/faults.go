@@ -40,7 +40,7 @@ func (c *Cluster) Faults() []FaultStatus {
 	return list
 }
 
-// RemoveFault removes a fault. The answers that it delays go out, and the connections that it has hung close.
+// RemoveFault removes a fault. What it delays goes ahead, and the connections that it has hung close.
 func (c *Cluster) RemoveFault(id int) error {
 	return c.change(func(state *core.Core) error { return state.RemoveFault(id) })
 }
@@ -48,10 +48,18 @@ func (c *Cluster) RemoveFault(id int) error {
 // ClearFaults removes every fault, as RemoveFault does.
 func (c *Cluster) ClearFaults() { c.runner.Step((*core.Core).ClearFaults) }
 
+// UnusedFaults lists the faults that have never hit, oldest first. It covers the cluster's whole
+// life, removed faults and resets included. A test that added one did not test what it meant to.
+func (c *Cluster) UnusedFaults() []config.Fault {
+	unused := []config.Fault{}
+	c.runner.Step(func(state *core.Core) {
+		for _, f := range state.UnusedFaults() {
+			unused = append(unused, f.Clone())
+		}
+	})
+	return unused
+}
+
 func faultStatus(f *fault.Fault) FaultStatus {
-	status := FaultStatus{ID: f.ID, Fault: f.Fault, Hits: f.Hits, Active: !f.Ended}
-	if f.Partition != nil {
-		status.Partition = new(*f.Partition)
-	}
-	return status
+	return FaultStatus{ID: f.ID, Fault: f.Clone(), Hits: f.Hits, Active: !f.Ended}
 }

@@ -27,6 +27,7 @@ type Option func(*config.Options)
 // When the test ends, the cluster is closed and none of its goroutines is left.
 // A panic in the cluster, which is a bug in kafsim, fails the test.
 // A test that failed logs the seed that repeats the cluster's random choices.
+// A fault that never hit is logged as a warning.
 func New(t testing.TB, options ...Option) *broker.Cluster {
 	t.Helper()
 	var opts config.Options
@@ -47,6 +48,9 @@ func New(t testing.TB, options ...Option) *broker.Cluster {
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("brokertest: the cluster's seed was %d", cluster.Status().Seed)
+		}
+		for _, f := range cluster.UnusedFaults() {
+			t.Logf("brokertest: warning: this fault never hit: %s", f.Describe())
 		}
 		cluster.Close()
 	})

@@ -12,6 +12,11 @@ type FaultList struct {
 	Faults []broker.FaultStatus `json:"faults"`
 }
 
+// UnusedFaultList is the answer of GET /v1/unused-faults.
+type UnusedFaultList struct {
+	Faults []config.Fault `json:"faults"`
+}
+
 func faultRoutes(c *broker.Cluster) []route {
 	type faultID struct {
 		ID int `path:"id" json:"-"`
@@ -22,6 +27,9 @@ func faultRoutes(c *broker.Cluster) []route {
 		}),
 		control("Faults", "GET /v1/faults", "List the faults, with their hits", func(context.Context, none) (FaultList, error) {
 			return FaultList{c.Faults()}, nil
+		}),
+		control("UnusedFaults", "GET /v1/unused-faults", "List the faults that have never hit", func(context.Context, none) (UnusedFaultList, error) {
+			return UnusedFaultList{c.UnusedFaults()}, nil
 		}),
 		control("ClearFaults", "DELETE /v1/faults", "Remove every fault", func(context.Context, none) (none, error) {
 			c.ClearFaults()

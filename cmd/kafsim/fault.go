@@ -25,6 +25,16 @@ func faultCommand() *cobra.Command {
 		}),
 
 		remote(&cobra.Command{
+			Use: "unused", Short: "List the faults that have never hit, also removed ones", Example: examples("kafsim fault unused"),
+		}, func(s *session, _ []string) error {
+			return show(s, "GET", "/v1/unused-faults", nil, func(p *page, list httpapi.UnusedFaultList) {
+				for _, f := range list.Faults {
+					p.line("%s", f.Describe())
+				}
+			})
+		}),
+
+		remote(&cobra.Command{
 			Use: "remove ID", Short: "Remove a fault", Example: examples("kafsim fault remove 1"),
 		}, func(s *session, args []string) error {
 			if _, err := parseID("fault", args[0]); err != nil {
@@ -42,7 +52,10 @@ func faultCommand() *cobra.Command {
 }
 
 func faultAddCommand() *cobra.Command {
-	actions := []string{"drop-request", "drop-response", "hang", "delay", "error", "error-after", "throttle"}
+	actions := []string{
+		"drop-request", "drop-response", "hang", "delay", "error", "error-after", "throttle",
+		"late-markers", "late-metadata", "coordinator-loading", "evict-member", "short-fetch", "corrupt-batch",
+	}
 	cmd := &cobra.Command{
 		Use: "add [ACTION]", Short: "Add a fault",
 		Long: `Add a fault, by its action and flags or as one JSON object. The actions:
@@ -53,7 +66,14 @@ func faultAddCommand() *cobra.Command {
   delay          the answer comes --delay later
   error          the request is not applied, and is answered with --error
   error-after    the request is applied, then answered with --error
-  throttle       the answer carries a throttle time of --delay, which is enforced`,
+  throttle       the answer carries a throttle time of --delay, which is enforced
+
+  late-markers         a transaction's markers are written --delay after its EndTxn
+  late-metadata        brokers learn of a new topic --delay late
+  coordinator-loading  the request's coordinator reloads its log, which takes --delay
+  evict-member         the member is removed from its group just before its request
+  short-fetch          a Fetch that has several batches returns one
+  corrupt-batch        a Fetch returns a batch with a bad checksum`,
 		Example: examples(
 			"kafsim fault add drop-response --api Produce --times 1",
 			"kafsim fault add error --api Produce --topic orders --error NOT_ENOUGH_REPLICAS --for 30s",
@@ -68,12 +88,13 @@ func faultAddCommand() *cobra.Command {
 	flags.Var(number(&fault.Broker), "broker", "only requests to this broker")
 	flags.StringVar(&fault.Topic, "topic", "", "only requests about this `TOPIC`")
 	flags.Var(optional(&fault.Partition), "partition", "only requests about this partition")
+	flags.Var(optional(&fault.Offset), "offset", "only the write, fetches and commits of the record at this offset; needs --topic and --partition")
 	flags.StringVar(&fault.Group, "group", "", "only requests about this `GROUP`")
 	flags.StringVar(&fault.ClientID, "client-id", "", "only requests from the client with this `ID`")
 	flags.Var(number(&fault.Times), "times", "end after this many hits")
 	flags.Float64Var(&fault.Probability, "probability", 0, "`CHANCE` of a hit, up to 1 (default: always)")
 	flags.Var(duration{&fault.For}, "for", "end after this long")
-	flags.Var(duration{&fault.Delay}, "delay", "the wait of delay and throttle")
+	flags.Var(duration{&fault.Delay}, "delay", "the wait of the actions that have one")
 	flags.StringVar(&fault.Error, "error", "", "Kafka's `NAME` for the answer of error and error-after")
 	completeChoices(cmd, "action", actions...)
 	return remote(cmd, func(s *session, args []string) error {
@@ -116,6 +137,9 @@ func printFaults(p *page, faults ...broker.FaultStatus) {
 		}
 		if f.Partition != nil {
 			selects[3] = fmt.Sprintf("partition=%d ", *f.Partition)
+		}
+		if f.Offset != nil {
+			selects[3] += fmt.Sprintf("offset=%d ", *f.Offset)
 		}
 		action := f.Action + " " + setting("delay", f.Delay) + setting("error", f.Error)
 		bounds := setting("times", f.Times) + setting("probability", f.Probability) + setting("for", f.For)

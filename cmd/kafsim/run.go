@@ -72,6 +72,9 @@ that fails prints its seed.`,
 			_, _ = fmt.Fprintln(command.Stderr, "kafsim: cannot run the command:", escape(err.Error()))
 			return exitStatus(code)
 		}
+		for _, f := range running.cluster.UnusedFaults() {
+			_, _ = fmt.Fprintln(command.Stderr, "kafsim: warning: this fault never hit:", escape(f.Describe()))
+		}
 		var status error
 		if code != 0 {
 			status = exitStatus(code)

@@ -21,6 +21,9 @@ func (c *Coordinator) Markers() []Marker {
 	return markers
 }
 
+// Awaits reports whether m is still to be written. It is not once its transactional id has been unloaded.
+func (c *Coordinator) Awaits(m Marker) bool { return c.holds(m.of) }
+
 // MarkerWritten reports that m is replicated, or will never be written.
 func (c *Coordinator) MarkerWritten(now wire.Now, m Marker) {
 	if c.holds(m.of) {

@@ -10,7 +10,7 @@ const action = find("#fault-form select", HTMLSelectElement);
 action.addEventListener("change", () => {
   const needed = {
     error: action.value.startsWith("error"),
-    delay: action.value === "delay" || action.value === "throttle",
+    delay: ["delay", "throttle", "late-markers", "late-metadata", "coordinator-loading"].includes(action.value),
   };
   for (const [name, wanted] of Object.entries(needed)) {
     const input = find(`#fault-form [name=${name}]`, HTMLInputElement);

@@ -56,6 +56,9 @@ func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) {
 		err = wire.Err(kerr.InconsistentGroupProtocol)
 	}
+	if err.Has(kerr.CoordinatorLoadInProgress) {
+		err = wire.Err(kerr.RebalanceInProgress) // the member must join again (GroupCoordinatorService.syncGroup)
+	}
 	if err != nil {
 		call.reply(&kmsg.SyncGroupResponse{ErrorCode: err.Code()})
 		return
@@ -69,6 +72,10 @@ func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 // It writes nothing, but Kafka runs it as a write, so it waits for the writes before it.
 func (c *Core) heartbeat(call *Call, req *kmsg.HeartbeatRequest) {
 	p, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationRead, req.Group)
+	if err.Has(kerr.CoordinatorLoadInProgress) {
+		call.reply(&kmsg.HeartbeatResponse{}) // the member carries on meanwhile (GroupCoordinatorService.heartbeat)
+		return
+	}
 	if err == nil {
 		err = c.groups.Heartbeat(c.now, groupClient(call), req)
 		c.flushGroups()

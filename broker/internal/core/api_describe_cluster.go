@@ -87,7 +87,7 @@ func (c *Core) describeTopicPartitions(call *Call, req *kmsg.DescribeTopicPartit
 
 // addPage adds up to room partitions of a topic to a reply, and returns how many.
 func (c *Core) addPage(call *Call, resp *kmsg.DescribeTopicPartitionsResponse, name string, from, room int32) int32 {
-	t, err := c.cluster.Topic(name), replication.CheckTopicName(name)
+	t, err := c.knownTopic(call, c.cluster.Topic(name)), replication.CheckTopicName(name)
 	if t == nil && err == nil {
 		err = wire.Err(kerr.UnknownTopicOrPartition)
 	}

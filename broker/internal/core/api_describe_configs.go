@@ -71,7 +71,7 @@ func (c *Core) configsOf(call *Call, r configResource, req *kmsg.DescribeConfigs
 		if err := replication.CheckTopicName(r.name); err != nil {
 			return nil, err
 		}
-		if c.cluster.Topic(r.name) == nil {
+		if c.knownTopic(call, c.cluster.Topic(r.name)) == nil {
 			return nil, wire.Err(kerr.UnknownTopicOrPartition)
 		}
 		like.name = fmt.Sprintf("%q", c.settings.TopicOverrides(r.name))

@@ -111,6 +111,10 @@ func (c *Core) visibleTopics(call *Call, partitions []txn.Partition) []kmsg.Desc
 
 // listTransactions serves ListTransactions v0 to v2 (KIP-664, KIP-994, KIP-1152), for the ids that the called broker coordinates.
 func (c *Core) listTransactions(call *Call, req *kmsg.ListTransactionsRequest) {
+	if c.txns.log.LoadingOn(call.conn.broker) {
+		call.reply(&kmsg.ListTransactionsResponse{ErrorCode: kerr.CoordinatorLoadInProgress.Code})
+		return
+	}
 	filter := txn.Filter{ProducerIDs: req.ProducerIDFilters, States: req.StateFilters}
 	if req.DurationFilterMillis >= 0 {
 		filter.OlderThanMs = &req.DurationFilterMillis

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/coordinator/group"
@@ -37,6 +38,10 @@ func (c *Core) describeGroups(call *Call, req *kmsg.DescribeGroupsRequest) {
 
 // listGroups serves ListGroups v0 to v5 (KIP-518, KIP-848), for every kind of group that the called broker coordinates.
 func (c *Core) listGroups(call *Call, req *kmsg.ListGroupsRequest) {
+	if c.groups.log.LoadingOn(call.conn.broker) {
+		call.reply(&kmsg.ListGroupsResponse{ErrorCode: kerr.CoordinatorLoadInProgress.Code})
+		return
+	}
 	var listed []kmsg.ListGroupsResponseGroup
 	leads := func(index int32) bool {
 		p := c.partition(offsetsTopic, index) // nil if the topic was deleted while List was suspended

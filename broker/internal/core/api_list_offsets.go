@@ -66,7 +66,7 @@ func (c *Core) listOffsets(call *Call, req *kmsg.ListOffsetsRequest) {
 			case times[k] > 1:
 				err = wire.Err(kerr.InvalidRequest)
 			default:
-				at, err = listOffset(call, req, c.partition(t.Topic, asked.Partition), asked)
+				at, err = listOffset(call, req, c.requestedPartition(call, t.Topic, asked.Partition), asked)
 			}
 			delete(times, k)
 			if _, ok := slots[t.Topic]; !ok {

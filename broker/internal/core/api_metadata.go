@@ -29,7 +29,7 @@ func (c *Core) metadata(call *Call, req *kmsg.MetadataRequest) {
 		return
 	case req.Topics == nil || (req.Version == 0 && len(req.Topics) == 0):
 		for _, t := range c.cluster.Topics() {
-			if c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
+			if c.knownTopic(call, t) != nil && c.mayUseTopic(call, kmsg.ACLOperationDescribe, t.Name) {
 				resp.Topics = append(resp.Topics, c.describeTopic(call, req, t))
 			}
 			c.Spend(2 * ItemCost)
@@ -81,7 +81,7 @@ func failedTopic(name *string, id [16]byte, err *wire.Error) kmsg.MetadataRespon
 }
 
 func (c *Core) metadataByID(call *Call, req *kmsg.MetadataRequest, id [16]byte) kmsg.MetadataResponseTopic {
-	t, name, err := c.namedTopic(true, id, "")
+	t, name, err := c.requestedTopic(call, true, id, "")
 	if err == nil {
 		err = c.authorizeTopic(call, kmsg.ACLOperationDescribe, name)
 	}
@@ -96,7 +96,7 @@ func (c *Core) metadataByName(call *Call, req *kmsg.MetadataRequest, name string
 	if err := c.authorizeTopic(call, kmsg.ACLOperationDescribe, name); err != nil {
 		return failedTopic(&name, noTopicID, err)
 	}
-	if t := c.cluster.Topic(name); t != nil {
+	if t := c.knownTopic(call, c.cluster.Topic(name)); t != nil {
 		return c.describeTopic(call, req, t)
 	}
 	create := c.settings.Broker().AutoCreateTopicsEnable && (req.AllowAutoTopicCreation || req.Version < 4)

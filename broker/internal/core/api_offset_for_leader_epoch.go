@@ -19,7 +19,7 @@ func (c *Core) offsetForLeaderEpoch(call *Call, req *kmsg.OffsetForLeaderEpochRe
 		for _, asked := range t.Partitions {
 			c.Spend(ItemCost)
 			out := kmsg.OffsetForLeaderEpochResponseTopicPartition{Partition: asked.Partition, LeaderEpoch: -1, EndOffset: -1}
-			l, err := localLog(call, c.partition(t.Topic, asked.Partition), asked.CurrentLeaderEpoch, true)
+			l, err := localLog(call, c.requestedPartition(call, t.Topic, asked.Partition), asked.CurrentLeaderEpoch, true)
 			if denied != nil {
 				err = denied
 			}

@@ -33,7 +33,7 @@ func (c *Core) stuckTransactions() (found []audit.Finding) {
 	unstable := c.unstablePartitions() // first: the logs and the coordinators must be compared in one step
 	// A coordinator without its state may yet turn out to know any of them.
 	if t := c.cluster.Topic(transactionsTopic); t != nil && slices.ContainsFunc(t.Partitions, func(p *replication.Partition) bool {
-		return !p.Available() || p.LeaderLog().HighWatermark() < p.LeaderLog().EndOffset()
+		return !p.Available() || c.txns.log.Loading(p) || p.LeaderLog().HighWatermark() < p.LeaderLog().EndOffset()
 	}) {
 		return nil
 	}

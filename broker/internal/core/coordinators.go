@@ -87,8 +87,19 @@ func (c *Core) coordinating(call *Call, topic, key string) (*replication.Partiti
 	if p == nil || p.Leader != call.conn.broker {
 		return nil, wire.Err(kerr.NotCoordinator)
 	}
-	t := c.stateTopic(topic)
+	if err := c.followState(p); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// followState brings the coordinators of a partition up to date, unless they are loading.
+func (c *Core) followState(p *replication.Partition) *wire.Error {
+	t := c.stateTopic(p.Topic.Name)
+	if t.Loading(p) {
+		return wire.Err(kerr.CoordinatorLoadInProgress)
+	}
 	t.Follow(p)
 	c.flush(t)
-	return p, nil
+	return nil
 }

@@ -24,12 +24,15 @@ type faultHit struct {
 // applyRequestFaults applies the faults that hit a request, and reports whether its handler should still run.
 func (c *Core) applyRequestFaults(call *Call) (serve bool) {
 	req := c.expandRequest(call)
-	h := &faultHit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName)}
-	for _, f := range []*fault.Fault{h.Failure, h.Delay, h.Throttle} {
+	h := &faultHit{Hits: c.faults.Hit(req, call.conn.origin(), c.topicName, func(f *fault.Fault) bool { return c.canHit(call, f) })}
+	for _, f := range []*fault.Fault{h.Failure, h.Delay, h.Throttle, h.Effect} {
 		if f != nil {
 			call.hit = h
 			c.emitHit(call, f)
 		}
+	}
+	if h.Effect != nil {
+		c.applyEffect(call, h.Effect)
 	}
 	if h.Failure == nil {
 		return true
@@ -156,6 +159,9 @@ func (c *Core) topicName(id [16]byte) string {
 }
 
 func (c *Core) emitHit(call *Call, f *fault.Fault) {
+	if f.Hits == 1 {
+		c.runner.faultUses.note(f)
+	}
 	c.emit(journal.Event{
 		Kind: "fault-hit", Cause: f.Action, Broker: call.conn.broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: call.header.ClientID,
 		Message: fmt.Sprintf("fault %d (%s) hits %s from client %q on broker %d", f.ID, f, fault.APIName(call.header.Key), call.header.ClientID, call.conn.broker),

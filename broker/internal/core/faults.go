@@ -19,6 +19,7 @@ import (
 type faultState struct {
 	fault.Set
 	deadlines map[*fault.Fault]*timers.Timer
+	late      []*lateness
 }
 
 // AddFault puts a fault in force.
@@ -55,6 +56,7 @@ func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
 		}
 		c.faults.deadlines[f] = deadline
 	}
+	c.runner.faultUses.note(f)
 	c.emitFault(f, "fault-added", "requested", "is in force")
 	return f, nil
 }
@@ -80,7 +82,7 @@ func (c *Core) ClearFaults() {
 }
 
 // endFault closes the connections that a hang fault has blocked, which could never be answered again. Removing a
-// fault also sends the answers that it delays.
+// fault also ends its delays.
 func (c *Core) endFault(f *fault.Fault, cause string) {
 	f.Ended = true
 	if deadline := c.faults.deadlines[f]; deadline != nil {
@@ -90,6 +92,9 @@ func (c *Core) endFault(f *fault.Fault, cause string) {
 	c.emitFault(f, "fault-ended", cause, fmt.Sprintf("is %s (hits: %d)", cause, f.Hits))
 	if f.Hits == 0 {
 		return
+	}
+	if cause == "removed" {
+		c.endLateness(f)
 	}
 	for _, b := range c.brokers {
 		for _, conn := range b.connsInOrder() {

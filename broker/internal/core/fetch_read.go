@@ -30,7 +30,7 @@ type fetching struct {
 type read = fetchsession.Read
 
 func (c *Core) resolveRead(f *fetching, r *read) {
-	topic, name, err := c.namedTopic(fetchsession.UsesTopicIDs(f.req), r.TopicID, r.Topic)
+	topic, name, err := c.requestedTopic(f.call, fetchsession.UsesTopicIDs(f.req), r.TopicID, r.Topic)
 	if err == nil {
 		err = c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
 	}

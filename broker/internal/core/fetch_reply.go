@@ -20,9 +20,14 @@ type fetchReply struct {
 	// hasRecords is false while a partition may still pass the limits with its first batch.
 	hasRecords bool
 	newLeaders []int32
+	// changedByFault is set once a fault has cut or corrupted a partition's records.
+	changedByFault bool
 }
 
 func (c *Core) answerFetch(f *fetching) {
+	if c.faults.WatchesReads(f.call.conn.origin()) && !c.applyReadFaults(f) {
+		return
+	}
 	count := len(f.reads) + len(f.refused)
 	budget := min(f.maxBytes, int(f.call.conn.peer.Claim.Share()))
 	reply := fetchReply{fetching: f, budget: budget, resp: &wire.FetchResponse{Records: make([][][]byte, 0, count)}}
@@ -113,7 +118,7 @@ func (reply *fetchReply) readRecords(l *log.Log, r read, out *kmsg.FetchResponse
 		*out, reply.budget = failedRead(r, wire.Err(kerr.UnknownServerError)), max(reply.budget, 0)
 		return foundRecords{}
 	}
-	chunks, size, next := l.Read(nil, from, upTo, limit, !reply.hasRecords)
+	chunks, size, next := reply.readUnderFaults(l, r, upTo, limit)
 	reply.budget, reply.hasRecords = max(reply.budget-size, 0), reply.hasRecords || size > 0
 	found := foundRecords{chunks: chunks, size: size, next: next, exist: from < upTo}
 	// ReplicaManager drops the list along with a first batch that does not fit.

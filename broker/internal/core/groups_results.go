@@ -51,7 +51,7 @@ func (c *Core) checkOffsetTarget(call *Call, topic string, partition int32) *wir
 	if err := c.authorizeTopic(call, kmsg.ACLOperationRead, topic); err != nil {
 		return err
 	}
-	if c.partition(topic, partition) == nil {
+	if c.requestedPartition(call, topic, partition) == nil {
 		return wire.Err(kerr.UnknownTopicOrPartition)
 	}
 	return nil

@@ -36,6 +36,23 @@ func (c *Core) offlineReplicas(p *replication.Partition) []int32 {
 	return ids
 }
 
+// requestedTopic is namedTopic as the called broker sees it, which may not know a new topic yet.
+func (c *Core) requestedTopic(call *Call, byID bool, id [16]byte, name string) (*replication.Topic, string, *wire.Error) {
+	t, name, err := c.namedTopic(byID, id, name)
+	if t != nil && c.knownTopic(call, t) == nil {
+		if byID {
+			return nil, "", wire.Err(kerr.UnknownTopicID)
+		}
+		return nil, name, nil
+	}
+	return t, name, err
+}
+
+// requestedPartition is partition as the called broker sees it.
+func (c *Core) requestedPartition(call *Call, topic string, index int32) *replication.Partition {
+	return c.knownTopic(call, c.cluster.Topic(topic)).Partition(index)
+}
+
 // localLog returns the called broker's log of a partition, which may be nil, or the error to answer.
 func localLog(call *Call, p *replication.Partition, leaderEpoch int32, leaderOnly bool) (*log.Log, *wire.Error) {
 	if p == nil {

@@ -51,7 +51,7 @@ func (c *Core) appendAll(call *Call, req *kmsg.ProduceRequest) {
 	for i, t := range req.Topics {
 		results := make([]kmsg.ProduceResponseTopicPartition, len(t.Partitions))
 		resp.Topics[i] = kmsg.ProduceResponseTopic{Topic: t.Topic, TopicID: t.TopicID, Partitions: results}
-		topic, name, refused := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
+		topic, name, refused := c.requestedTopic(call, req.Version >= 13, t.TopicID, t.Topic)
 		if v.refused != nil {
 			refused = v.refused
 		} else if refused == nil {

@@ -55,6 +55,7 @@ type Runner struct {
 	closed      bool
 	realTimer   *time.Timer // nil with a manual clock, and after Close
 	realTimerAt time.Time
+	faultUses   faultUses
 	audits      []*KeptFindings
 	unlogged    []journal.Event
 }

@@ -95,6 +95,7 @@ func (c *Core) createTopic(name string, assignment [][]int32, configs map[string
 		Message: fmt.Sprintf("topic %s is created: partitions %d, replicas %d (%s)", name, len(assignment), len(assignment[0]), cause),
 	}})
 	c.emitNotices()
+	c.delayMetadata(t)
 	c.topicChanged(t, false)
 	return t, nil
 }

@@ -19,6 +19,13 @@ const markerTimeout = 30 * time.Second
 
 // sendMarker writes one of the coordinator's markers and reports the outcome.
 func (c *Core) sendMarker(m txn.Marker) {
+	if !c.txns.Awaits(m) {
+		return // its coordinator has been unloaded, and the next one sends its own
+	}
+	if late := c.lateMarkers(m.TransactionalID); late != nil {
+		late.afterwards = append(late.afterwards, func() { c.sendMarker(m) })
+		return
+	}
 	done := func(err *wire.Error) {
 		if err == nil {
 			c.txns.MarkerWritten(c.now, m)

@@ -52,11 +52,13 @@ func (c *Core) verify(call *Call, v *verification, done func()) {
 			c.whenRunning(call.conn, done)
 		}
 	}
-	switch {
-	case len(v.asked) == 0:
+	if len(v.asked) == 0 {
 		done()
-	case !c.followTransactionState(v.id):
-		answer(sameForAll(wire.Err(kerr.CoordinatorNotAvailable)))
+		return
+	}
+	switch err := c.followTransactionState(v.id); {
+	case err != nil:
+		answer(sameForAll(err))
 	case !v.implicit:
 		answer(func(p txn.Partition) *wire.Error { return c.txns.Verify(v.id, v.producer, p) })
 	default:
@@ -69,15 +71,13 @@ func (c *Core) verify(call *Call, v *verification, done func()) {
 	}
 }
 
-// followTransactionState reports whether an id has a running coordinator, and brings that up to date.
-func (c *Core) followTransactionState(id string) bool {
+// followTransactionState brings an id's coordinator up to date, or says why it cannot answer.
+func (c *Core) followTransactionState(id string) *wire.Error {
 	p := c.coordinatorPartition(transactionsTopic, id)
 	if p == nil || !p.Available() {
-		return false
+		return wire.Err(kerr.CoordinatorNotAvailable)
 	}
-	c.txns.log.Follow(p)
-	c.flushTransactions()
-	return true
+	return c.followState(p)
 }
 
 func (v *verification) clientError(err *wire.Error) *wire.Error {
@@ -152,7 +152,8 @@ func (c *Core) verifyAndAppend(call *Call, req *kmsg.ProduceRequest, producer tx
 		}
 		for _, check := range v.asked {
 			// Producers do not expect a coordinator's errors here, and do retry this one.
-			if err := check.err; err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.NotCoordinator) || err.Has(kerr.ConcurrentTransactions) && !v.implicit {
+			if err := check.err; err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.NotCoordinator) || err.Has(kerr.CoordinatorLoadInProgress) ||
+				err.Has(kerr.ConcurrentTransactions) && !v.implicit {
 				check.err = wire.Errorf(kerr.NotEnoughReplicas, "the transaction's coordinator answers %v", err)
 			}
 		}
@@ -164,7 +165,7 @@ func (c *Core) verifyAndAppend(call *Call, req *kmsg.ProduceRequest, producer tx
 func (c *Core) askForWrites(call *Call, req *kmsg.ProduceRequest, v *verification) {
 	writes := call.produce.writes
 	for _, t := range req.Topics {
-		topic, name, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
+		topic, name, _ := c.requestedTopic(call, req.Version >= 13, t.TopicID, t.Topic)
 		for i, asked := range t.Partitions {
 			w, p := &writes[i], topic.Partition(asked.Partition)
 			if !w.inTransaction() {

@@ -27,7 +27,13 @@ const (
 	Throttle     = "throttle"
 )
 
-var actions = []string{DropRequest, DropResponse, Hang, Delay, Error, ErrorAfter, Throttle}
+var actions = []string{
+	DropRequest, DropResponse, Hang, Delay, Error, ErrorAfter, Throttle,
+	LateMarkers, LateMetadata, CoordinatorLoading, EvictMember, ShortFetch, CorruptBatch,
+}
+
+// timedActions take a delay.
+var timedActions = []string{Delay, Throttle, LateMarkers, LateMetadata, CoordinatorLoading}
 
 const (
 	// maxDelay fits a reply's throttle time, which is 32 bits of milliseconds.
@@ -53,10 +59,7 @@ type Fault struct {
 
 // New checks a fault for a cluster that serves these APIs.
 func New(spec config.Fault, served []kmsg.Key) (*Fault, error) {
-	if spec.Partition != nil {
-		spec.Partition = new(*spec.Partition) // the caller keeps its own
-	}
-	f := &Fault{Fault: spec}
+	f := &Fault{Fault: spec.Clone()}
 	if !slices.Contains(actions, f.Action) {
 		return nil, unknown("action", f.Action, actions)
 	}
@@ -72,13 +75,13 @@ func New(spec config.Fault, served []kmsg.Key) (*Fault, error) {
 }
 
 func (f *Fault) checkArguments() error {
-	timed := f.Action == Delay || f.Action == Throttle
+	timed := slices.Contains(timedActions, f.Action)
 	failing := f.Action == Error || f.Action == ErrorAfter
 	switch {
 	case timed && (f.Delay <= 0 || f.Delay > maxDelay):
 		return fmt.Errorf("the %s action needs a delay such as 250ms, of at most %s", f.Action, maxDelay)
 	case !timed && f.Delay != 0:
-		return fmt.Errorf("delay goes with the delay and throttle actions, not with %s", f.Action)
+		return fmt.Errorf("delay goes with the actions %s, not with %s", strings.Join(timedActions, ", "), f.Action)
 	case failing && f.Error == "":
 		return fmt.Errorf("the %s action needs an error such as NOT_ENOUGH_REPLICAS", f.Action)
 	case !failing && f.Error != "":
@@ -97,6 +100,10 @@ func (f *Fault) checkBounds() error {
 		return fmt.Errorf("for must be positive and at most %s, not %s", maxFor, f.For)
 	case f.Partition != nil && *f.Partition < 0:
 		return fmt.Errorf("partitions count from 0, so there is no partition %d", *f.Partition)
+	case f.Offset != nil && *f.Offset < 0:
+		return fmt.Errorf("offsets count from 0, so there is no offset %d", *f.Offset)
+	case f.Offset != nil && (f.Topic == "" || f.Partition == nil):
+		return errors.New("an offset needs its topic and partition")
 	case f.Topic != "":
 		return config.CheckTopicName(f.Topic)
 	}
@@ -117,6 +124,9 @@ func (f *Fault) resolveError() error {
 
 // resolveAPIs finds the APIs that the fault can hit: the one it names, or all that fit it.
 func (f *Fault) resolveAPIs(served []kmsg.Key) error {
+	if f.Action == LateMetadata {
+		return f.checkLateMetadata()
+	}
 	var names []string
 	for _, key := range served {
 		names = append(names, APIName(key))
@@ -139,6 +149,9 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 
 // checkAPI says why the fault could never hit an API.
 func (f *Fault) checkAPI(key kmsg.Key) error {
+	if err := f.checkEffect(key); err != nil {
+		return err
+	}
 	name, has := APIName(key), selectorsOf(key)
 	for _, selector := range f.bodySelectors() {
 		if !slices.Contains(has, selector) {

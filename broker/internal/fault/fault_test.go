@@ -200,7 +200,7 @@ func TestSelectorsAndBounds(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i := range 1000 {
-			if s.Hit(req, from, names).Failure != nil {
+			if s.Hit(req, from, names, func(*Fault) bool { return true }).Failure != nil {
 				at = append(at, i)
 			}
 		}

@@ -89,6 +89,23 @@ func text(v reflect.Value, field string) string {
 	return ""
 }
 
+// GroupOf returns the first group that a request names, or "".
+func GroupOf(req kmsg.Request) string {
+	v := reflect.ValueOf(req).Elem()
+	if groups := v.FieldByName("Groups"); groups.IsValid() && groups.Len() > 0 {
+		return selection{}.enter(root, "Groups", groups.Index(0)).group
+	}
+	return selection{}.enter(root, "", v).group
+}
+
+// MemberOf returns the member id of a request, or "".
+func MemberOf(req kmsg.Request) string { return text(reflect.ValueOf(req).Elem(), "MemberID") }
+
+// TransactionalIDOf returns the transactional id of a request to a transaction coordinator, or "".
+func TransactionalIDOf(req kmsg.Request) string {
+	return text(reflect.ValueOf(req).Elem(), "TransactionalID")
+}
+
 // Split divides a request into what the fault selects and the rest. A part that would
 // be empty is nil. The request itself is left as it is.
 func (f *Fault) Split(req kmsg.Request, names TopicNames) (selected, rest kmsg.Request) {

@@ -34,6 +34,20 @@ type TopicNames func(id [16]byte) string
 type Hits struct {
 	// Failure drops, hangs or fails the request.
 	Failure, Delay, Throttle *Fault
+	// Effect changes the cluster or a Fetch's records.
+	Effect *Fault
+}
+
+func (h *Hits) slot(f *Fault) **Fault {
+	switch {
+	case f.Action == Delay:
+		return &h.Delay
+	case f.Action == Throttle:
+		return &h.Throttle
+	case effectAPIs[f.Action] != nil:
+		return &h.Effect
+	}
+	return &h.Failure
 }
 
 // OldestEnded returns the fault that must go to make room in a full set: the oldest that has ended.
@@ -80,27 +94,29 @@ func (f *Fault) watches(key kmsg.Key, from Origin) bool {
 		(!f.SelectsBroker() || f.Broker == from.Broker) && (f.ClientID == "" || f.ClientID == from.ClientID)
 }
 
-// Hit finds the faults that hit a request, and counts the hits.
-func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames) (hits Hits) {
+// Hit finds the faults that hit a request, and counts the hits. canHit has the last word on a fault whose selectors match.
+func (s *Set) Hit(req kmsg.Request, from Origin, names TopicNames, canHit func(*Fault) bool) (hits Hits) {
+	key := kmsg.Key(req.Key())
 	for _, f := range s.faults {
-		slot := &hits.Failure
-		switch f.Action {
-		case Delay:
-			slot = &hits.Delay
-		case Throttle:
-			slot = &hits.Throttle
-		}
-		if *slot != nil || !f.watches(kmsg.Key(req.Key()), from) {
+		slot := hits.slot(f)
+		if *slot != nil || !f.watches(key, from) || f.dependsOnRecords(key) {
 			continue
 		}
-		if selected, _ := f.Split(req, names); selected == nil || (f.Probability > 0 && f.random.Float64() >= f.Probability) {
-			continue
+		if selected, _ := f.Split(req, names); selected != nil && canHit(f) && f.countHit() {
+			*slot = f
 		}
-		f.Hits++
-		f.Ended = f.Hits == f.Times
-		*slot = f
 	}
 	return hits
+}
+
+// countHit draws the fault's probability, and counts the hit if there is one.
+func (f *Fault) countHit() bool {
+	if f.Probability > 0 && f.random.Float64() >= f.Probability {
+		return false
+	}
+	f.Hits++
+	f.Ended = f.Hits == f.Times
+	return true
 }
 
 // BlocksHeartbeats reports whether a member's heartbeats are certain to stop arriving for a whole session.

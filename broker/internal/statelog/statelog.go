@@ -38,7 +38,8 @@ type Await func(p *replication.Partition, timeout time.Duration, try func(expire
 type Topic struct {
 	await        Await
 	coordinators []Coordinator
-	loads        map[*replication.Partition]*load
+	loads        map[*replication.Partition]*load // nil for a partition that was loaded before
+	loading      map[*replication.Partition]bool
 }
 
 // load is one leader's time as the coordinator of a partition.
@@ -50,14 +51,17 @@ type load struct {
 }
 
 // New returns a topic with no partition loaded.
-func New(await Await) *Topic { return &Topic{await: await, loads: map[*replication.Partition]*load{}} }
+func New(await Await) *Topic {
+	return &Topic{await: await, loads: map[*replication.Partition]*load{}, loading: map[*replication.Partition]bool{}}
+}
 
 // Attach adds a coordinator. Call it before any partition is loaded.
 func (t *Topic) Attach(c Coordinator) { t.coordinators = append(t.coordinators, c) }
 
-// Changed is Follow for a partition that no request asks for. It leaves an empty one unloaded, which most are.
+// Changed is Follow for a partition that no request asks for. It passes over one that has never been used, as most are.
 func (t *Topic) Changed(p *replication.Partition) {
-	if l := p.LeaderLog(); t.loads[p] != nil || l != nil && l.EndOffset() > l.StartOffset() {
+	_, used := t.loads[p]
+	if l := p.LeaderLog(); used || l != nil && l.EndOffset() > l.StartOffset() {
 		t.Follow(p)
 	}
 }
@@ -70,7 +74,9 @@ func (t *Topic) Follow(p *replication.Partition) {
 		current = nil
 	}
 	switch {
-	case p.Deleted || current == nil && !p.Available():
+	case p.Deleted:
+		delete(t.loads, p)
+	case t.loading[p] || current == nil && !p.Available():
 	case current == nil:
 		t.loads[p] = &load{leaderEpoch: p.LeaderEpoch, next: l.EndOffset()}
 		for _, c := range t.coordinators {
@@ -88,6 +94,30 @@ func (t *Topic) Follow(p *replication.Partition) {
 	}
 }
 
+// BeginLoading unloads a partition, and keeps Follow from loading it until EndLoading: a load that takes time.
+func (t *Topic) BeginLoading(p *replication.Partition) {
+	t.loading[p] = true
+	if current := t.loads[p]; current != nil {
+		t.unload(p, current)
+	}
+}
+
+// EndLoading lets a partition load.
+func (t *Topic) EndLoading(p *replication.Partition) { delete(t.loading, p) }
+
+// Loading reports whether a partition is between BeginLoading and EndLoading.
+func (t *Topic) Loading(p *replication.Partition) bool { return t.loading[p] }
+
+// LoadingOn reports whether a broker leads such a partition.
+func (t *Topic) LoadingOn(broker int32) bool {
+	for p := range t.loading {
+		if p.Leader == broker {
+			return true
+		}
+	}
+	return false
+}
+
 // continues reports whether the process that loaded the partition still leads it.
 func (l *load) continues(p *replication.Partition) bool {
 	leader := p.Replica(p.Leader)
@@ -95,7 +125,7 @@ func (l *load) continues(p *replication.Partition) bool {
 }
 
 func (t *Topic) unload(p *replication.Partition, current *load) {
-	delete(t.loads, p)
+	t.loads[p] = nil
 	for _, c := range t.coordinators {
 		c.Unload(p.Index)
 	}

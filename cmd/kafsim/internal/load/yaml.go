@@ -253,6 +253,7 @@ func (y *yamlFile) fault(n *yaml.Node) error {
 		"broker":      scalar(y, &f.Broker, wholeNumber),
 		"topic":       scalar(y, &f.Topic, someText),
 		"partition":   scalar(y, &f.Partition, wholeNumber),
+		"offset":      scalar(y, &f.Offset, wholeNumber),
 		"group":       scalar(y, &f.Group, someText),
 		"clientId":    scalar(y, &f.ClientID, someText),
 		"times":       scalar(y, &f.Times, wholeNumber),
