@@ -155,8 +155,8 @@ func (l *BrokerListener) errNoJAAS(mechanism string) error {
 	return fmt.Errorf("%s has %s as %s with %s, but no JAAS configuration: give %s, a JAAS file or users", Listeners, l.Name, l.Protocol, mechanism, wanted)
 }
 
-// resolveTLS finds where a listener's certificate comes from, and whether clients need one.
-func (o *Options) resolveTLS(l *BrokerListener) error {
+// resolveTLS finds where a listener's certificate comes from, and whether clients need one. dir is its spec's.
+func (o *Options) resolveTLS(l *BrokerListener, dir string) error {
 	l.ClientAuth = "none"
 	if !l.Protocol.UsesTLS() {
 		return nil
@@ -164,9 +164,11 @@ func (o *Options) resolveTLS(l *BrokerListener) error {
 	given := func(name string) bool { value, _ := l.Setting("", name); return value != "" }
 	l.KeyStore = l.Declared.UsesTLS() && o.TLS.CertFile == "" && (given("ssl.keystore.location") || given("ssl.keystore.key"))
 	l.TLS = o.TLS
-	if !l.KeyStore {
-		l.TLS.Enabled = true
-		l.TLS.fillDefaults()
+	if !l.KeyStore && !l.TLS.Enabled {
+		l.TLS = TLS{Enabled: dir != "", Dir: dir}
+	}
+	if !l.KeyStore && !l.TLS.Enabled {
+		return fmt.Errorf("%s has %s as %s, but no key store: give ssl.keystore.location, or turn TLS on for a made certificate", Listeners, l.Name, l.Declared)
 	}
 	// ChannelBuilders gives a SASL_SSL listener only the ssl.client.auth under its own prefix.
 	value, source := l.Setting("", clientAuth)

@@ -48,6 +48,9 @@ type ListenerSpec struct {
 	// Users can log in on this listener, which must use SASL. As in Kafka, their SCRAM
 	// credentials belong to the cluster, so they also hold on its other listeners.
 	Users []User
+	// TLSDir, as TLS.Dir, keeps the CA of a made certificate. It counts if the protocol uses TLS,
+	// there is no key store, and Options.TLS, which would encrypt every listener, is off.
+	TLSDir string
 }
 
 // BrokerListener is a listener with everything resolved. It never changes.
@@ -192,7 +195,7 @@ func (o *Options) newListener(s *Store, spec ListenerSpec, step int) (l *BrokerL
 			l.Brokers[i].AdvertisedHost = "localhost"
 		}
 	}
-	return l, cmp.Or(o.resolveSASL(l, spec.Users), o.resolveTLS(l))
+	return l, cmp.Or(o.resolveSASL(l, spec.Users), o.resolveTLS(l, spec.TLSDir))
 }
 
 // checkDistinct applies the rules of KafkaConfig: a name is used once, and so is a port,

@@ -39,7 +39,8 @@ var reasons = []reason{
 		sasl.oauthbearer.jwks.endpoint.retry.* transaction.*.cleanup.interval.ms`},
 	{"An offset commit always waits for all in-sync replicas, as in Kafka 4.", "offsets.commit.required.acks"},
 	{"Go's TLS chooses the cipher suites, and a key store is read only at start.", "ssl.cipher.suites ssl.protocol ssl.allow.*"},
-	{"Not implemented.", "connection.failed.authentication.delay.ms sasl.server.max.receive.size offsets.topic.compression.codec config.providers process.roles"},
+	{"Only the kafsim command reads these, to expand references and to refuse one node of several.", "config.providers process.roles"},
+	{"Not implemented.", "connection.failed.authentication.delay.ms sasl.server.max.receive.size offsets.topic.compression.codec"},
 }
 
 // whyNoEffect returns the reason for a setting that has no effect.

@@ -22,7 +22,7 @@ func ParseListeners(text string) ([]config.ListenerSpec, error) {
 		key, value, _ := strings.Cut(item, "=")
 		switch last := len(specs) - 1; {
 		case opens && err == nil:
-			specs = append(specs, config.ListenerSpec{Name: strings.ToUpper(name), Host: host, Port: int(port)})
+			specs = append(specs, config.ListenerSpec{Name: strings.ToUpper(name), Host: host, Port: int(port), TLSDir: config.DefaultTLSDir})
 		case last >= 0 && key == "protocol":
 			specs[last].Protocol = config.Protocol(strings.ToUpper(value))
 		case last >= 0 && key == "advertise":

@@ -19,6 +19,11 @@ const (
 	providerPackage = "org.apache.kafka.common.config.provider."
 )
 
+// usualProviders gives the class of a provider that has its usual name and none of its own.
+var usualProviders = map[string]string{
+	"env": providerPackage + "EnvVarConfigProvider", "file": providerPackage + "FileConfigProvider", "dir": providerPackage + "DirectoryConfigProvider",
+}
+
 func isProviderSetting(name string) bool { return strings.HasPrefix(name, providers+".") }
 
 // checkSetting is config.CheckSetting, except that a value with a reference to a provider waits for expand.
@@ -53,7 +58,7 @@ func (l *loader) expand() error {
 			}
 		}
 	}
-	maps.DeleteFunc(l.settings, func(name, _ string) bool { return isProviderSetting(name) })
+	maps.DeleteFunc(l.settings, func(name, _ string) bool { return name == providers || isProviderSetting(name) })
 	return nil
 }
 
@@ -75,7 +80,7 @@ func (l *loader) expanded(text string) (value string, err error) {
 // provide stands in for the three providers that come with Kafka.
 func (l *loader) provide(provider, path, key string) (string, error) {
 	prefix := providers + "." + provider
-	class := strings.TrimSpace(l.settings[prefix+".class"])
+	class := cmp.Or(strings.TrimSpace(l.settings[prefix+".class"]), usualProviders[provider])
 	if allowed := list(l.settings[prefix+".param.allowed.paths"], ","); len(allowed) > 0 && !slices.ContainsFunc(allowed, func(dir string) bool {
 		rel, err := filepath.Rel(dir, path)
 		return err == nil && filepath.IsLocal(rel)

@@ -63,6 +63,7 @@ func (l *loader) readSettings() error {
 			continue
 		}
 		if strings.HasPrefix(variable, bitnamiPrefix) && l.origins[name] != "" {
+			l.env.read[variable] = true
 			continue
 		}
 		err := checkSetting(name, value)
