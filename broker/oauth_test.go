@@ -179,7 +179,7 @@ func TestAnUnknownKeyMakesTheJWKSBeFetchedAgain(t *testing.T) {
 		_, _ = w.Write(*served.Load())
 	}))
 	defer web.Close()
-	c := startCluster(t, bearerOptions(jwksSetting, web.URL))
+	c := startCluster(t, bearerOptions(bearerPrefix+jwksSetting, web.URL))
 	served.Store(&newKeys)
 	if !accepts(t, c, oldToken) || accepts(t, c, newToken) {
 		t.Error("the keys of the start should count until one is missed")

@@ -61,6 +61,8 @@ type Options struct {
 	Users []User
 	// JAASFile is read for the listeners that are declared SASL, as Kafka reads java.security.auth.login.config.
 	JAASFile string
+	// SCRAMUsers have SCRAM credentials from the start, as kafka-storage --add-scram gives. They turn nothing on.
+	SCRAMUsers []User
 	// OAuthClients turns on SASL OAUTHBEARER, with tokens that the cluster issues to these clients.
 	OAuthClients []OAuthClient
 	// OAuthTokenLifetime is how long those tokens last; DefaultOAuthTokenLifetime by default.

@@ -52,6 +52,7 @@ func (o Options) clone() Options {
 	o.Racks = slices.Clone(o.Racks)
 	o.Settings = maps.Clone(o.Settings)
 	o.Users = slices.Clone(o.Users)
+	o.SCRAMUsers = slices.Clone(o.SCRAMUsers)
 	o.OAuthClients = slices.Clone(o.OAuthClients)
 	o.Listeners = slices.Clone(o.Listeners)
 	for i, listener := range o.Listeners {

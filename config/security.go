@@ -90,6 +90,9 @@ func (o *Options) checkSecurity() error {
 	case own && (o.TLS.Dir != "" || len(o.TLS.Hosts) > 0):
 		return errors.New("a TLS directory and hosts are for a made certificate: leave them out with your own")
 	}
+	if err := checkUsers(o.SCRAMUsers); err != nil {
+		return err
+	}
 	return o.checkOAuth()
 }
 

@@ -110,6 +110,9 @@ func baseName(name string) string {
 	if !prefixed || !ok {
 		return name
 	}
+	if s, ok := strings.CutPrefix(base, "oauthbearer."); ok && strings.HasPrefix(s, "sasl.oauthbearer.") {
+		return s
+	}
 	for _, s := range mechanismSettings {
 		if strings.HasSuffix(base, s) {
 			return s

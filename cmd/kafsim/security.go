@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 func (f *startFlags) addSecurityFlags() {
 	s, tls := f.set, &f.opts.TLS
 	s.StringArrayVar(&f.users, "user", nil, "turn on SASL PLAIN and SCRAM with this user, as `NAME:PASSWORD`; repeatable")
+	s.StringArrayVar(&f.scramUsers, "scram-user", nil, "SCRAM credentials for a listener that is declared SASL, as `NAME:PASSWORD`; repeatable")
 	s.StringArrayVar(&f.oauthClients, "oauth-client", nil, "turn on SASL OAUTHBEARER, and issue tokens on the control port to this `ID:SECRET`; repeatable")
 	s.DurationVar(&f.opts.OAuthTokenLifetime, "oauth-token-lifetime", 0, "`DURATION` for which those tokens last (default 1h)")
 	s.BoolVar(&f.opts.ACLs, "acls", false, "enforce ACLs; name an administrator with --set super.users=User:NAME")
@@ -24,22 +26,31 @@ func (f *startFlags) addSecurityFlags() {
 	s.StringVar(&tls.ClientCAFile, "tls-client-ca", "", "require client certificates from a CA in this PEM `FILE`")
 }
 
-func (f *startFlags) parseUsers() error {
-	for _, text := range f.users {
+func (f *startFlags) parseUsers() (err error) {
+	f.opts.Users, err = parseCredentials("--user takes NAME:PASSWORD", f.users)
+	return err
+}
+
+// parseLogins reads the credentials that a settings file gives as flags, so it comes after that is loaded.
+func (f *startFlags) parseLogins() error {
+	users, usersErr := parseCredentials("--scram-user takes NAME:PASSWORD", f.scramUsers)
+	clients, clientsErr := parseCredentials("--oauth-client takes ID:SECRET", f.oauthClients)
+	f.opts.SCRAMUsers = users
+	for _, client := range clients {
+		f.opts.OAuthClients = append(f.opts.OAuthClients, config.OAuthClient{ID: client.Name, Secret: client.Password})
+	}
+	return cmp.Or(usersErr, clientsErr)
+}
+
+func parseCredentials(usage string, texts []string) (users []config.User, err error) {
+	for _, text := range texts {
 		name, password, _ := strings.Cut(text, ":")
 		if name == "" || password == "" {
-			return errors.New("--user takes NAME:PASSWORD") // the text may be a password
+			return nil, errors.New(usage) // the text may be a password
 		}
-		f.opts.Users = append(f.opts.Users, config.User{Name: name, Password: password})
+		users = append(users, config.User{Name: name, Password: password})
 	}
-	for _, text := range f.oauthClients {
-		id, secret, _ := strings.Cut(text, ":")
-		if id == "" || secret == "" {
-			return errors.New("--oauth-client takes ID:SECRET")
-		}
-		f.opts.OAuthClients = append(f.opts.OAuthClients, config.OAuthClient{ID: id, Secret: secret})
-	}
-	return nil
+	return users, nil
 }
 
 // logOAuth tells the user where clients get their tokens.

@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -154,4 +155,18 @@ func TestTheCertificateIsReplacedByCommand(t *testing.T) {
 	kafsim(t, "", "certificate", "replace", "valid").prints(t, "CN=kafsim CA")
 	must(t, tryWrite(t, addrs, trusting(t, dir, "localhost", false)))
 	kafsim(t, "", "certificate", "replace", "stale").refuses(t, "valid, expired or untrusted")
+}
+
+func TestAFileListsOAuthClients(t *testing.T) {
+	serve(t, "--config", writeFile(t, "kafsim.yaml", "oauth-client: ['app:a,b', 'billing:c']\n"))
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	for id, secret := range map[string]string{"app": "a,b", "billing": "c"} {
+		resp, err := client.PostForm(os.Getenv("KAFSIM_URL")+"/oauth/token",
+			url.Values{"grant_type": {"client_credentials"}, "client_id": {id}, "client_secret": {secret}})
+		must(t, err)
+		must(t, resp.Body.Close())
+		if resp.StatusCode != http.StatusOK {
+			t.Errorf("%s got %s", id, resp.Status)
+		}
+	}
 }

@@ -25,7 +25,7 @@ type startFlags struct {
 	opts config.Options
 
 	topics, settings, users          []string
-	oauthClients                     []string
+	scramUsers, oauthClients         []string
 	configFile, readyFile, httpToken string
 	httpPort                         int
 	logLevel                         string
@@ -84,7 +84,7 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	if err := f.load(); err != nil {
 		return explainQuorum(cmd.ErrOrStderr(), err)
 	}
-	if err := cmp.Or(f.check("log-level"), f.check("brokers")); err != nil {
+	if err := cmp.Or(f.parseLogins(), f.check("log-level"), f.check("brokers")); err != nil {
 		return err
 	}
 	if f.opts.Container && !f.set.Changed("host") {

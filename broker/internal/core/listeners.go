@@ -61,7 +61,7 @@ func (l *listener) isFull(b *brokerState) bool {
 
 // scramUsers returns the users whose SCRAM credentials a cluster starts with. Of two with one name, the last wins.
 func scramUsers(opts config.Options) []config.User {
-	var users []config.User
+	users := slices.Clone(opts.SCRAMUsers)
 	for _, l := range opts.Listeners {
 		users = append(users, slices.DeleteFunc(slices.Clone(l.Users), func(u config.User) bool { return slices.Contains(users, u) })...)
 	}

@@ -53,6 +53,7 @@ func (a attribute) String() string {
 	return name + "=#" + hex.EncodeToString(a.Value.FullBytes)
 }
 
+// decode reads the two old string types as Java 25 does. Java 17 reads them as UTF-8, which gives no usable name.
 func decode(v asn1.RawValue) (text string, isText bool) {
 	switch v.Tag {
 	case asn1.TagUTF8String, asn1.TagPrintableString, asn1.TagIA5String, asn1.TagGeneralString:

@@ -255,3 +255,12 @@ func TestToolTransactions(t *testing.T) {
 	eventually(t, func() error { return wantCount("readable records", len(c.read(spec.Topic)), 2) })
 	sameRecords(t, "readable after the abort", stored(c.read(spec.Topic)), numbered(0, 2, 1))
 }
+
+func TestToolDescribesTheQuorum(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, config.Options{})
+	quorum := c.tool("kafka-metadata-quorum", "describe")
+	quorum.with("--status").prints(`LeaderId:\s+1$`, `MaxFollowerLag:\s+0$`, `CurrentVoters:.*"id": 1.*"id": 2.*"id": 3`)
+	must(t, c.KillBroker(1))
+	quorum.with("--replication").prints(`^2\s.*Leader`, `^1\s.*Follower`, `^3\s.*Follower`)
+}

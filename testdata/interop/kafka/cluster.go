@@ -110,7 +110,7 @@ func (c *Cluster) prepare(ctx context.Context) error {
 }
 
 func (c *Cluster) layOut() error {
-	addrs, err := freeAddrs(2*c.shape.Brokers + 1)
+	addrs, err := FreeAddrs(2*c.shape.Brokers + 1)
 	if err != nil {
 		return err
 	}
@@ -184,9 +184,9 @@ func scratchDir() string {
 	return os.TempDir()
 }
 
-// freeAddrs picks ports below the range that the kernel gives to clients and to
+// FreeAddrs picks ports below the range that the kernel gives to clients and to
 // port 0, so that nothing takes a broker's port while it is down.
-func freeAddrs(n int) ([]string, error) {
+func FreeAddrs(n int) ([]string, error) {
 	const lowest, highest = 12000, 32000
 	var addrs []string
 	for port := lowest + rand.IntN(highest-lowest-1000); len(addrs) < n && port < highest; port++ {

@@ -78,6 +78,11 @@ func (c *Cluster) brokerSettings(id int, addr, internalAddr string) map[string]s
 			s["broker.session.timeout.ms"] = "120000" // a busy machine must not fence the only broker
 		}
 	}
+	if more := c.shape.Overrides["listeners"]; more != "" { // beside the one that Addrs gives
+		s["listeners"] += "," + more
+		s["advertised.listeners"] += "," + more
+		s["listener.security.protocol.map"] += "," + c.shape.Overrides["listener.security.protocol.map"]
+	}
 	if id <= len(c.shape.Racks) {
 		s["broker.rack"] = c.shape.Racks[id-1]
 	}

@@ -16,6 +16,11 @@ import (
 // buildah is the command, with a store of the test's own.
 type buildah []string
 
+func newBuildah(t *testing.T) buildah {
+	store := t.TempDir()
+	return buildah{"buildah", "--storage-driver=vfs", "--root=" + store + "/root", "--runroot=" + store + "/run"}
+}
+
 func (b buildah) line(args ...string) []string { return slices.Concat(b, args) }
 
 // standIn makes the Dockerfile's first image without a registry: busybox, and the machine's
@@ -40,8 +45,7 @@ func (b buildah) standIn(t *testing.T) (mounts []string) {
 
 func TestTheImageBuildsAndCarriesARecord(t *testing.T) {
 	needRoot(t, "buildah", "busybox", "ip", "nft", "nsenter", "kcat")
-	store := t.TempDir()
-	b := buildah{"buildah", "--storage-driver=vfs", "--root=" + store + "/root", "--runroot=" + store + "/run"}
+	b := newBuildah(t)
 	run(t, b.line(slices.Concat([]string{"build", "--isolation=chroot", "--pull-never", "--format=docker", "--tag=kafsim"}, b.standIn(t), []string{"."})...)...)
 
 	var image struct {

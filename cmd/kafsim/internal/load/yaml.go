@@ -157,7 +157,11 @@ func (y *yamlFile) texts(n *yaml.Node) ([]string, error) {
 
 func (y *yamlFile) flag(name string, n *yaml.Node) error {
 	values, err := y.texts(n)
-	if len(values) > 0 {
+	if name == "oauth-client" || name == "scram-user" { // a secret may hold a comma
+		for _, value := range values {
+			y.flags = append(y.flags, flagValue{name, value, y.at(n)})
+		}
+	} else if len(values) > 0 {
 		// Joined, so that a flag that takes one value refuses a list and does not keep its last item.
 		y.flags = append(y.flags, flagValue{name, strings.Join(values, ","), y.at(n)})
 	}

@@ -108,6 +108,8 @@ func javaClient(version string) *Client {
 	return &Client{
 		Name: "kafka-clients", Language: "Java", Version: version,
 		Codecs: allCodecs, Idempotent: true, Protocols: allProtocols, Calls: allCalls,
-		program: java("clients", withLogging("org.apache.kafka:kafka-clients:"+version)...),
+		// OAUTHBEARER needs these two, which kafka-clients does not bring.
+		program: java("clients", withLogging("org.apache.kafka:kafka-clients:"+version,
+			"com.fasterxml.jackson.core:jackson-databind:2.21.7", "org.bitbucket.b_c:jose4j:0.9.6")...),
 	}
 }

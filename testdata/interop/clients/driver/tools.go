@@ -12,6 +12,7 @@ var ToolClasses = map[string]string{
 	"kafka-get-offsets":         toolsPackage + "GetOffsetShell",
 	"kafka-leader-election":     toolsPackage + "LeaderElectionCommand",
 	"kafka-log-dirs":            toolsPackage + "LogDirsCommand",
+	"kafka-metadata-quorum":     toolsPackage + "MetadataQuorumCommand",
 	"kafka-producer-perf-test":  toolsPackage + "ProducerPerformance",
 	"kafka-reassign-partitions": toolsPackage + "reassign.ReassignPartitionsCommand",
 	"kafka-topics":              toolsPackage + "TopicCommand",

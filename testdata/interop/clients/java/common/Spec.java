@@ -26,7 +26,16 @@ public record Spec(
     settings.put("client.id", clientId);
     settings.putAll(defaults);
     settings.putAll(config);
+    allowTokenEndpoint(config.get("sasl.oauthbearer.token.endpoint.url"));
     return settings;
+  }
+
+  /** Users give the JVM this property at its start, when the tests' ports are not yet known. */
+  private static synchronized void allowTokenEndpoint(String url) {
+    String property = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
+    if (url != null) {
+      System.setProperty(property, System.getProperty(property, url) + "," + url);
+    }
   }
 
   /** The consumer settings that choose the job's rebalance protocol. */
