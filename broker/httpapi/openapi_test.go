@@ -142,7 +142,7 @@ func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
 }
 
 func TestEveryMethodOfTheClusterHasARoute(t *testing.T) {
-	served := []string{"Addrs", "Close", "MemoryFreed"} // these concern the process that holds the cluster
+	served := []string{"Addrs", "AuditAcrossResets", "Close", "MemoryFreed"} // these concern the process that holds the cluster
 	for _, methods := range readDocument(newAPI(t, httpapi.Options{})).Paths {
 		for _, op := range methods {
 			served = append(served, op.OperationID)
