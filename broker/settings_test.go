@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
@@ -171,4 +172,43 @@ func TestConnectionsOverTheCreationRateWaitAndAreServed(t *testing.T) {
 	if waited := time.Since(began); waited < time.Second {
 		t.Errorf("served after %v, within the window", waited)
 	}
+}
+
+func TestATimedOutTransactionWaitsForTheCoordinatorsSweep(t *testing.T) {
+	const longest = 24 * 24 * time.Hour // so that no sweep is likely to fall in the first second
+	c := startCluster(t, config.Options{
+		Settings: map[string]string{"transaction.abort.timed.out.transaction.cleanup.interval.ms": fmt.Sprint(longest.Milliseconds()), "log.retention.ms": "-1"},
+		Topics:   []config.TopicSpec{{Name: "t"}},
+	})
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.DefaultProduceTopic("t"), kgo.TransactionalID("x"), kgo.TransactionTimeout(time.Second))
+	must(t, err)
+	defer client.Close()
+	must(t, client.BeginTransaction())
+	must(t, client.ProduceSync(t.Context(), kgo.StringRecord("v")).FirstErr())
+	must(t, c.AdvanceClock(time.Second))
+	before := partitionOf(t, c, "t", 0).LastStableOffset
+	must(t, c.AdvanceClock(longest))
+	if after := partitionOf(t, c, "t", 0).LastStableOffset; before != 0 || after != 2 {
+		t.Errorf("the last stable offset is %d and then %d", before, after)
+	}
+}
+
+func TestALoginIsHeldToItsSizeAndAFailedOneWaits(t *testing.T) {
+	c := startCluster(t, config.Options{
+		Users:    []config.User{{Name: "app", Password: "secret"}},
+		Settings: map[string]string{"connection.failed.authentication.delay.ms": "300", "sasl.server.max.receive.size": "100"},
+	})
+	begin := func() rawConn {
+		conn := dialBroker(t, c, 1)
+		conn.ask(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
+		return conn
+	}
+	conn, began := begin(), time.Now()
+	resp := conn.ask(&kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("\x00app\x00wrong")}).(*kmsg.SASLAuthenticateResponse)
+	if waited := time.Since(began); resp.ErrorCode != kerr.SaslAuthenticationFailed.Code || waited < 300*time.Millisecond {
+		t.Errorf("error %d after %v", resp.ErrorCode, waited)
+	}
+	conn = begin()
+	conn.send(&kmsg.SASLAuthenticateRequest{SASLAuthBytes: make([]byte, 100)})
+	conn.expectHangUp()
 }

@@ -104,9 +104,14 @@ var brokerLines = map[string]string{
 	"offsets.commit.timeout.ms":                "How long a write to __consumer_offsets waits for replication.",
 	"offsets.retention.check.interval.ms":      "How often expired offsets are looked for.",
 	"offsets.retention.minutes":                "How long the offsets of an empty group, or of a topic that it has left, are kept.",
+	"offsets.topic.compression.codec":          "The codec of __consumer_offsets: 0 for none, then gzip, snappy, lz4 and zstd.",
 	"offsets.topic.num.partitions":             "The partitions of __consumer_offsets, which spread groups over coordinators.",
 	"offsets.topic.replication.factor":         "The replicas of __consumer_offsets. With fewer brokers, groups find no coordinator.",
 	"offsets.topic.segment.bytes":              "The segment.bytes of __consumer_offsets.",
+
+	// The transaction coordinator's periodic tasks.
+	"transaction.abort.timed.out.transaction.cleanup.interval.ms": "How often transactions that have timed out are aborted.",
+	"transaction.remove.expired.transaction.cleanup.interval.ms":  "How often expired transactional ids are forgotten.",
 
 	// Transactions.
 	"add.partitions.to.txn.retry.backoff.max.ms": "How long a transactional write waits for its producer's last transaction to end.",
@@ -157,5 +162,7 @@ var brokerLines = map[string]string{
 	"sasl.server.callback.handler.class":        "Whether an OAUTHBEARER listener takes signed or unsecured tokens.",
 	"ssl.principal.mapping.rules":               "The rules that turn the subject of a client's certificate into its principal.",
 	"ssl.client.auth":                           "Whether a TLS client must, may or does not show a certificate.",
+	"connection.failed.authentication.delay.ms": "How long a failed login waits for its answer.",
+	"sasl.server.max.receive.size":              "The largest request before a SASL login is complete.",
 	"super.users":                               "The principals that no ACL restricts, separated by semicolons.",
 }

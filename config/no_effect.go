@@ -35,12 +35,11 @@ var reasons = []reason{
 		*.purgatory.* queued.* socket.*.buffer.bytes socket.listen.backlog.size log.cleaner.dedupe.* log.cleaner.io.*
 		group.coordinator.cached.buffer.max.bytes`},
 	{"These say how often Kafka polls, retries or gathers work. kafsim acts when the work is due.", `broker.heartbeat.interval.ms
-		add.partitions.to.txn.retry.backoff.ms group.coordinator.append.linger.ms alter.log.dirs.replication.quota.*
-		sasl.oauthbearer.jwks.endpoint.retry.* transaction.*.cleanup.interval.ms`},
+		group.coordinator.append.linger.ms alter.log.dirs.replication.quota.*
+		sasl.oauthbearer.jwks.endpoint.retry.*`},
 	{"An offset commit always waits for all in-sync replicas, as in Kafka 4.", "offsets.commit.required.acks"},
 	{"Go's TLS chooses the cipher suites, and a key store is read only at start.", "ssl.cipher.suites ssl.protocol ssl.allow.*"},
 	{"Only the kafsim command reads these, to expand references and to refuse one node of several.", "config.providers process.roles"},
-	{"Not implemented.", "connection.failed.authentication.delay.ms sasl.server.max.receive.size offsets.topic.compression.codec"},
 }
 
 // whyNoEffect returns the reason for a setting that has no effect.

@@ -247,7 +247,10 @@ func isThrottle(name string) bool {
 }
 
 // skippedWaits count as 0 under the quick defaults, unless they are given.
-var skippedWaits = []string{"log.initial.task.delay.ms", "unclean.leader.election.interval.ms"}
+var skippedWaits = []string{
+	"connection.failed.authentication.delay.ms", "log.initial.task.delay.ms", "transaction.abort.timed.out.transaction.cleanup.interval.ms",
+	"transaction.remove.expired.transaction.cleanup.interval.ms", "unclean.leader.election.interval.ms",
+}
 
 // first returns the value of name in the first layer that has it, or else the default.
 func (s *setting) first(name string, layers ...map[string]string) string {

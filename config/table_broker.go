@@ -208,7 +208,7 @@ var brokerSettings = table{
 	{"offsets.load.buffer.size", typeInt, "5242880", "1..", 0},
 	{"offsets.retention.check.interval.ms", typeLong, "600000", "1..", 0},
 	{"offsets.retention.minutes", typeInt, "10080", "1..", 0},
-	{"offsets.topic.compression.codec", typeInt, "0", "", 0},
+	{"offsets.topic.compression.codec", typeInt, "0", "0..4", 0},
 	{"offsets.topic.num.partitions", typeInt, "50", "1..", 0},
 	{"offsets.topic.replication.factor", typeShort, "3", "1..", 0},
 	{"offsets.topic.segment.bytes", typeInt, "104857600", "1..", 0},

@@ -105,6 +105,7 @@ type Broker struct {
 	OffsetsCommitTimeoutMs              int32    `kafka:"offsets.commit.timeout.ms"`
 	OffsetsRetentionCheckIntervalMs     int64    `kafka:"offsets.retention.check.interval.ms"`
 	OffsetsRetentionMinutes             int32    `kafka:"offsets.retention.minutes"`
+	OffsetsTopicCompressionCodec        int32    `kafka:"offsets.topic.compression.codec"`
 	OffsetsTopicNumPartitions           int32    `kafka:"offsets.topic.num.partitions"`
 	OffsetsTopicReplicationFactor       int32    `kafka:"offsets.topic.replication.factor"`
 	OffsetsTopicSegmentBytes            int32    `kafka:"offsets.topic.segment.bytes"`
@@ -113,11 +114,15 @@ type Broker struct {
 	AuthorizerClassName       string   `kafka:"authorizer.class.name"`
 	ConnectionsMaxReauthMs    int64    `kafka:"connections.max.reauth.ms"`
 	SASLEnabledMechanisms     []string `kafka:"sasl.enabled.mechanisms"`
+	FailedLoginDelayMs        int32    `kafka:"connection.failed.authentication.delay.ms"`
+	SASLServerMaxReceiveSize  int32    `kafka:"sasl.server.max.receive.size"`
 	SSLClientAuth             string   `kafka:"ssl.client.auth"`
 	SuperUsers                string   `kafka:"super.users"`
 
 	AddPartitionsToTxnRetryBackoffMs       int32 `kafka:"add.partitions.to.txn.retry.backoff.ms"`
 	AddPartitionsToTxnRetryBackoffMaxMs    int32 `kafka:"add.partitions.to.txn.retry.backoff.max.ms"`
+	TransactionAbortIntervalMs             int32 `kafka:"transaction.abort.timed.out.transaction.cleanup.interval.ms"`
+	TransactionRemoveIntervalMs            int32 `kafka:"transaction.remove.expired.transaction.cleanup.interval.ms"`
 	TransactionMaxTimeoutMs                int32 `kafka:"transaction.max.timeout.ms"`
 	TransactionPartitionVerificationEnable bool  `kafka:"transaction.partition.verification.enable"`
 	TransactionStateLogMinISR              int32 `kafka:"transaction.state.log.min.isr"`

@@ -37,6 +37,19 @@ func Build(records []Record, p Producer, now wire.Now) *Batch {
 	return build(records, h, now.Wall())
 }
 
+// Compressed returns a batch from Build in the codec with this number, as a batch's attributes have it.
+func (b *Batch) Compressed(codec int32) *Batch {
+	if codecID(codec) == codecNone {
+		return b
+	}
+	s, h := borrowScratch(), b.Header()
+	defer s.release()
+	h.codec = codecID(codec)
+	data := s.encode(&h, b.data[headerSize:], defaultLevel)
+	seal(data)
+	return &Batch{data: data}
+}
+
 // Marker returns the control batch that commits or aborts a transaction.
 func Marker(producerID int64, epoch int16, commit bool, coordinatorEpoch int32, now wire.Now) *Batch {
 	key := []byte{0, 0, 0, controlAbort}

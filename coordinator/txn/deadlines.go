@@ -11,15 +11,23 @@ const notInHeap = -1
 // transaction, the expiry of an idle id, and none while markers are written.
 func (c *Coordinator) schedule(t *transaction) {
 	c.unschedule(t)
+	settings := c.cluster.Settings()
 	switch {
 	case t.state.preparing():
 		return
 	case t.state == ongoing:
-		t.deadline = t.started.Add(t.timeout)
+		t.deadline = nextSweep(t.started.Add(t.timeout), settings.TransactionAbortIntervalMs)
 	default:
-		t.deadline = t.updated.Add(time.Duration(c.cluster.Settings().TransactionalIDExpirationMs) * time.Millisecond)
+		expiry := t.updated.Add(time.Duration(settings.TransactionalIDExpirationMs) * time.Millisecond)
+		t.deadline = nextSweep(expiry, settings.TransactionRemoveIntervalMs)
 	}
 	heap.Push(&c.deadlines, t)
+}
+
+// nextSweep returns when a task that TransactionCoordinator runs at an interval finds what became due. With no interval, that is at once.
+func nextSweep(due time.Time, intervalMs int32) time.Time {
+	interval := time.Duration(intervalMs) * time.Millisecond
+	return due.Add(interval - due.Sub(due.Truncate(interval))) // Truncate alone would drop the monotonic clock
 }
 
 func (c *Coordinator) unschedule(t *transaction) {

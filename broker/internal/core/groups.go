@@ -27,6 +27,7 @@ func (c *Core) startGroups() {
 		Pacer: c.jobs,
 	})
 	c.groups.log, c.groups.kinds = c.newStateTopic(), nil
+	c.groups.log.Codec = c.settings.Broker().OffsetsTopicCompressionCodec
 	c.addGroupKind(consumerGroups{c.groups.Coordinator, c})
 	for _, t := range c.cluster.Topics() {
 		c.groups.SetTopic(t.Name, t.ID, int32(len(t.Partitions)))

@@ -111,6 +111,9 @@ func (c *connection) answerNext() (mute time.Duration, err error) {
 		return 0, err
 	}
 	c.core.Measure(outcome, time.Since(arrived))
+	if _, isLogin := outcome.Response.(*kmsg.SASLAuthenticateResponse); isLogin && outcome.Close {
+		c.mute(c.server.failedLoginDelay)
+	}
 	err = c.deliver(outcome)
 	if err == nil && outcome.Close {
 		err = errDisconnected

@@ -17,8 +17,8 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// maxLoginFrame is the default of Kafka's sasl.server.max.receive.size.
-const maxLoginFrame = 512 << 10
+// maxLoginFrame caps sasl.server.max.receive.size, as wire caps a SaslAuthenticate request.
+const maxLoginFrame = 1 << 20
 
 // tlsConfig returns nil for a plaintext listener.
 func tlsConfig(l *config.BrokerListener) (*tls.Config, error) {
@@ -82,7 +82,7 @@ func (c *connection) beforeFrame() error {
 			return errDisconnected
 		}
 		size := binary.BigEndian.Uint32(start)
-		if size > maxLoginFrame {
+		if int64(size) > int64(c.server.maxLoginSize) {
 			return errors.New("it sent too large a frame for a SASL login: is TLS on in the client and off here?")
 		}
 		if !bare {
@@ -100,8 +100,10 @@ func (c *connection) answerToken(size uint32) error {
 		return err
 	}
 	answer, err := c.core.HandleToken(frame[4:])
-	if err == nil {
-		_, err = c.socket.Write(kbin.AppendBytes(nil, answer))
+	if err != nil {
+		c.mute(c.server.failedLoginDelay)
+		return err
 	}
+	_, err = c.socket.Write(kbin.AppendBytes(nil, answer))
 	return err
 }

@@ -23,7 +23,10 @@ const acceptRetry = 50 * time.Millisecond
 type Server struct {
 	log     *zap.Logger
 	maxSize int
-	maxIdle time.Duration
+	// maxLoginSize bounds a frame before a SASL login, and failedLoginDelay holds back the answer to a failed one.
+	maxLoginSize     int
+	failedLoginDelay time.Duration
+	maxIdle          time.Duration
 
 	ports   []*port // every broker's on the first listener, then on the next
 	secured []*listenerTLS
@@ -46,9 +49,11 @@ type port struct {
 // Listen opens every broker's port. Clients can connect, but get no answer before Serve.
 func Listen(opts config.Options, settings *config.Store) (*Server, error) {
 	s := &Server{
-		log:     opts.Logger,
-		maxSize: int(settings.Broker().SocketRequestMaxBytes),
-		maxIdle: time.Duration(min(settings.Broker().ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
+		log:              opts.Logger,
+		maxSize:          int(settings.Broker().SocketRequestMaxBytes),
+		maxLoginSize:     min(int(settings.Broker().SASLServerMaxReceiveSize), maxLoginFrame),
+		failedLoginDelay: time.Duration(settings.Broker().FailedLoginDelayMs) * time.Millisecond,
+		maxIdle:          time.Duration(min(settings.Broker().ConnectionsMaxIdleMs, 1<<40)) * time.Millisecond,
 	}
 	for index := range settings.Listeners() {
 		if err := s.listen(settings, index); err != nil {

@@ -26,7 +26,7 @@ func (t *Topic) Append(p *replication.Partition, records []log.Record, producer 
 	if l := p.LeaderLog(); l.EndOffset()-l.HighWatermark() >= maxUnreplicated {
 		return wire.Err(kerr.CoordinatorNotAvailable)
 	}
-	batch := log.Build(records, producer, now)
+	batch := log.Build(records, producer, now).Compressed(t.Codec)
 	if len(batch.Bytes()) > int(p.Config().MaxMessageBytes) || slices.ContainsFunc(records, func(r log.Record) bool { return r.Key == nil }) {
 		return wire.Err(kerr.UnknownServerError)
 	}
@@ -38,7 +38,7 @@ func (t *Topic) AppendTombstones(p *replication.Partition, records []log.Record,
 	if !p.Available() {
 		return wire.Err(kerr.NotCoordinator)
 	}
-	return t.append(p, log.Build(records, log.NoProducer(), now), now)
+	return t.append(p, log.Build(records, log.NoProducer(), now).Compressed(t.Codec), now)
 }
 
 func (t *Topic) append(p *replication.Partition, batch *log.Batch, now wire.Now) *wire.Error {

@@ -36,6 +36,9 @@ type Await func(p *replication.Partition, timeout time.Duration, try func(expire
 
 // Topic is one internal topic with its coordinators.
 type Topic struct {
+	// Codec is the number of the codec in which records are written.
+	Codec int32
+
 	await        Await
 	coordinators []Coordinator
 	loads        map[*replication.Partition]*load // nil for a partition that was loaded before
