@@ -10,7 +10,7 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/core"
 )
 
-// AuditOptions chooses what an audit holds against the clients.
+// AuditOptions chooses the rules of an audit, and what fails it.
 type AuditOptions struct {
 	// Ignore names rules to leave out.
 	Ignore []string

@@ -29,7 +29,7 @@ type Group struct {
 	Partitions []GroupPartition `json:"partitions"`
 	// Lag is the sum of the partitions' lags that are known.
 	Lag int64 `json:"lag"`
-	// WaitingFor says what keeps the group from being at rest. It is empty when nothing does.
+	// WaitingFor says what keeps the group from being stable. It is empty when nothing does.
 	WaitingFor []string `json:"waitingFor"`
 }
 

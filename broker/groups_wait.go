@@ -22,7 +22,7 @@ type WaitOptions struct {
 // minWaitPause keeps a waiter on a busy cluster from holding the lock all the time.
 const minWaitPause = 2 * time.Millisecond
 
-// WaitGroup blocks until a group is at rest and meets the conditions, and
+// WaitGroup blocks until a group is stable and meets the conditions, and
 // describes it. The group need not exist yet. If ctx ends first, the error wraps
 // ctx's and says what the group was waiting for.
 //

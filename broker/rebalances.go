@@ -9,7 +9,7 @@ import (
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
-// Rebalance is the account of one rebalance. Its lengths of time are in
+// Rebalance describes one rebalance. Its lengths of time are in
 // milliseconds on the cluster's clock, so they include its advances.
 type Rebalance struct {
 	// Number counts the group's rebalances from 1.
@@ -61,14 +61,14 @@ type RebalanceWait struct {
 	Open bool `json:"open,omitempty"`
 }
 
-// PartitionMove is a partition's way from one owner to the next, which in an eager rebalance may be the same.
+// PartitionMove is a partition's move from one owner to the next, which in an eager rebalance may be the same.
 type PartitionMove struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
 	// From is missing for a partition's first owner, and To if the rebalance left it with none.
 	From *Member `json:"from,omitempty"`
 	To   *Member `json:"to,omitempty"`
-	// AtMs is how long after the rebalance's start To got it, or else From let go.
+	// AtMs is how long after the rebalance's start To got it, or else From released it.
 	AtMs float64 `json:"atMs"`
 	// UnownedMs is the time between the two owners, and 0 if either is missing.
 	UnownedMs float64 `json:"unownedMs"`

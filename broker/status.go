@@ -44,7 +44,7 @@ type BrokerStatus struct {
 	Rack       string `json:"rack,omitempty"`
 	// State is running, frozen, killed or stopped.
 	State string `json:"state"`
-	// Fenced says that the cluster has given the broker up: it leads nothing and is in no ISR.
+	// Fenced says that the controller has fenced the broker: it leads nothing and is in no ISR.
 	Fenced            bool            `json:"fenced"`
 	ReplicationPaused bool            `json:"replicationPaused"`
 	ReplicationLag    config.Duration `json:"replicationLag"`

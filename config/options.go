@@ -34,7 +34,7 @@ type Options struct {
 	Container bool
 	// ClusterID is the id that Metadata reports; by default it is made from Seed.
 	ClusterID string
-	// Racks are dealt to the brokers in turn.
+	// Racks are assigned to the brokers in turn.
 	Racks []string
 
 	// Topics exist before any client can connect.

@@ -45,8 +45,9 @@ type Arena struct {
 
 	revisions uint64 // the last that a log was given
 
-	pacer   Pacer     // nil for none
-	removed [][]entry // what ReleaseRemoved has yet to drop
+	pacer      Pacer     // nil for none
+	removed    [][]entry // what ReleaseRemoved has yet to drop
+	unsearched []*Log    // those with a deletedBatch, for ReleaseRemoved
 }
 
 // NewArena returns an empty arena.

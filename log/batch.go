@@ -87,7 +87,7 @@ type Batch struct {
 	base int64
 	skew time.Duration
 	// horizon is when compaction may drop the batch's tombstones or marker, in
-	// milliseconds on the cluster's clock. Zero until a first pass stamps it.
+	// milliseconds on the cluster's clock. Zero until a first pass sets it (KIP-534).
 	horizon int64
 
 	serial        uint32 // counts the cluster's appends; 0 before Append

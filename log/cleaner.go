@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// keyID stands for a key of any size, as a digest does in Kafka's cleaner.
+// keyID stands for a key of any size, as an MD5 digest does in SkimpyOffsetMap.
 type keyID [16]byte
 
 func idOf(key []byte) (id keyID) {
@@ -20,7 +20,7 @@ func idOf(key []byte) (id keyID) {
 	return keyID(digest[:len(id)])
 }
 
-// Run decides what survives. It touches no log, so it needs no lock.
+// Run decides which records are retained (Cleaner). It touches no log, so it needs no lock.
 func (c *Compaction) Run() {
 	slices.SortFunc(c.aborted, func(a, b AbortedTxn) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 	s := borrowScratch()
@@ -85,8 +85,8 @@ func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[key
 	return c.rewrite(b, *h, kept, needsHorizon, s)
 }
 
-// retainsEmptyBatch reports whether a batch's header outlives its records: it carries a
-// producer's sequence or epoch, or lets consumers reach the end of the clean part.
+// retainsEmptyBatch reports whether a batch's header is kept without its records: it carries a producer's sequence
+// or epoch, or lets consumers reach the end of the clean part (Cleaner.cleanInto).
 func (c *Compaction) retainsEmptyBatch(b *Batch, h *Header) bool {
 	p, active := c.lastBatches[h.ProducerID]
 	switch {
@@ -129,7 +129,7 @@ func (c *Compaction) rewrite(b *Batch, h Header, kept []rawRecord, needsHorizon 
 	return b
 }
 
-// transactionScan follows transactions through batches that it sees in order.
+// transactionScan follows transactions through batches that it sees in order (CleanedTransactionMetadata).
 type transactionScan struct {
 	upcoming []AbortedTxn // by first offset
 	aborting map[int64]bool

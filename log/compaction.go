@@ -18,7 +18,7 @@ type Compaction struct {
 	deleteRetentionMs      int64
 	segmentBytes           int64
 
-	batches []*Batch // before Run, and what survives after it
+	batches []*Batch // before Run, and those that are retained after it
 	aborted []AbortedTxn
 	// lastBatches holds the producers whose last batch must stay, even if empty.
 	lastBatches map[int64]savedProducer
@@ -27,8 +27,8 @@ type Compaction struct {
 	Removed int64
 }
 
-// cleanable returns the first dirty segment, the first that may not be compacted
-// yet, and the time at which that one comes of age, if age is what it lacks.
+// cleanable returns the first dirty segment, the first that may not be compacted yet, and when
+// min.compaction.lag.ms stops protecting that one, if that is the reason (LogCleanerManager.cleanableOffsets).
 func (l *Log) cleanable(cfg *config.Topic, nowMs int64) (dirty, uncleanable int, cleanableAt int64) {
 	dirty, uncleanable = l.segmentAt(l.firstDirty), l.segmentAt(l.LastStableOffset())
 	for i := dirty; i < uncleanable && cfg.MinCompactionLagMs > 0; i++ {
@@ -39,7 +39,8 @@ func (l *Log) cleanable(cfg *config.Topic, nowMs int64) (dirty, uncleanable int,
 	return dirty, max(dirty, uncleanable), never
 }
 
-// compactionDue returns when the log is next worth a look, and the segment before which a pass would end.
+// compactionDue returns when the log may next need a pass, and the segment before which that would end. A pass is
+// due above min.cleanable.dirty.ratio, or after max.compaction.lag.ms (LogCleanerManager).
 func (l *Log) compactionDue(cfg *config.Topic, nowMs int64) (due int64, uncleanable int) {
 	if !Compacts(cfg) {
 		return never, 0

@@ -148,6 +148,7 @@ func (l *Log) Export() Durable {
 	if len(l.entries) > 0 {
 		d.Newest = l.entries[0].newest
 	}
+	l.searchDeleted((*Batch).find)
 	if l.deletedNewest != nil {
 		d.DeletedNewest = new(DurablePosition(*l.deletedNewest))
 	}

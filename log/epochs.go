@@ -5,7 +5,7 @@ import (
 	"sort"
 )
 
-// epochStart is where a leader epoch begins. Epochs and offsets both rise along the list.
+// epochStart is where a leader epoch begins (LeaderEpochFileCache). Epochs and offsets both rise along the list.
 type epochStart struct {
 	epoch  int32
 	offset int64
@@ -19,7 +19,7 @@ func (l *Log) assignEpoch(epoch int32, offset int64) {
 	if n > 0 && l.epochs[n-1].epoch == epoch {
 		return
 	}
-	// An epoch in which nothing was written leaves no trace.
+	// An epoch in which nothing was written is replaced by the next.
 	for n > 0 && (l.epochs[n-1].epoch >= epoch || l.epochs[n-1].offset >= offset) {
 		n--
 	}

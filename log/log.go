@@ -44,6 +44,8 @@ type Log struct {
 	firstDirty int64
 	// deletedNewest is the record with the greatest timestamp, if it lies before the start.
 	deletedNewest *Position
+	// deletedBatch holds that record, until searchDeleted has found it there.
+	deletedBatch *Batch
 
 	producers     map[int64]*producer
 	verifications map[int64]verification

@@ -64,11 +64,11 @@ func (a *Arena) dropEntries(entries []entry) {
 		a.drop(entries[i].batch)
 	}
 	clear(entries)
-	a.paced().Charge(time.Duration(len(entries)) * batchCost)
+	a.paced().Charge(time.Duration(len(entries)) * 2 * batchCost) // the batch, and its slab
 }
 
 // HasRemoved reports whether ReleaseRemoved has work.
-func (a *Arena) HasRemoved() bool { return len(a.removed) > 0 }
+func (a *Arena) HasRemoved() bool { return len(a.removed)+len(a.unsearched) > 0 }
 
 // ReleaseRemoved frees the batches that logs have removed in bulk. It may give up the lock.
 func (a *Arena) ReleaseRemoved() {
@@ -82,6 +82,15 @@ func (a *Arena) ReleaseRemoved() {
 		}
 		a.dropEntries(entries[:n])
 		a.pacer.Spend(0)
+	}
+	a.searchDeleted()
+}
+
+func (a *Arena) searchDeleted() {
+	logs := a.unsearched
+	a.unsearched = nil
+	for _, l := range logs {
+		l.searchDeleted(l.findIn)
 	}
 }
 

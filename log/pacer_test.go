@@ -128,3 +128,24 @@ func TestRepackingKeepsReplicasSharedAndLittleMemoryTwice(t *testing.T) {
 	pacer.act = nil
 	requireEmptyArena(t, f.Log, others[0], second.Log)
 }
+
+func TestADeletedCompressedBatchIsSearchedLater(t *testing.T) {
+	for _, released := range []bool{false, true} {
+		f := newFixture(t)
+		f.arena.SetPacer(NoPacer{})
+		f.cfg.CompressionType = "gzip"
+		now := f.now.Wall()
+		data := Build([]Record{{Timestamp: now}, {Timestamp: now + 9}, {Timestamp: now + 1}}, NoProducer(), f.now).Bytes()
+		b, _ := Validate(data, f.cfg, f.now, nil)
+		_, _ = f.tryBatch(b)
+		f.produce(newDraft("later").at(now))
+		f.DeleteBefore(3)
+		equal(t, "work is left", f.arena.HasRemoved(), true)
+		if released {
+			f.arena.ReleaseRemoved()
+			equal(t, "the batch is held", f.deletedBatch != nil, false)
+		}
+		position, _ := f.OffsetOfMaxTimestamp()
+		equal(t, "position", position, Position{Offset: 1, Timestamp: now + 9})
+	}
+}

@@ -12,7 +12,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// windowSize is how many of a producer's batches a retry can match.
+// windowSize is how many of a producer's batches a retry can match (ProducerStateEntry). It is why idempotence
+// allows at most five requests in flight.
 const windowSize = 5
 
 // maxSnapshots is how many snapshots a log keeps. A truncation that passes them
@@ -70,7 +71,8 @@ func (p *producer) checkEpoch(epoch int16) *wire.Error {
 	return nil
 }
 
-// checkProducer judges a batch that is no duplicate. An unknown producer has a nil p.
+// checkProducer checks the epoch and sequence of a batch that is no duplicate (ProducerAppendInfo). An unknown
+// producer has a nil p.
 func (l *Log) checkProducer(p *producer, b *Batch, h *Header) *wire.Error {
 	if err := p.checkEpoch(h.ProducerEpoch); err != nil {
 		return err
@@ -90,6 +92,8 @@ func (l *Log) checkProducer(p *producer, b *Batch, h *Header) *wire.Error {
 	return nil
 }
 
+// checkSequence lets an unknown producer start at any sequence, since retention may have removed its state
+// (KIP-360). A new epoch starts at 0.
 func (l *Log) checkSequence(p *producer, b *Batch, h *Header) (expected int32, ok bool) {
 	v, verifying := l.verifications[h.ProducerID]
 	switch {
@@ -187,8 +191,8 @@ func (l *Log) ExpireProducers(ttl time.Duration, now wire.Now) (next time.Time, 
 	return deadline(earliest)
 }
 
-// A snapshot is the producer state below an offset. As in Kafka, it holds only
-// one batch of each producer, so that a reload shortens the window.
+// A snapshot is the producer state below an offset. As in ProducerStateManager, it holds only the last batch of
+// each producer, so after a reload a retry of an earlier one is not recognised.
 type snapshot struct {
 	offset    int64
 	producers []savedProducer

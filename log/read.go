@@ -94,6 +94,7 @@ func (l *Log) OffsetAt(timestamp int64) (Position, bool) {
 
 // OffsetOfMaxTimestamp finds the first record with the greatest timestamp. It may give up the lock.
 func (l *Log) OffsetOfMaxTimestamp() (Position, bool) {
+	l.searchDeleted(l.findIn)
 	position, ok := l.newestKept()
 	if deleted := l.deletedNewest; deleted != nil && (!ok || deleted.Timestamp >= position.Timestamp) {
 		return *deleted, true

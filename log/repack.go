@@ -24,7 +24,7 @@ func (a *Arena) Fragmented() bool {
 }
 
 // Repack copies the batches out of slabs that are mostly unused, so that a few
-// survivors do not pin them. It must be given every log of the arena.
+// remaining ones do not pin them. It must be given every log of the arena.
 func (a *Arena) Repack(logs iter.Seq[*Log]) {
 	r := a.newRound(math.MaxInt64)
 	for l := range logs {

@@ -32,22 +32,40 @@ func (l *Log) DeleteBefore(offset int64) {
 func (l *Log) noteDeletedNewest() {
 	base := l.segments[0].base
 	if l.deletedNewest != nil && l.deletedNewest.Offset < base {
-		l.deletedNewest = nil
+		l.deletedNewest, l.deletedBatch = nil, nil
 	}
 	for _, e := range l.between(base, l.start) {
 		newest := l.entries[len(l.entries)-1].newest
 		if e.batch.maxTimestamp() == newest && newest != noTimestamp && (l.deletedNewest == nil || l.deletedNewest.Timestamp < newest) {
-			if position, ok := e.batch.find(newest, base); ok {
-				l.deletedNewest = &position
+			l.deletedNewest, l.deletedBatch = &Position{Offset: max(base, e.batch.base), Timestamp: newest}, e.batch
+			if l.arena.pacer != nil && e.batch.Header().codec != codecNone {
+				l.arena.unsearched = append(l.arena.unsearched, l) // decompressing it could take long
+			} else {
+				l.searchDeleted((*Batch).find)
 			}
+		}
+	}
+}
+
+// searchDeleted completes deletedNewest from its batch, if that is still to do. find may give up the lock.
+func (l *Log) searchDeleted(find func(b *Batch, timestamp, minOffset int64) (Position, bool)) {
+	b, pending := l.deletedBatch, l.deletedNewest
+	if b == nil {
+		return
+	}
+	position, ok := find(b, pending.Timestamp, pending.Offset)
+	if l.deletedNewest == pending {
+		l.deletedNewest, l.deletedBatch = nil, nil
+		if ok {
+			l.deletedNewest = &position
 		}
 	}
 }
 
 func deletes(cfg *config.Topic) bool { return slices.Contains(cfg.CleanupPolicy, "delete") }
 
-// Retain removes the oldest segments that retention.bytes, then retention.ms,
-// no longer cover. It reports which of the two removed any.
+// Retain removes the oldest segments that retention.bytes, then retention.ms, no longer cover
+// (UnifiedLog.deleteOldSegments). It reports which of the two removed any.
 func (l *Log) Retain(cfg *config.Topic, now wire.Now) (bySize, byTime bool) {
 	if !deletes(cfg) {
 		return false, false
@@ -77,6 +95,7 @@ func (s *segment) expiry(cfg *config.Topic) int64 {
 	return addMs(addMs(s.largestTimestamp(), cfg.RetentionMs), 1)
 }
 
+// deletable reports whether a segment is not empty and lies wholly below the high watermark.
 func (l *Log) deletable(i int) bool {
 	return i < len(l.segments) && l.segmentEnd(i) <= l.highWatermark && l.segmentEnd(i) > l.segments[i].base
 }

@@ -13,7 +13,7 @@ import (
 type segment struct {
 	base int64
 	size int64
-	// The stamp of the first batch, and the greatest of any. Negative if they have no timestamp.
+	// The timestamp of the first batch, and the greatest of any. Negative if they have no timestamp.
 	first, newest     int64
 	created, modified int64
 	index             index
@@ -42,7 +42,7 @@ func (s *segment) join(next *segment) {
 	s.size += next.size
 }
 
-// recount derives the segment's size and stamps from the entries that it now holds.
+// recount derives the segment's size and timestamps from the entries that it now holds.
 func (s *segment) recount(entries []entry) {
 	s.size, s.first, s.newest = 0, noTimestamp, noTimestamp
 	s.index = index{MaxBytes: s.index.MaxBytes, Interval: s.index.Interval}
@@ -51,7 +51,8 @@ func (s *segment) recount(entries []entry) {
 	}
 }
 
-// largestTimestamp returns the time from which retention and compaction count the segment's age.
+// largestTimestamp returns the time from which retention and compaction count the segment's age: its greatest
+// timestamp, or without any its last write (LogSegment.largestTimestamp).
 func (s *segment) largestTimestamp() int64 {
 	if s.newest >= 0 {
 		return s.newest
@@ -86,7 +87,8 @@ func (l *Log) segmentEnd(i int) int64 {
 	return l.end
 }
 
-// rollFor starts a new segment if b does not belong in the active one.
+// rollFor starts a new segment if b does not belong in the active one (LogSegment.shouldRoll). Age is measured
+// between the records' timestamps where they have any.
 func (l *Log) rollFor(b *Batch, cfg *config.Topic, nowMs int64) {
 	s := l.active()
 	if s.size == 0 {

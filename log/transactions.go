@@ -31,7 +31,7 @@ func (l *Log) LastStableOffset() int64 {
 	}
 	first := l.unstable[0].first
 	if first < l.start {
-		// Kafka takes the base of the batch that holds the start, even if that is below it.
+		// UnifiedLog takes the base of the batch that holds the start, even if that is below it.
 		first = l.start
 		if rest := l.between(l.start, l.EndOffset()); len(rest) > 0 {
 			first = min(first, rest[0].batch.base)
@@ -82,9 +82,8 @@ func (l *Log) Aborted(from, upTo int64) []AbortedTxn {
 	return overlapping
 }
 
-// AbortedForRead returns the list that goes with a Read from offset that ended at
-// nextOffset. Kafka finds a read's end in a sparse index, so it also lists
-// transactions that begin a little later in the segment.
+// AbortedForRead returns the list that goes with a Read from offset that ended at nextOffset. LocalLog finds a
+// read's end in a sparse index, so it also lists transactions that begin a little later in the segment.
 func (l *Log) AbortedForRead(offset, nextOffset int64) []AbortedTxn {
 	if len(l.aborted) == 0 {
 		return nil
@@ -123,9 +122,9 @@ func (l *Log) hasOpenTransaction(producerID int64, epoch int16) bool {
 	return p != nil && p.transactionStart >= 0 && p.epoch == epoch
 }
 
-// A verification remembers the lowest sequence with which a producer tried to
-// open a transaction. If the coordinator turns that batch away for now, a later
-// one that is already in flight must not overtake it.
+// A verification remembers the lowest sequence with which a producer tried to open a transaction
+// (VerificationStateEntry). If the coordinator refuses that batch for now, a later one that is already in flight
+// must not be appended first.
 type verification struct {
 	began          int64
 	lowestSequence int32
@@ -158,7 +157,7 @@ func (l *Log) BeginVerification(h Header, transactionV2 bool, now wire.Now) (ask
 }
 
 func (l *Log) endVerification(h *Header) {
-	// Under KIP-890 a marker bears the epoch of the next transaction, which may be waiting already.
+	// Under KIP-890 a marker has the epoch of the next transaction, which may be waiting already.
 	if v, ok := l.verifications[h.ProducerID]; ok && (!h.Control || !v.transactionV2 || v.epoch != h.ProducerEpoch) {
 		delete(l.verifications, h.ProducerID)
 	}

@@ -14,13 +14,13 @@ import (
 // A produced batch is checked in three calls, because Kafka makes its checks of
 // the topic and the leader between them and the first failure wins.
 
-// MaxRecordErrors bounds the offenders that one Rejection lists.
+// MaxRecordErrors bounds the records that one Rejection lists.
 const MaxRecordErrors = 100_000
 
 // maxHeaders bounds a record's headers, which take twenty times their size once decoded. 2 MB of records hold no more.
 const maxHeaders = 1_000_000
 
-// Rejection says why a batch was refused and, if single records are to blame, which.
+// Rejection says why a batch was refused and, if single records are the reason, which (KIP-467).
 type Rejection struct {
 	Err     *wire.Error
 	Records []RecordError
@@ -80,15 +80,15 @@ func CheckShape(records []byte, produceVersion int16) (Header, *wire.Error) {
 	} else if next != nil {
 		return Header{}, wire.Errorf(kerr.InvalidRecord, "a request may hold only one batch for each partition")
 	}
-	if len(data) < headerSize { // Validate refuses it, in its turn
+	if len(data) < headerSize { // Validate refuses it, after the checks of the topic and the leader
 		return Header{ProducerID: -1, ProducerEpoch: -1, BaseSequence: -1}, nil
 	}
 	return parseHeader(data), nil
 }
 
-// Validate checks records, which passed CheckShape, against a topic's rules and
-// returns the batch to append. It may patch records in place. They lie in slab,
-// or slab is nil and the batch takes them over.
+// Validate checks records, which passed CheckShape, against a topic's rules (UnifiedLog and LogValidator) and
+// returns the batch to append. It may patch records in place. They lie in slab, or slab is nil and the batch takes
+// them over.
 func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Batch, *Rejection) {
 	data, _ := firstBatch(records)
 	h, rejection := checkHeader(data, cfg)
@@ -115,7 +115,7 @@ func Validate(records []byte, cfg *config.Topic, now wire.Now, slab *Slab) (*Bat
 		scan.maxTimestamp = scan.now
 	}
 	if target == h.codec && h.codec != codecNone && !scan.consecutive {
-		// Kafka means to renumber these, but has skipped their keys and values and throws.
+		// LogValidator would renumber these, but has skipped their keys and values, and throws.
 		return nil, reject(kerr.UnknownServerError, "the offset deltas in a compressed batch must be 0, 1, 2 and so on")
 	}
 	if target != h.codec {

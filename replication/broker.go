@@ -33,7 +33,7 @@ type Broker struct {
 	Fenced bool
 	// Unregistered says that the controller has forgotten the broker, which is fenced until it starts again.
 	Unregistered bool
-	// FenceAt is when the session of a silent broker ends, and zero for any other.
+	// FenceAt is when the session of a broker that sends no heartbeats ends, and zero for any other.
 	FenceAt time.Time
 	// Paused and Lag hold back the follower replicas on this broker.
 	Paused bool
@@ -136,6 +136,7 @@ func (c *Cluster) setState(b *Broker, state State, now wire.Now) {
 	}
 }
 
+// fence removes a broker from every ISR, and elects new leaders (ReplicationControlManager.handleBrokerFenced).
 func (c *Cluster) fence(b *Broker, cause Cause, now wire.Now) {
 	if b.Fenced {
 		return

@@ -9,7 +9,7 @@
 //   - A follower that is running, not paused and not slowed has caught up before
 //     any call returns.
 //   - The leader's high watermark is at most the least end offset it knows of in
-//     the ISR, and stands still while the ISR is below its minimum.
+//     the ISR, and does not move while the ISR is below its minimum.
 //   - The leader epoch rises with every change of leader, also to and from none.
 package replication
 

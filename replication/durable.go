@@ -69,7 +69,7 @@ type DurableReplica struct {
 	ThrottledUntil int64 `cbor:"8,keyasint,omitzero"`
 }
 
-// DurableTransit is a stretch of the leader's log on its way to a slow follower.
+// DurableTransit is a range of the leader's log that a slow follower has yet to receive.
 type DurableTransit struct {
 	Written int64 `cbor:"1,keyasint,omitzero"`
 	End     int64 `cbor:"2,keyasint,omitzero"`

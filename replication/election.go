@@ -10,11 +10,11 @@ import (
 )
 
 // proposal is the state that a partition is about to take. Every change of
-// leader, ISR or replicas is a proposal passed to change.
+// leader, ISR or replicas is a proposal passed to change (PartitionChangeBuilder).
 type proposal struct {
 	assignment, adding, removing []int32
 	isr, elr                     []int32
-	// first is offered the leadership before anyone else.
+	// first is the first candidate for leader.
 	first        int32
 	allowUnclean bool
 }
@@ -69,7 +69,8 @@ func (p *Partition) change(next proposal, cause Cause, now wire.Now) {
 	p.replicate(now)
 }
 
-// updateELR remembers who has every committed record when the ISR gets too small.
+// updateELR sets the eligible leader replicas: those that leave an ISR which is then below its minimum (KIP-966,
+// PartitionChangeBuilder).
 func (p *Partition) updateELR(next *proposal) {
 	switch {
 	case !p.Topic.cluster.eligibleLeaders:
@@ -80,14 +81,15 @@ func (p *Partition) updateELR(next *proposal) {
 	case len(next.isr) >= p.MinISR():
 		next.elr = nil
 	default:
-		// The high watermark stands still from here on, so those who leave miss nothing.
+		// The high watermark does not move from here on, so the replicas that leave have every committed record.
 		dropped := without(slices.Concat(p.ELR, p.ISR), next.isr...)
 		next.elr = slices.DeleteFunc(dropped, func(id int32) bool { return !slices.Contains(next.assignment, id) })
 		slices.Sort(next.elr)
 	}
 }
 
-// chooseLeader picks the leader, and says whether it may lack committed records.
+// chooseLeader picks the leader in the order of PartitionChangeBuilder: from the ISR, the ELR, the last leader,
+// then any replica. It says whether that one may lack committed records.
 func (p *Partition) chooseLeader(next proposal) (leader int32, unclean bool) {
 	c := p.Topic.cluster
 	safe := next.isr
@@ -100,7 +102,7 @@ func (p *Partition) chooseLeader(next proposal) (leader int32, unclean bool) {
 		}
 	}
 	if len(safe) == 0 && slices.Contains(next.assignment, p.LastLeader) && c.active(p.LastLeader) {
-		return p.LastLeader, true // Kafka does this even with unclean election off
+		return p.LastLeader, true // canElectLastKnownLeader does this even with unclean election off
 	}
 	if i := slices.IndexFunc(next.assignment, c.active); i >= 0 && next.allowUnclean {
 		return next.assignment[i], true

@@ -23,7 +23,7 @@ const (
 // Event is a Fenced, LeaderChanged, ISRChanged, ReplicasChanged or Truncated.
 type Event interface{ event() }
 
-// Fenced reports that the controller gave a broker up, or took it back.
+// Fenced reports that the controller has fenced or unfenced a broker.
 type Fenced struct {
 	Broker int32
 	Fenced bool

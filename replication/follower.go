@@ -39,7 +39,7 @@ type Replica struct {
 	move *move
 }
 
-// transit is a stretch of the leader's log on its way to a slow follower.
+// transit is a range of the leader's log that a slow follower has yet to receive.
 type transit struct {
 	written time.Time
 	end     int64
@@ -112,8 +112,8 @@ func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 	}
 }
 
-// arrived sends the leader's new records on their way to a slow follower, and
-// returns the offset up to which records have reached it.
+// arrived queues the leader's new records for a slow follower, and returns the offset up to which its lag has
+// passed.
 func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 	upTo := r.Log.EndOffset()
 	for len(r.inTransit) > 0 && now.Sub(r.inTransit[0].written) >= r.Broker.Lag {
@@ -136,7 +136,7 @@ func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 }
 
 // truncate cuts a follower's log back to the last point it shares with the
-// leader's, walking down the epochs that only the follower has (KIP-279).
+// leader's, walking down the epochs that only the follower has (KIP-279, AbstractFetcherThread).
 func (p *Partition) truncate(r *Replica, leader *log.Log) {
 	before := r.Log.EndOffset()
 	for epoch := r.Log.LatestEpoch(); epoch != NoEpoch; epoch = r.Log.LatestEpoch() {
@@ -156,6 +156,8 @@ func (p *Partition) truncate(r *Replica, leader *log.Log) {
 	}
 }
 
+// advanceHighWatermark follows Partition.maybeIncrementLeaderHW: below the minimum ISR it does not move, which is
+// what makes the ELR safe.
 func (p *Partition) advanceHighWatermark(leader *log.Log) {
 	if !p.UnderMinISR() {
 		watermark := leader.EndOffset()

@@ -17,13 +17,14 @@ func (p *Partition) maxLag() time.Duration {
 	return millis(p.Topic.cluster.opts.Settings.Broker().ReplicaLagTimeMaxMs)
 }
 
-// isCatchingUp reports whether r is a slow follower that keeps pace. The high watermark waits
-// for it even outside the ISR, as in Kafka, or under steady writes it could never be reached.
+// isCatchingUp reports whether r is a slow follower that keeps pace. The high watermark waits for it even outside
+// the ISR (Partition.maybeIncrementLeaderHW), or under steady writes it could never join.
 func (p *Partition) isCatchingUp(r *Replica) bool {
 	return r.keepsPace && p.fetching(r) && r.Broker.Lag < p.maxLag()
 }
 
-// caughtUpFollowers returns the followers that may join the ISR.
+// caughtUpFollowers returns the followers that may join the ISR: those that have reached both the high watermark
+// and the start of the leader's epoch (Partition.isFollowerInSync).
 func (p *Partition) caughtUpFollowers(leader *log.Log, now wire.Now) []int32 {
 	if len(p.ISR) == len(p.replicas) {
 		return nil

@@ -19,7 +19,8 @@ type Pacer interface {
 
 const (
 	// visitCost includes the caller's work for a changed partition.
-	visitCost = 1500 * time.Nanosecond
+	visitCost        = 1500 * time.Nanosecond
+	newPartitionCost = 6 * time.Microsecond
 	// fetchBatches bounds what a follower of a paced cluster copies in one call.
 	fetchBatches = 8192
 )
@@ -29,9 +30,11 @@ const (
 func (c *Cluster) SetPacer(p Pacer) { c.pacer = p }
 
 // pause counts a visit to a partition, and moves now on if the lock was given up.
-func (c *Cluster) pause(now *wire.Now) {
+func (c *Cluster) pause(now *wire.Now) { c.spend(visitCost, now) }
+
+func (c *Cluster) spend(cost time.Duration, now *wire.Now) {
 	if c.pacer != nil {
-		*now = c.pacer.Spend(visitCost)
+		*now = c.pacer.Spend(cost)
 	}
 }
 

@@ -119,8 +119,8 @@ func (p *Partition) Append(b *log.Batch, now wire.Now) (log.Appended, *wire.Erro
 	return appended, err
 }
 
-// Committed says whether a write that leader took, ending before offset end, has
-// its answer for acks=all, and gives that answer.
+// Committed says whether a write that leader took, ending before offset end, has its answer for acks=all, and
+// gives that answer (Partition.checkEnoughReplicasReachOffset).
 func (p *Partition) Committed(leader int32, end int64) (bool, *wire.Error) {
 	l, err := p.LogOn(leader, NoEpoch, true)
 	switch {

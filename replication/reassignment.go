@@ -50,7 +50,7 @@ func (p *Partition) CancelReassignment(now wire.Now) *wire.Error {
 	return nil
 }
 
-// finishReassignment drops the old replicas if the new ones are ready.
+// finishReassignment drops the old replicas if the new ones are in sync (PartitionReassignmentReplicas).
 func (next *proposal) finishReassignment() {
 	if len(next.adding)+len(next.removing) == 0 {
 		return
@@ -58,7 +58,7 @@ func (next *proposal) finishReassignment() {
 	isr, assignment := without(next.isr, next.removing...), without(next.assignment, next.removing...)
 	mustBeInSync := next.adding
 	if len(next.adding) < len(next.removing) {
-		mustBeInSync = assignment // a smaller set has no replica to spare
+		mustBeInSync = assignment // a smaller set must not shrink the ISR
 	}
 	if len(isr) > 0 && len(without(mustBeInSync, isr...)) == 0 {
 		next.isr, next.assignment = isr, assignment

@@ -88,6 +88,7 @@ func (c *Cluster) CheckNewTopic(name string) *wire.Error {
 	return nil
 }
 
+// collisionKey is equal for names that Topic.hasCollision says collide.
 func collisionKey(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
 // Partitions returns the number of partitions of all topics.
@@ -134,7 +135,7 @@ func (c *Cluster) NewTopicID() (id [16]byte) {
 func (t *Topic) AddPartitions(assignment [][]int32, now wire.Now) {
 	partitions := slices.Grow(t.Partitions, len(assignment))
 	for _, replicas := range assignment {
-		t.cluster.pause(&now)
+		t.cluster.spend(newPartitionCost, &now)
 		partitions = append(partitions, newPartition(t, int32(len(partitions)), replicas, now))
 	}
 	t.Partitions = partitions // all at once

@@ -36,7 +36,7 @@ type Options struct {
 // Error is the body of every refusal.
 type Error struct {
 	Error string `json:"error"`
-	// Record is the number, from 1, of the request's record that is to blame, if one is.
+	// Record is the number, from 1, of the request's record that caused the error, if one did.
 	Record int `json:"record,omitempty"`
 }
 

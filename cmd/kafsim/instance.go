@@ -55,7 +55,7 @@ func (f *startFlags) start() (*instance, error) {
 		URL:       control.url(),
 		cluster:   cluster,
 	}
-	// Most clusters are never asked, so they are spared the time and memory of building the routes.
+	// Most clusters are never asked, so the routes are built on first use.
 	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, control.guards) })
 	i.serve(control.sockets, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
 	if err := i.announce(f.readyFile); err != nil {
@@ -112,7 +112,7 @@ func (i *instance) announce(path string) error {
 	return err
 }
 
-// stop closes every port, and removes the ready file, which no longer tells the truth.
+// stop closes every port, and removes the ready file, whose addresses are then dead.
 func (i *instance) stop() {
 	if i.removeReadyFile != nil {
 		i.removeReadyFile()

@@ -142,7 +142,7 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	if !cmd.HasParent() {
 		advice = "with no command, kafsim starts a cluster; see kafsim --help"
 	}
-	// Only a slip of the finger gets a suggestion: kill is the nearest to list, and no help.
+	// Only a typo gets a suggestion: kill is the nearest to list, and no help.
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		advice = fmt.Sprintf("the nearest is %s %s", cmd.CommandPath(), config.Nearest(args[0], near))

@@ -1,7 +1,7 @@
 // Package audit finds what clients did wrong, from what the broker saw.
 //
-// A false alarm is a bug, so a rule stays quiet where the evidence could also
-// have an innocent reading. An Auditor runs under the core's lock and does little
+// A false alarm is a bug, so a rule reports nothing where a correct client
+// could have left the same evidence. An Auditor runs under the core's lock and does little
 // there; the scan of keys, which reads every record, runs outside it on request.
 package audit
 

@@ -140,7 +140,7 @@ func (a *Auditor) checkIdle(id string, seats []group.Seat) {
 		}
 	}
 	if owned < partitions {
-		return // some are on their way to an owner
+		return // some are not assigned yet
 	}
 	for _, seat := range seats {
 		i := slices.IndexFunc(seat.Topics, func(name string) bool { return sizes[name] > 0 })

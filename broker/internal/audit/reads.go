@@ -13,7 +13,7 @@ import (
 // A Fetch does not name its group, so reads are matched to members by client id and host.
 
 // recentCommit is a little over the usual auto.commit.interval.ms. Clients fetch far ahead of their
-// application, so a member that committed this recently and lets go by itself may have processed no more.
+// application, so a member that committed this recently and releases a partition by itself may have processed no more.
 const recentCommit = 6 * time.Second
 
 // reader is how far one connection has fetched a partition.
@@ -28,7 +28,7 @@ type reader struct {
 type ownership struct {
 	owner group.Identity
 	since uint64 // a tick
-	// from and next bound what the owner had fetched when it let go.
+	// from and next bound what the owner had fetched when it released the partition.
 	from, next int64
 }
 
@@ -125,7 +125,7 @@ func (a *Auditor) checkHandover(e group.Event, tp group.TopicPartition, last own
 	state.handovers = bounded(state.handovers, handover{s, clientOf(e.Member), last.next})
 }
 
-// holdsData reports whether a stretch of a log has more than markers and aborted records, which nobody commits past.
+// holdsData reports whether a range of a log has more than markers and aborted records, which nobody commits past.
 func holdsData(l *log.Log, from, upTo int64) bool {
 	aborted := l.Aborted(from, upTo)
 	for b := range l.Batches(from, upTo) {

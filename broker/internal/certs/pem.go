@@ -39,7 +39,7 @@ func loadPool(file string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-// lineBreak takes in the indentation that a block has when it is copied from YAML.
+// lineBreak includes the indentation that a block has when it is copied from YAML.
 var lineBreak = regexp.MustCompile(`(\r\n?|\n)[ \t]*`)
 
 // readPEM returns a file's text once each block has passed, since Go's readers skip a damaged one.

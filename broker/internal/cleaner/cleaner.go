@@ -69,7 +69,7 @@ const (
 )
 
 const (
-	checkCost = 2 * time.Microsecond  // all checks of a partition with nothing to remove
+	checkCost = 10 * time.Microsecond // all checks of one partition
 	visitCost = 100 * time.Nanosecond // a look at a partition
 )
 

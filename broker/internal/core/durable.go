@@ -110,7 +110,7 @@ const (
 // producerIDsAtRisk is more than a cluster hands out between two saves.
 const producerIDsAtRisk = 1_000_000
 
-// Replace hangs up on all clients and returns a Core with a restored state in c's place.
+// Replace closes all connections and returns a Core with a restored state in c's place.
 // The caller is in the controller's queue.
 func (c *Core) Replace(s *Restored, how Resume, announce journal.Event) *Core {
 	r, d := c.runner, &s.image.Cluster

@@ -28,7 +28,7 @@ const (
 	changeCost  = time.Microsecond // for the hooks of a changed partition
 	settingCost = 500 * time.Nanosecond
 	// loadCost is for each byte of its log that a new coordinator replays.
-	loadCost = 20 * time.Nanosecond
+	loadCost = 50 * time.Nanosecond
 	// sliceBytes is about the most of a reply that one slice builds.
 	sliceBytes = 2 << 20
 )

@@ -154,7 +154,7 @@ func TestWorkOnManyBatchesIsSpreadOverSteps(t *testing.T) {
 	r.spreads("compaction", pinned, r.advance(2*time.Hour))
 	follower := p.Replicas()[1]
 	r.control(func(c *Core) error { return c.KillBroker(follower.Broker.ID) })
-	copied := func() int64 { return follower.Log.EndOffset() }
+	copied := func() int64 { return follower.Log.Size() }
 	r.control(func(c *Core) error {
 		c.cluster.HoldBack(follower.Broker, true, 0, c.now)
 		return c.StartBroker(follower.Broker.ID, true)

@@ -27,4 +27,4 @@ func (c *Core) checkAssigned(replicas []int32, factor int) *wire.Error {
 }
 
 // checkTopicCost is for resolving, checking or describing the settings of one topic.
-const checkTopicCost = 40 * settingCost
+const checkTopicCost = 120 * settingCost

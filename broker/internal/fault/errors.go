@@ -32,7 +32,7 @@ var (
 const commonErrors = `UNKNOWN_SERVER_ERROR REQUEST_TIMED_OUT NETWORK_EXCEPTION BROKER_NOT_AVAILABLE INVALID_REQUEST
 	UNSUPPORTED_VERSION CLUSTER_AUTHORIZATION_FAILED`
 
-// errorGroups errs on the generous side: it is there to catch a fault aimed at the wrong API.
+// errorGroups allows more than Kafka sends: its purpose is to refuse a fault on the wrong API.
 var errorGroups = []errorGroup{
 	{partitionAPIs, `NOT_LEADER_OR_FOLLOWER LEADER_NOT_AVAILABLE REPLICA_NOT_AVAILABLE KAFKA_STORAGE_ERROR FENCED_LEADER_EPOCH
 		UNKNOWN_LEADER_EPOCH CORRUPT_MESSAGE INCONSISTENT_TOPIC_ID UNSUPPORTED_FOR_MESSAGE_FORMAT UNSUPPORTED_COMPRESSION_TYPE POLICY_VIOLATION`},
@@ -81,7 +81,7 @@ var errorsByAPI = sync.OnceValue(func() map[kmsg.Key]map[string]bool {
 	return byAPI
 })
 
-// carries reports whether an error can be in the reply to an API. One in no family takes any error.
+// carries reports whether an error can be in the reply to an API. One in no group takes any error.
 func carries(key kmsg.Key, code int16) bool {
 	names := errorsByAPI()[key]
 	return names == nil || names[wire.ErrorName(code)]

@@ -46,7 +46,7 @@ func (s selection) covers(at entryPath) bool {
 		(s.Partition == nil || *s.Partition == at.partition) && (!s.byTopic || at.inTopic)
 }
 
-// Covers reports whether the fault's topic and partition selectors take in a partition.
+// Covers reports whether the fault's topic and partition selectors match a partition.
 func (f *Fault) Covers(topic string, partition int32) bool {
 	return (f.Topic == "" || f.Topic == topic) && (f.Partition == nil || *f.Partition == partition)
 }

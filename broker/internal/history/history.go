@@ -1,4 +1,4 @@
-// Package history turns the group coordinator's events into an account of each
+// Package history turns the group coordinator's events into a description of each
 // rebalance: its cause, who was waited for, and which partitions moved.
 package history
 
@@ -65,7 +65,7 @@ type Wait struct {
 	Started, Ended time.Time
 }
 
-// Move is a partition's way from one owner to the next. From is zero for its first
+// Move is a partition's move from one owner to the next. From is zero for its first
 // owner, and To and Assigned are zero if the rebalance left it with none.
 type Move struct {
 	group.TopicPartition
@@ -79,7 +79,7 @@ type record struct {
 	rebalances []*Rebalance
 	count      int
 	waits      map[string]*Wait // the open ones, by member id
-	// released holds the partitions that have no owner, and fresh those that no rebalance lists yet.
+	// released holds the partitions that have no owner, and unlisted those that no rebalance lists yet.
 	released map[group.TopicPartition]Move
 	unlisted map[group.TopicPartition]bool
 	deleted  *list.Element // in History.deleted
@@ -105,7 +105,7 @@ func (h *History) Rebalances(id string) []*Rebalance {
 	return nil
 }
 
-// Add takes in an event, which happened when the cluster's clock was skew ahead.
+// Add records an event, which happened when the cluster's clock was skew ahead.
 func (h *History) Add(e group.Event, skew time.Duration) {
 	r := h.groups[e.Group]
 	if e.Kind == group.RebalanceStarted {

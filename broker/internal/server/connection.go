@@ -66,7 +66,7 @@ func (s *Server) serve(runner *core.Runner, p *port, socket *net.TCPConn) {
 		defer c.core.Close()
 		c.mute(c.core.AcceptDelay())
 		err = c.run()
-		_ = c.flush() // a bad request does not take back the answers before it
+		_ = c.flush() // the replies before a bad request are still sent
 	} else if throttled, ok := errors.AsType[core.ThrottledError](err); ok {
 		time.Sleep(throttled.Wait)
 	}
@@ -103,7 +103,7 @@ func (c *connection) answerNext() (mute time.Duration, err error) {
 		return 0, err
 	}
 	if c.core.Woke() && !c.more() {
-		runtime.Gosched() // the waiter answers on this thread, and is spared the wait for another to wake
+		runtime.Gosched() // the waiter answers on this thread, which saves waking another
 	}
 	outcome, err := c.await()
 	if err != nil {
@@ -205,7 +205,7 @@ func (c *connection) flush() error {
 	return err
 }
 
-// write gives up on a client that takes nothing for the idle time.
+// write fails if the client reads nothing for the idle time.
 func (c *connection) write(frames net.Buffers) error {
 	for {
 		// More than one buffer means references to the log's slabs.
@@ -228,7 +228,7 @@ func (c *connection) write(frames net.Buffers) error {
 	}
 }
 
-// joined copies buffers into one, and lets go of them.
+// joined copies buffers into one, and drops the references to them.
 func joined(frames net.Buffers) net.Buffers {
 	defer clear(frames)
 	return net.Buffers{bytes.Join(frames, nil)}

@@ -43,7 +43,7 @@ type port struct {
 	addr     *net.TCPAddr
 	listener *net.TCPListener // nil while shut
 	serving  bool
-	release  func() // gives up the hold on a port that is shut
+	release  func() // ends the reservation of a port that is shut
 }
 
 // Listen opens every broker's port. Clients can connect, but get no answer before Serve.
@@ -134,7 +134,7 @@ func (s *Server) Shut(broker int32) {
 	}
 }
 
-// Close gives up all ports, and waits for the connections, which the core has hung up on.
+// Close gives up all ports, and waits for the connections, which the core has closed.
 func (s *Server) Close() {
 	for _, p := range s.ports {
 		if p.listener != nil {

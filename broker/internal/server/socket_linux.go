@@ -19,7 +19,7 @@ type aheadReader struct {
 	room  [64]byte
 	ahead []byte
 
-	// The read in progress. As fields, they spare each read an allocation.
+	// The read in progress. As fields, they save each read an allocation.
 	attempt func(fd uintptr) bool
 	into    []byte
 	n       int
