@@ -22,24 +22,28 @@ const (
 
 func (c *Core) evictStep() int64 { return min(c.runner.opts.MemoryLimit/evictFraction, maxEvictStep) }
 
-// evictFor makes room for a write, and reports whether it may go ahead. While a job is still
-// freeing memory, writes may pass the limit by one step. Beyond that, the write evicts by itself.
+// evictFor makes room for a write, and reports whether it may go ahead. While a job is still freeing memory,
+// writes may pass the limit by one step. Beyond that each first evicts more than it adds, so the excess cannot grow.
 func (c *Core) evictFor(size int64) bool {
 	evictions := c.memory.evictions
+	target := c.runner.opts.MemoryLimit - c.stateBeyondAllowance(0) - size - c.evictStep()
 	if !evictions.Busy() && !c.cleaner.Reclaiming() {
-		evictions.Add(func() { c.evict(size) })
+		evictions.Add(func() { c.evict(target) })
 	}
-	if (evictions.Busy() || c.cleaner.Reclaiming()) && !c.hasRoom(size) {
-		if c.hasRoom(size - c.evictStep()) {
-			return true
-		}
-		c.jobs.Atomically(func() { c.evict(size) })
+	if !evictions.Busy() && !c.cleaner.Reclaiming() {
+		return c.hasRoom(size)
 	}
-	return c.hasRoom(size)
+	if c.hasRoom(size - c.evictStep()) {
+		return true
+	}
+	const withOverhead = 3 // the references to a very small batch take twice its size
+	before := c.arena.Pinned()
+	c.jobs.Atomically(func() { c.evict(max(target, before-withOverhead*size)) })
+	return c.hasRoom(size) || before-c.arena.Pinned() >= size
 }
 
-// evict deletes the records that arrived first, outside the internal topics.
-func (c *Core) evict(size int64) {
+// evict deletes the records that arrived first, outside the internal topics, until the arena pins at most target bytes.
+func (c *Core) evict(target int64) {
 	c.arena.ReleaseRemoved()
 	var logs []*log.Log
 	var owners []*replication.Partition
@@ -54,7 +58,6 @@ func (c *Core) evict(size int64) {
 		}
 	}
 	evicted := map[*log.Log]int64{}
-	target := c.runner.opts.MemoryLimit - c.stateBeyondAllowance(0) - size - c.evictStep()
 	c.arena.EvictAndReport(slices.Values(logs), target, func(l *log.Log, from int64) { evicted[l] += l.StartOffset() - from })
 	var records, inPartition int64
 	for i, p := range owners {

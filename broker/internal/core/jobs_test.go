@@ -165,7 +165,9 @@ func TestWorkOnManyBatchesIsSpreadOverSteps(t *testing.T) {
 			t.Errorf("the control returned with the ISR at %v", p.ISR)
 		}
 	})
-	r.spreads("deletion", pinned, func() {
+	var half int64 // the lists of references go at once, which takes no work
+	r.Step(func(*Core) { half = pinned() / 2 })
+	r.spreads("deletion", func() int64 { return min(pinned(), half) }, func() {
 		r.control(func(c *Core) error { return c.DeleteTopic("c") })
 		r.Run((*Core).WaitForMemory)
 	})
