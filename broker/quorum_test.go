@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 	"time"
@@ -43,6 +44,12 @@ func TestTheQuorumLeaderStaysUntilItDies(t *testing.T) {
 	expect("with the leader frozen", 2, 2)
 	must(t, c.AdvanceClock(time.Minute))
 	expect("once that is fenced", 1, 3)
+
+	must(t, c.KillBroker(1))
+	var snapshot bytes.Buffer
+	must(t, c.SaveSnapshot(&snapshot))
+	must(t, c.LoadSnapshot(&snapshot))
+	expect("from a snapshot in which only broker 3 runs", 3, 2)
 }
 
 func TestTheControllerIDVariesAmongLiveBrokersByTheSeed(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/magiconair/properties"
@@ -35,6 +36,9 @@ func securityOptions(path string) (opts []kgo.Opt, err error) {
 	}
 	get := func(name string) string { return strings.TrimSpace(loaded.GetString(name, "")) }
 	protocol := strings.ToUpper(get("security.protocol"))
+	if !slices.Contains([]string{"", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}, protocol) {
+		return nil, fmt.Errorf("%s: security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, not %q", path, protocol)
+	}
 	if strings.HasPrefix(protocol, "SASL_") {
 		mechanism, err := login(get("sasl.mechanism"), get("sasl.jaas.config"))
 		if err != nil {

@@ -119,6 +119,7 @@ func TestJavaStoresAndUncheckedHostNames(t *testing.T) {
 	expect(t, check+properties(p12Keys, p12Trust(authority), ""), "error: "+address+" is not ready")
 	expect(t, check+properties(p12Keys, p12Trust(client.Leaf), anyHost), "error: "+address+" is not ready")
 	expect(t, list+properties(p12Keys, []byte("text"), ""), "error: ")
+	expect(t, list+save([]byte(`security.protocol="SSL"`)), "error: ")
 }
 
 func must[T any](value T, err error) T {

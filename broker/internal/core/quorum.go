@@ -29,6 +29,9 @@ func (c *Core) startQuorum() {
 		leader: c.brokers[0], epoch: 1, endOffset: 1, silent: map[int32]quorumFetch{},
 		rand: rand.New(rand.NewPCG(uint64(c.runner.opts.Seed), 1)),
 	}
+	for _, b := range c.brokers { // a snapshot's may be down
+		c.updateQuorum(b)
+	}
 }
 
 // updateQuorum follows a change in a broker's state. The leader stays until it is down,
