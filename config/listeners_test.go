@@ -108,6 +108,7 @@ func TestAJAASFileAsPeopleSaveIt(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		strings.Replace(clean, "pw.1;", "pw.1", 1):         "jaas.conf:5: expected NAME",
+		strings.Replace(clean, "pw.1", "'pw'", 1):          "jaas.conf:4: expected the value of an option, in double quotes",
 		strings.Replace(clean, "KafkaServer", "S", 1):      "has no section KafkaServer",
 		strings.Replace(clean, "Client", "KafkaServer", 1): "jaas.conf:6: a section of this name came before",
 	} {

@@ -26,7 +26,7 @@ type Module struct {
 
 // ParseModules reads the value of sasl.jaas.config.
 func ParseModules(text string) ([]Module, error) {
-	s := newScanner(text)
+	s := newScanner(text, `"'`)
 	modules, err := s.modules()
 	if err == nil && s.kind != end {
 		err = s.expected("the class of a login module")
@@ -48,7 +48,7 @@ func ReadFile(path string) (map[string][]Module, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("%s: a JAAS file holds at most %d MiB", path, maxFileBytes>>20)
 	}
-	s := newScanner(string(text))
+	s := newScanner(string(text), `"`) // unlike Kafka's JaasConfig, Java's ConfigFile takes no single quotes
 	sections, err := s.sections()
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", path, s.line(), err)

@@ -18,13 +18,14 @@ const (
 // scanner splits text much as Java's StreamTokenizer does for JAAS.
 type scanner struct {
 	text, rest string
+	quotes     string // the marks that may enclose a value
 	kind       rune
 	token      string
 }
 
-func newScanner(text string) *scanner {
+func newScanner(text, quotes string) *scanner {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	s := &scanner{text: text, rest: text}
+	s := &scanner{text: text, rest: text, quotes: quotes}
 	s.next()
 	return s
 }
@@ -60,7 +61,7 @@ func (s *scanner) next() {
 	switch after := strings.TrimLeftFunc(s.rest, inWord); {
 	case s.rest == "":
 		s.kind, s.token = end, ""
-	case first == '"' || first == '\'':
+	case strings.ContainsRune(s.quotes, first):
 		s.scanQuoted()
 	case len(after) < len(s.rest):
 		s.kind, s.token, s.rest = word, s.rest[:len(s.rest)-len(after)], after
