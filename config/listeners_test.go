@@ -127,7 +127,8 @@ func TestOnlyItsOwnClientAuthCountsOnADeclaredSASLSSLListener(t *testing.T) {
 			t.Errorf("%s is %s with %s", l.Name, l.Protocol, l.ClientAuth)
 		}
 	}
-	if got := strings.Join(store.Notices(), "\n"); !strings.Contains(got, `no effect: "listener.name.gone.ssl.client.auth"`) {
+	if got := strings.Join(store.Notices(), "\n"); !strings.Contains(got, `no effect: "listener.name.gone.ssl.client.auth"`) ||
+		!strings.Contains(got, "does not apply to the SASL_SSL listener SASL_SSL") {
 		t.Errorf("the notices are %s", got)
 	}
 }

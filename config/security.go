@@ -67,6 +67,9 @@ func (o Options) Authenticates() bool {
 	if value := o.Settings[clientAuth]; len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (value != "" && value != "none") {
 		return true
 	}
+	if len(o.Listeners) == 0 && o.Settings[Listeners]+o.Settings[AdvertisedListeners] == "" && !o.TLS.Enabled {
+		return false
+	}
 	_, store, err := o.Resolve()
 	return err == nil && slices.ContainsFunc(store.listeners, (*BrokerListener).Authenticates)
 }

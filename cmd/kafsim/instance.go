@@ -63,6 +63,7 @@ func (f *startFlags) start() (*instance, error) {
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
 	}
 	status := cluster.Status()
+	f.opts.Brokers, f.opts.KafkaVersion = len(status.Brokers), status.KafkaVersion // a saved state may have given them
 	logListeners(f.opts, status)
 	logOAuth(f.opts, i.URL, control.guards)
 	if control.warning != "" {

@@ -26,9 +26,14 @@ func (f listenersFlag) Set(text string) error {
 }
 
 // declaresLogins reports whether some listener authenticates its clients by its own declaration.
+// Options that do not resolve count as doing so: a saved state may yet complete them.
 func declaresLogins(opts config.Options) bool {
+	if len(opts.Listeners) == 0 {
+		return false
+	}
+	opts.Topics, opts.Racks = nil, nil // they may need more brokers, and do not bear on it
 	_, settings, err := opts.Resolve()
-	return err == nil && slices.ContainsFunc(settings.Listeners(), func(l *config.BrokerListener) bool {
+	return err != nil || slices.ContainsFunc(settings.Listeners(), func(l *config.BrokerListener) bool {
 		return l.Declared.UsesSASL() || (l.Declared.UsesTLS() && l.Authenticates())
 	})
 }

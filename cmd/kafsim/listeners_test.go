@@ -3,6 +3,7 @@ package main
 import (
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,6 +32,16 @@ func TestAnSSLListenerByFlagGetsAMadeCertificate(t *testing.T) {
 	addrs := serve(t, "--listener=SSL://:0,PLAINTEXT://:0", "--topic=t")
 	must(t, tryWrite(t, addrs, trusting(t, config.DefaultTLSDir, "localhost", false)))
 	kafsim(t, "", "status").prints(t, "listener PLAINTEXT (PLAINTEXT)")
+}
+
+func TestListenersTakeTheirBrokersFromASnapshot(t *testing.T) {
+	serve(t, "--brokers=2")
+	saved := filepath.Join(t.TempDir(), "state")
+	kafsim(t, "", "snapshot", "save", saved).prints(t, "")
+	r := kafsim(t, "", "run", "--snapshot", saved, "--log-level=info", "--listener=A://:0,advertise=a.test:1,advertise=b.test:1", "true")
+	if r.status != 0 || !strings.Contains(r.stderr, "advertises a.test:1,b.test:1") {
+		t.Errorf("got %+v", r)
+	}
 }
 
 func TestAFaultCanSelectBrokerZero(t *testing.T) {

@@ -21,7 +21,25 @@ func (l *loader) isBitnami() bool {
 
 // bitnamiFile finds a file of the configuration directory, which the image fills from a second one.
 func bitnamiFile(name string) string {
-	return mounted("bitnami/kafka/config/"+name, "opt/bitnami/kafka/config/"+name)
+	return mounted("/bitnami/kafka/config/"+name, "/opt/bitnami/kafka/config/"+name)
+}
+
+// readBitnamiFiles gives each variable of logins that has a twin ending in _FILE the text of that file.
+func (l *loader) readBitnamiFiles() error {
+	for _, name := range []string{
+		"KAFKA_CERTIFICATE_PASSWORD", "KAFKA_CLIENT_PASSWORDS", "KAFKA_CLIENT_USERS", "KAFKA_INTER_BROKER_PASSWORD", "KAFKA_INTER_BROKER_USER",
+	} {
+		variable, path := l.env.take(name + "_FILE")
+		if path == "" {
+			continue
+		}
+		text, err := readText(path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", variable, err)
+		}
+		l.env.values[name] = strings.TrimSpace(text)
+	}
+	return nil
 }
 
 // readBitnamiUsers gives the SASL listeners the users for whom Bitnami's image writes JAAS settings and SCRAM credentials.

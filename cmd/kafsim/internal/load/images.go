@@ -13,14 +13,11 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// root is where the images' fixed paths begin. Tests move it.
-var root = "/"
-
 // mounted returns the first of the images' fixed paths that exists, or nothing.
 func mounted(paths ...string) string {
 	for _, path := range paths {
-		if _, err := os.Stat(filepath.Join(root, path)); err == nil {
-			return filepath.Join(root, path)
+		if _, err := os.Stat(path); err == nil {
+			return path
 		}
 	}
 	return ""
@@ -28,7 +25,7 @@ func mounted(paths ...string) string {
 
 // MountedFile returns the server.properties that was mounted for Apache's or Bitnami's image, if there is one.
 func MountedFile() string {
-	return mounted("mnt/shared/config/server.properties", "bitnami/kafka/config/server.properties", "opt/bitnami/kafka/config/server.properties")
+	return mounted("/mnt/shared/config/server.properties", "/bitnami/kafka/config/server.properties", "/opt/bitnami/kafka/config/server.properties")
 }
 
 // readImageFlags takes the variables of the images that stand for one of kafsim's flags.
@@ -84,6 +81,12 @@ func (l *loader) readSecurity() error {
 	if class := strings.TrimSpace(l.settings["authorizer.class.name"]); slices.Contains(zooKeeperAuthorizers, class) {
 		l.settings["authorizer.class.name"] = standardAuthorizer
 		l.inform("%s stands in for %s", standardAuthorizer, class)
+	}
+	if !l.declaresSecurity() {
+		return nil
+	}
+	if err := l.readBitnamiFiles(); err != nil {
+		return err
 	}
 	if l.declares(config.Protocol.UsesSASL) {
 		l.findJAASFile()
@@ -155,7 +158,7 @@ func (l *loader) readSecrets() error {
 		if name == "" {
 			continue
 		}
-		value := filepath.Join(root, "etc/kafka/secrets", name)
+		value := filepath.Join("/etc/kafka/secrets", name)
 		if strings.HasSuffix(secret.setting, ".password") {
 			text, err := readText(value)
 			if cause, ok := errors.AsType[*os.PathError](err); ok {

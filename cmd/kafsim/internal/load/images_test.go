@@ -40,6 +40,18 @@ func TestAListenersUnderscoreNeedNotBeDoubledForItsLogins(t *testing.T) {
 	expect(t, strings.Contains(fmt.Sprint(r.Notices), "they would read KAFKA_LISTENER_NAME_SASL__PLAINTEXT_PLAIN_SASL_JAAS_CONFIG"), true)
 }
 
+func TestBitnamisUsers(t *testing.T) {
+	passwords := filepath.Join(t.TempDir(), "passwords")
+	if err := os.WriteFile(passwords, []byte("one;two\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const listeners = "KAFKA_CFG_LISTENERS=SASL_PLAINTEXT://:1"
+	expect(t, fromVariables(t, listeners).Options.Listeners[0].Users, []config.User{{Name: "user", Password: "bitnami"}})
+	r := fromVariables(t, listeners, "KAFKA_CLIENT_USERS=a b", "KAFKA_CLIENT_PASSWORDS_FILE="+passwords,
+		"KAFKA_CFG_INTER_BROKER_LISTENER_NAME=SASL_PLAINTEXT", "KAFKA_INTER_BROKER_USER=c", "KAFKA_INTER_BROKER_PASSWORD=three")
+	expect(t, r.Options.Listeners[0].Users, []config.User{{Name: "c", Password: "three"}, {Name: "a", Password: "one"}, {Name: "b", Password: "two"}})
+}
+
 func TestProvidersInAFile(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "size"), []byte("\ufeff2000\r\n"), 0o600); err != nil {

@@ -160,6 +160,10 @@ func (l *loader) declares(property func(config.Protocol) bool) bool {
 	return slices.ContainsFunc(l.opts.Listeners, func(spec config.ListenerSpec) bool { return property(l.protocolOf(spec)) })
 }
 
+func (l *loader) declaresSecurity() bool {
+	return l.declares(config.Protocol.UsesSASL) || l.declares(config.Protocol.UsesTLS)
+}
+
 // ListenerHost returns the host to which the listeners in environ move the control API, if they do.
 func ListenerHost(environ []string) string {
 	l := newLoader(Flags{ForCommand: true}, environ, &config.Options{})

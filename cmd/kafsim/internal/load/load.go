@@ -161,8 +161,7 @@ func (l *loader) merge(path string) (err error) {
 // dropConflictingVariables passes over a command's variables that are valid alone, but not with the other
 // settings. It leaves alone a cluster that is declared secure, which must start so or not at all.
 func (l *loader) dropConflictingVariables() {
-	secure := l.declares(config.Protocol.UsesSASL) || l.declares(config.Protocol.UsesTLS)
-	for l.flags.ForCommand && !secure && len(l.env.read) > 0 {
+	for l.flags.ForCommand && !l.declaresSecurity() && len(l.env.read) > 0 {
 		_, _, err := l.opts.Resolve()
 		if err == nil || l.blame(err) == "" {
 			return
