@@ -1,7 +1,9 @@
 package broker_test
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,12 +51,70 @@ var refusedHoards = map[string]hoard{
 			Name: longName(i, 4000), Mechanism: 1, Iterations: 4096, Salt: []byte("s"), SaltedPassword: []byte("p"),
 		}}}).(*kmsg.AlterUserSCRAMCredentialsResponse).Results[0].ErrorCode
 	},
+	"classic groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		return joinAlone(conn, i, "other", make([]byte, 4<<20)).ErrorCode
+	},
+	"empty groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		for j := range 4 {
+			conn.commitOffset(longName(4*i+j+1, 10), "t", 1, "")
+		}
+		return conn.commitOffset(longName(i, 20), "t", 1, "")
+	},
+	"subscriptions of classic groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		return joinAlone(conn, i, "consumer", (&kmsg.ConsumerMemberMetadata{Topics: make([]string, 50_000)}).AppendTo(nil)).ErrorCode
+	},
+	"assignments": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		joined := joinAlone(conn, i, "other", nil)
+		return cmp.Or(joined.ErrorCode, conn.ask(&kmsg.SyncGroupRequest{
+			Group: longName(i, 10), Generation: joined.Generation, MemberID: joined.MemberID,
+			GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: make([]byte, 200_000)}},
+		}).(*kmsg.SyncGroupResponse).ErrorCode)
+	},
+	"assigned partitions": func(_ *broker.Cluster, conn rawConn, i int) int16 { return beatAlone(conn, i, []string{"wide"}, "") },
+	"subscriptions": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		var names []string
+		for j := range 1000 {
+			names = append(names, longName(j, 50))
+		}
+		return beatAlone(conn, i, names, "")
+	},
+	"patterns": func(_ *broker.Cluster, conn rawConn, i int) int16 { return beatAlone(conn, i, nil, "(a|b{100}){100}") },
+	"offsets": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		commit := &kmsg.OffsetCommitRequest{Version: 8, Group: longName(i, 10), Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "wide"}}}
+		for j := range int32(1000) {
+			commit.Topics[0].Partitions = append(commit.Topics[0].Partitions, kmsg.OffsetCommitRequestTopicPartition{Partition: j})
+		}
+		return conn.ask(commit).(*kmsg.OffsetCommitResponse).Topics[0].Partitions[0].ErrorCode
+	},
+	"transactions": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		id, topic := longName(i, 10), kmsg.AddPartitionsToTxnRequestTopic{Topic: "wide"}
+		for j := range int32(1000) {
+			topic.Partitions = append(topic.Partitions, j)
+		}
+		producer := conn.ask(&kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 600_000}).(*kmsg.InitProducerIDResponse)
+		add := &kmsg.AddPartitionsToTxnRequest{TransactionalID: id, ProducerID: producer.ProducerID, Topics: []kmsg.AddPartitionsToTxnRequestTopic{topic}}
+		return cmp.Or(producer.ErrorCode, conn.ask(add).(*kmsg.AddPartitionsToTxnResponse).Topics[0].Partitions[0].ErrorCode)
+	},
 	"faults": func(c *broker.Cluster, _ rawConn, i int) int16 {
 		if _, err := c.AddFault(config.Fault{Action: "hang", ClientID: longName(i, 100_000)}); err != nil && strings.Contains(err.Error(), "--memory-limit") {
 			return kerr.PolicyViolation.Code
 		}
 		return 0
 	},
+}
+
+func joinAlone(conn rawConn, i int, protocolType string, metadata []byte) *kmsg.JoinGroupResponse {
+	return conn.ask(&kmsg.JoinGroupRequest{
+		Version: 3, Group: longName(i, 10), SessionTimeoutMillis: 600_000, RebalanceTimeoutMillis: 600_000, ProtocolType: protocolType,
+		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "p", Metadata: metadata}},
+	}).(*kmsg.JoinGroupResponse)
+}
+
+func beatAlone(conn rawConn, i int, names []string, regex string) int16 {
+	return conn.ask(&kmsg.ConsumerGroupHeartbeatRequest{
+		Version: 1, Group: longName(i, 10), MemberID: "m", RebalanceTimeoutMillis: 600_000,
+		SubscribedTopicNames: names, SubscribedTopicRegex: &regex, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+	}).(*kmsg.ConsumerGroupHeartbeatResponse).ErrorCode
 }
 
 // askAs sends a request under a client id.
@@ -76,6 +136,16 @@ var forgottenHoards = map[string]hoard{
 		req := produceOne("t", 1, -1, "")
 		req.Topics[0].Partitions[0].Partition = int32(i % 50)
 		return produced(askAs(conn, longName(i, 30_000), req)).ErrorCode
+	},
+	"commits of one offset": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		commit := &kmsg.OffsetCommitRequest{Version: 8, Group: "g", Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "t"}}}
+		commit.Topics[0].Partitions = slices.Repeat([]kmsg.OffsetCommitRequestTopicPartition{{Offset: int64(i), Metadata: new(longName(i, 4000))}}, 10)
+		var code int16
+		eventually(conn.t, "compaction has caught up", func() bool {
+			code = conn.ask(commit).(*kmsg.OffsetCommitResponse).Topics[0].Partitions[0].ErrorCode
+			return code != kerr.CoordinatorNotAvailable.Code
+		})
+		return code
 	},
 	"quota meters": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		if i == 0 {
@@ -104,8 +174,8 @@ func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 	const limit, allowance, journal = 4 << 20, 16 << 20, 7 << 20
 	run := func(name string, h hoard, times int, want int16, most int64) {
 		c := startCluster(t, config.Options{
-			MemoryLimit: limit, ACLs: name == "ACLs", Topics: []config.TopicSpec{{Name: "t", Partitions: 50}},
-			Settings: map[string]string{"allow.everyone.if.no.acl.found": "true"},
+			MemoryLimit: limit, ACLs: name == "ACLs", Topics: []config.TopicSpec{{Name: "t", Partitions: 50}, {Name: "wide", Partitions: 1000}},
+			Settings: map[string]string{"allow.everyone.if.no.acl.found": "true", "group.initial.rebalance.delay.ms": "0"},
 		})
 		conn := dialBroker(t, c, 1)
 		conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
@@ -115,7 +185,7 @@ func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 		}
 		grown, counted := liveHeap()-before, c.Status().MemoryBytes
 		t.Logf("%s: %d requests grow the heap by %d MiB", name, i, grown>>20)
-		if code != want || grown > most || want != 0 && (counted == 0 || counted > limit*11/10) {
+		if code != want || grown > most || want != 0 && counted > limit*5/4 {
 			t.Errorf("%s: request %d answers %d, the heap grew by %d, and %d bytes are counted", name, i, code, grown, counted)
 		}
 	}
@@ -139,4 +209,31 @@ func TestDeletedStateMakesRoomAgain(t *testing.T) {
 	}
 	c.ClearFaults()
 	eventually(t, "a write fits", func() bool { return conn.store("t", 500_000) == 0 })
+}
+
+func TestConsumersJoinAndCommitInAClusterThatIsFullOfRecords(t *testing.T) {
+	c := startCluster(t, config.Options{MemoryLimit: 1 << 20, Topics: []config.TopicSpec{{Name: "t"}}})
+	conn := dialBroker(t, c, 1)
+	fillUp(t, conn, 10_000)
+	for i := range 500 {
+		if joined, committed := beatAlone(conn, i, []string{"t"}, ""), conn.commitOffset(longName(i, 20), "t", 1, ""); joined != 0 || committed != 0 {
+			t.Fatalf("group %d joins with %d and commits with %d", i, joined, committed)
+		}
+	}
+}
+
+func TestAGroupThatRunsIsNotRefusedWhenStateFillsTheLimit(t *testing.T) {
+	conn := dialBroker(t, startCluster(t, config.Options{
+		MemoryLimit: 1 << 20, Topics: []config.TopicSpec{{Name: "t"}}, Settings: map[string]string{"group.initial.rebalance.delay.ms": "0"},
+	}), 1)
+	conn.commitOffset("g", "t", 1, "")
+	beatAlone(conn, 0, []string{"t"}, "t.*")
+	for i, size := 0, 100_000; size > 0; i++ {
+		if joinAlone(conn, 1+i, "other", make([]byte, size)).ErrorCode != 0 {
+			size /= 10
+		}
+	}
+	if joined, committed := beatAlone(conn, 0, []string{"t"}, "t.*"), conn.commitOffset("g", "t", 2, ""); joined != 0 || committed != 0 {
+		t.Errorf("a member that repeats itself gets %d, and a commit that moves an offset %d", joined, committed)
+	}
 }

@@ -68,6 +68,9 @@ func (l *Log) compactionDue(cfg *config.Topic, nowMs int64) (due int64, uncleana
 	return due, uncleanable
 }
 
+// DirtyBytes returns the size of the batches that no pass has seen.
+func (l *Log) DirtyBytes() int64 { return int64(l.BytesBetween(l.firstDirty, l.end)) }
+
 // NextCompaction returns when PlanCompaction may next find work, if the log and
 // its high watermark stay as they are. That can be now.
 func (l *Log) NextCompaction(cfg *config.Topic, now wire.Now) (time.Time, bool) {

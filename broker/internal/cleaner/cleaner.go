@@ -19,19 +19,16 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// internalSegmentBytes is where an internal topic's segments roll at the latest. Compaction
-// leaves out the active segment, and a hundred of Kafka's 100 MiB would not fit in memory.
-const internalSegmentBytes = 1 << 20
-
 // Options is what a Cleaner uses of the core.
 type Options struct {
-	Cluster    *replication.Cluster
-	Arena      *log.Arena
-	Settings   *config.Store
-	Timers     *timers.Heap
-	Jobs       *jobs.Scheduler
-	Now        func() wire.Now
-	IsInternal func(topic string) bool
+	Cluster     *replication.Cluster
+	Arena       *log.Arena
+	Settings    *config.Store
+	Timers      *timers.Heap
+	Jobs        *jobs.Scheduler
+	Now         func() wire.Now
+	IsInternal  func(topic string) bool
+	MemoryLimit int64
 	// Deleted is told that a setting has moved the start of a leader's log up from an offset.
 	Deleted func(p *replication.Partition, from int64, setting string)
 	// Compacted is told how many records a pass has removed from a leader's log.
@@ -97,7 +94,7 @@ func (c *Cleaner) PartitionChanged(p *replication.Partition) {
 	}
 	if c.opts.IsInternal(p.Topic.Name) {
 		for _, r := range p.Replicas() {
-			r.Log.RollAbove(internalSegmentBytes)
+			r.Log.RollAbove(c.internalSegmentBytes())
 		}
 	}
 	if s == nil {

@@ -53,3 +53,22 @@ func (c *Cleaner) install(p *replication.Partition, pass *log.Compaction) {
 	}
 	c.LogCleaned(p)
 }
+
+// internalSegmentBytes is where an internal topic's segments roll at the latest. Compaction
+// leaves out the active segment, and a hundred of Kafka's 100 MiB would not fit in memory.
+func (c *Cleaner) internalSegmentBytes() int64 {
+	return min(max(c.opts.MemoryLimit/2048, 16<<10), 1<<20)
+}
+
+// CompactBacklog reports whether over half of an internal topic's partition, and more than two
+// segments of it, await compaction. If so, that starts without waiting for the next check.
+func (c *Cleaner) CompactBacklog(p *replication.Partition) bool {
+	s, l := c.schedules[p], p.LeaderLog()
+	if s == nil || l == nil || 2*l.DirtyBytes() <= l.Size()+2*c.internalSegmentBytes() {
+		return false
+	}
+	if b := c.opts.Settings.Broker(); b.LogCleanerEnable && b.LogCleanerThreads > 0 {
+		c.queueCompaction(s)
+	}
+	return true
+}

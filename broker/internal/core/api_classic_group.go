@@ -22,6 +22,8 @@ func (c *Core) joinGroup(call *Call, req *kmsg.JoinGroupRequest) {
 		refuse(req.MemberID, err)
 	} else if p, err := c.coordinatingGroup(call, req.Group); err != nil {
 		refuse("", err)
+	} else if err := c.keep("a group's member", c.groups.JoinGrowth(groupClient(call), req)); err != nil {
+		refuse(req.MemberID, err)
 	} else {
 		c.groups.Join(c.now, groupClient(call), req, reply)
 		c.failWithEarlierWrites(p, func(err *wire.Error) { refuse("", err) })
@@ -58,6 +60,9 @@ func (c *Core) syncGroup(call *Call, req *kmsg.SyncGroupRequest) {
 	}
 	if err.Has(kerr.CoordinatorLoadInProgress) {
 		err = wire.Err(kerr.RebalanceInProgress) // the member must join again (GroupCoordinatorService.syncGroup)
+	}
+	if err == nil {
+		err = c.keep("a group's assignment", c.groups.SyncGrowth(req))
 	}
 	if err != nil {
 		call.reply(&kmsg.SyncGroupResponse{ErrorCode: err.Code()})

@@ -46,6 +46,9 @@ func (c *Core) serveConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 		}
 		call.reply(resp)
 	}
+	if err == nil {
+		err = c.keep("a group's member", c.groups.HeartbeatGrowth(groupClient(call), req))
+	}
 	if err != nil {
 		answer(err)
 		return

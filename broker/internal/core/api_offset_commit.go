@@ -69,6 +69,10 @@ func (c *Core) offsetCommit(call *Call, req *kmsg.OffsetCommitRequest) {
 }
 
 func (c *Core) commitOffsets(call *Call, p *replication.Partition, commit *group.Commit, producer log.Producer, done func(*wire.Error)) {
+	if err := c.keep("more offsets", c.groups.CommitGrowth(commit)); err != nil {
+		done(err)
+		return
+	}
 	records, err := c.groups.Commit(c.now, groupClient(call), commit)
 	if err != nil {
 		c.flushGroups()

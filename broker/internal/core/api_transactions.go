@@ -42,6 +42,9 @@ func (c *Core) initProducer(call *Call, req *kmsg.InitProducerIDRequest) (txn.Pr
 	if err := cmp.Or(c.txns.CheckInit(id, req.TransactionTimeoutMillis), c.coordinatingTransaction(call, id)); err != nil {
 		return txn.NoProducer(), err
 	}
+	if err := c.keep("a transactional id", c.txns.Growth(id, nil)); err != nil {
+		return txn.NoProducer(), err
+	}
 	return c.txns.Init(c.now, id, req.TransactionTimeoutMillis, held)
 }
 

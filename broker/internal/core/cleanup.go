@@ -11,8 +11,10 @@ import (
 )
 
 func (c *Core) startCleaner() {
+	c.memory.measures = c.jobs.NewQueue()
 	c.cleaner = cleaner.New(cleaner.Options{
-		Cluster: c.cluster, Arena: c.arena, Settings: c.settings, Timers: &c.timers, Jobs: c.jobs,
+		MemoryLimit: c.runner.opts.MemoryLimit,
+		Cluster:     c.cluster, Arena: c.arena, Settings: c.settings, Timers: &c.timers, Jobs: c.jobs,
 		Now: c.Now, IsInternal: IsInternal, Deleted: c.emitRecordsDeleted, Compacted: c.emitCompacted,
 	})
 }

@@ -50,6 +50,9 @@ func (c *Core) emit(e event) {
 	}
 	switch e := e.(type) {
 	case groupChange:
+		if e.source.Kind == group.PartitionsAssigned {
+			c.stateGrew(int64(len(e.source.Partitions)) * group.AssignedBytes)
+		}
 		c.counters.groupEvent(e.source)
 		c.history.Add(e.source, c.now.Skew)
 		c.auditor.GroupEvent(e.source)

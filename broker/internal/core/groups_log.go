@@ -95,6 +95,9 @@ func (c *Core) appendGroupRecords(p *replication.Partition, records []group.Reco
 	if len(records) == 0 {
 		return nil
 	}
+	if err := c.checkBacklog(p); err != nil {
+		return err
+	}
 	return c.groups.log.Append(p, logRecords(records), producer, c.now)
 }
 

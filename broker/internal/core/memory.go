@@ -27,6 +27,7 @@ type memoryState struct {
 	warned      time.Time
 	state       stateMemory
 	evictions   *jobs.Queue
+	measures    *jobs.Queue
 }
 
 // Memory returns what the memory limit has done.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -39,9 +40,21 @@ type stateMemory struct {
 
 func (s *stateMemory) bytes() int64 { return s.measured + s.added }
 
+// measureState visits all of the state: at once if that is quick, and else in a job.
 func (c *Core) measureState() {
-	bytes := c.settings.Bytes() + c.quotas.Bytes() + c.acls.Bytes() + c.users.Bytes() + c.faults.Bytes()
-	c.memory.state = stateMemory{measured: bytes, measuredAt: c.now.Time}
+	const visitCost = time.Microsecond
+	m := &c.memory
+	measure := func(between func()) {
+		earlier := m.state.added
+		bytes := c.settings.Bytes() + c.quotas.Bytes() + c.acls.Bytes() + c.users.Bytes() + c.faults.Bytes() +
+			c.groups.Bytes(between) + c.txns.Bytes(between)
+		m.state = stateMemory{measured: bytes, added: m.state.added - earlier, measuredAt: c.now.Time}
+	}
+	if m.state.measured < 8*smallState && !m.measures.Busy() {
+		measure(func() {})
+	} else if !m.measures.Busy() {
+		m.measures.Add(func() { measure(func() { c.Spend(visitCost) }) })
+	}
 }
 
 func (c *Core) refreshState() {
@@ -92,9 +105,21 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 	return wire.Errorf(kerr.PolicyViolation, "%s", message)
 }
 
+// checkBacklog precedes a coordinator's append. Its records replace earlier ones, so the memory limit does not
+// refuse them. When memory is short they are compacted early, and wait only while compaction is behind.
+func (c *Core) checkBacklog(p *replication.Partition) *wire.Error {
+	limit := c.runner.opts.MemoryLimit
+	if c.counted() > limit/2 && c.cleaner.CompactBacklog(p) && c.counted() > limit+stateAllowance(limit)/2 {
+		return wire.Err(kerr.CoordinatorNotAvailable)
+	}
+	return nil
+}
+
 // MemoryUsed returns the bytes that count against the memory limit.
 func (c *Core) MemoryUsed() int64 {
-	c.refreshState()
+	if c.stateBeyondAllowance(0) > 0 {
+		c.refreshState()
+	}
 	return c.counted()
 }
 

@@ -88,11 +88,18 @@ func fencedCode(err *wire.Error, knowsFenced bool) int16 {
 	return err.Code()
 }
 
+func (c *Core) addPartitions(id string, p txn.Producer, partitions []txn.Partition, style txn.Style) *wire.Error {
+	if err := c.keep("a transaction's partitions", c.txns.Growth(id, partitions)); err != nil {
+		return err
+	}
+	return c.txns.AddInStyle(c.now, id, p, partitions, style)
+}
+
 // addToTransaction calls done once the partitions are in the transaction, or cannot be.
 func (c *Core) addToTransaction(call *Call, id string, p txn.Producer, partitions []txn.Partition, style txn.Style, done func(*wire.Error)) {
 	err := c.coordinatingTransaction(call, id)
 	if err == nil {
-		err = c.txns.AddInStyle(c.now, id, p, partitions, style)
+		err = c.addPartitions(id, p, partitions, style)
 	}
 	c.writeTransactionChange(err, done)
 }

@@ -61,7 +61,7 @@ func (c *Core) appendTransactionState(w txn.Write, done func(*wire.Error)) {
 		done(err)
 	}
 	p := c.partition(transactionsTopic, w.Partition)
-	if p == nil || p.UnderMinISR() {
+	if p == nil || p.UnderMinISR() || c.checkBacklog(p) != nil {
 		written(wire.Err(kerr.CoordinatorNotAvailable))
 	} else if err := c.txns.log.Append(p, []log.Record{{Key: w.Key, Value: w.Value}}, log.NoProducer(), c.now); err != nil {
 		written(err)
