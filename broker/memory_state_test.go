@@ -185,7 +185,7 @@ func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 		}
 		grown, counted := liveHeap()-before, c.Status().MemoryBytes
 		t.Logf("%s: %d requests grow the heap by %d MiB", name, i, grown>>20)
-		if code != want || grown > most || want != 0 && counted > limit*5/4 {
+		if code != want || grown > most || counted > limit+allowance/2 {
 			t.Errorf("%s: request %d answers %d, the heap grew by %d, and %d bytes are counted", name, i, code, grown, counted)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	recordBytes = 150
 	nameBytes   = 48 // a topic's place in a list
 	// AssignedBytes is the memory of a partition that a member owns.
-	AssignedBytes = 300
+	AssignedBytes = 400
 )
 
 // Bytes estimates the memory of all groups and offsets. It calls between
@@ -111,7 +111,7 @@ func (c *Coordinator) find(client Client, group, memberID string) (m *member, by
 }
 
 // The Growth methods estimate what a request would add. Each is at most 0 for a
-// member that repeats itself, so that a group that runs is never refused.
+// request that repeats what is kept, so that heartbeats and commits are not refused.
 
 // JoinGrowth estimates the memory that Join would add.
 func (c *Coordinator) JoinGrowth(client Client, req *kmsg.JoinGroupRequest) int64 {

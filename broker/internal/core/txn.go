@@ -88,7 +88,7 @@ func fencedCode(err *wire.Error, knowsFenced bool) int16 {
 	return err.Code()
 }
 
-func (c *Core) addPartitions(id string, p txn.Producer, partitions []txn.Partition, style txn.Style) *wire.Error {
+func (c *Core) addTransactionPartitions(id string, p txn.Producer, partitions []txn.Partition, style txn.Style) *wire.Error {
 	if err := c.keep("a transaction's partitions", c.txns.Growth(id, partitions)); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *Core) addPartitions(id string, p txn.Producer, partitions []txn.Partiti
 func (c *Core) addToTransaction(call *Call, id string, p txn.Producer, partitions []txn.Partition, style txn.Style, done func(*wire.Error)) {
 	err := c.coordinatingTransaction(call, id)
 	if err == nil {
-		err = c.addPartitions(id, p, partitions, style)
+		err = c.addTransactionPartitions(id, p, partitions, style)
 	}
 	c.writeTransactionChange(err, done)
 }

@@ -66,7 +66,7 @@ func (c *Core) verify(call *Call, v *verification, done func()) {
 		for i, check := range v.asked {
 			partitions[i] = check.partition
 		}
-		err := c.addPartitions(v.id, v.producer, partitions, txn.Implicit)
+		err := c.addTransactionPartitions(v.id, v.producer, partitions, txn.Implicit)
 		c.writeTransactionChange(err, func(err *wire.Error) { answer(sameForAll(err)) })
 	}
 }
