@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/kafsim/kafsim/config"
 )
+
+// longName is i, padded to size bytes.
+func longName(i, size int) string { return fmt.Sprintf("%0*d", size, i) }
 
 func TestASmallBatchDoesNotPinItsRequest(t *testing.T) {
 	zeros := strings.Repeat("\x00", 500_000)

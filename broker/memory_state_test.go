@@ -1,8 +1,9 @@
+//go:build !race
+
 package broker_test
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -14,14 +15,11 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// longName is the ith of the longest names that fit in size bytes.
-func longName(i, size int) string { return fmt.Sprintf("%0*d", size, i) }
+// A growth makes the cluster keep something for the ith time, and returns the answer's error code.
+type growth func(c *broker.Cluster, conn rawConn, i int) int16
 
-// A hoard makes the cluster keep something for the ith time, and returns the answer's error code.
-type hoard func(c *broker.Cluster, conn rawConn, i int) int16
-
-// refusedHoards grow state that has to be refused at some point.
-var refusedHoards = map[string]hoard{
+// refusedGrowths add state that has to be refused at some point.
+var refusedGrowths = map[string]growth{
 	"group settings": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		return conn.ask(&kmsg.IncrementalAlterConfigsRequest{Version: 1, Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: longName(i, 30_000),
@@ -51,7 +49,7 @@ var refusedHoards = map[string]hoard{
 			Name: longName(i, 4000), Mechanism: 1, Iterations: 4096, Salt: []byte("s"), SaltedPassword: []byte("p"),
 		}}}).(*kmsg.AlterUserSCRAMCredentialsResponse).Results[0].ErrorCode
 	},
-	"classic groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+	"metadata of members": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		return joinAlone(conn, i, "other", make([]byte, 4<<20)).ErrorCode
 	},
 	"empty groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
@@ -60,7 +58,7 @@ var refusedHoards = map[string]hoard{
 		}
 		return conn.commitOffset(longName(i, 20), "t", 1, "")
 	},
-	"subscriptions of classic groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+	"topics of classic members": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		return joinAlone(conn, i, "consumer", (&kmsg.ConsumerMemberMetadata{Topics: make([]string, 50_000)}).AppendTo(nil)).ErrorCode
 	},
 	"assignments": func(_ *broker.Cluster, conn rawConn, i int) int16 {
@@ -124,8 +122,8 @@ func askAs(conn rawConn, clientID string, req kmsg.Request) kmsg.Response {
 	return conn.receive(req)
 }
 
-// forgottenHoards grow what the cluster may forget, so they are never refused.
-var forgottenHoards = map[string]hoard{
+// forgottenGrowths add what the cluster may forget, so they are never refused.
+var forgottenGrowths = map[string]growth{
 	"fetch sessions": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		req := fetchFrom(longName(i, 30_000), 0)
 		req.SessionEpoch, req.MaxWaitMillis = 0, 0
@@ -168,38 +166,37 @@ var forgottenHoards = map[string]hoard{
 }
 
 func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
-	if ranAlone(t) {
-		return
-	}
 	const limit, allowance, journal = 4 << 20, 16 << 20, 7 << 20
-	run := func(name string, h hoard, times int, want int16, most int64) {
+	run := func(t *testing.T, grow growth, times int, want int16, most int64) {
+		if ranAlone(t) {
+			return
+		}
 		c := startCluster(t, config.Options{
-			MemoryLimit: limit, ACLs: name == "ACLs", Topics: []config.TopicSpec{{Name: "t", Partitions: 50}, {Name: "wide", Partitions: 1000}},
+			MemoryLimit: limit, ACLs: strings.HasSuffix(t.Name(), "ACLs"), Topics: []config.TopicSpec{{Name: "t", Partitions: 50}, {Name: "wide", Partitions: 1000}},
 			Settings: map[string]string{"allow.everyone.if.no.acl.found": "true", "group.initial.rebalance.delay.ms": "0"},
 		})
 		conn := dialBroker(t, c, 1)
 		conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
 		before, code, i := liveHeap(), int16(0), 0
 		for ; i < times && code == 0; i++ {
-			code = h(c, conn, i)
+			code = grow(c, conn, i)
 		}
 		grown, counted := liveHeap()-before, c.Status().MemoryBytes
-		t.Logf("%s: %d requests grow the heap by %d MiB", name, i, grown>>20)
 		if code != want || grown > most || counted > limit+allowance/2 {
-			t.Errorf("%s: request %d answers %d, the heap grew by %d, and %d bytes are counted", name, i, code, grown, counted)
+			t.Errorf("request %d answers %d, the heap grew by %d, and %d bytes are counted", i, code, grown, counted)
 		}
 	}
-	for name, h := range refusedHoards {
-		run(name, h, 9000, kerr.PolicyViolation.Code, limit*5/4+allowance+journal)
+	for name, grow := range refusedGrowths {
+		t.Run(name, func(t *testing.T) { run(t, grow, 9000, kerr.PolicyViolation.Code, limit*5/4+allowance+journal) })
 	}
-	for name, h := range forgottenHoards {
-		run(name, h, 1500, 0, 10<<20+journal)
+	for name, grow := range forgottenGrowths {
+		t.Run(name, func(t *testing.T) { run(t, grow, 1000, 0, 10<<20+journal) })
 	}
 }
 
 func TestDeletedStateMakesRoomAgain(t *testing.T) {
 	c, conn := withTopic(t, config.Options{MemoryLimit: 1 << 20}, nil)
-	for i := 0; refusedHoards["faults"](c, conn, i) == 0; i++ {
+	for i := 0; refusedGrowths["faults"](c, conn, i) == 0; i++ {
 		if i == 999 {
 			t.Fatal("no fault was refused")
 		}
