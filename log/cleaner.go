@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// maxCompactionKeys bounds the keys that a pass holds at a time, at about 50 bytes each.
+const maxCompactionKeys = 2_000_000
+
 // keyID stands for a key of any size, as an MD5 digest does in SkimpyOffsetMap.
 type keyID [16]byte
 
@@ -25,12 +28,46 @@ func (c *Compaction) Run() {
 	slices.SortFunc(c.aborted, func(a, b AbortedTxn) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 	s := borrowScratch()
 	defer s.release()
-	latest := c.latestOffsets(s)
+	for from := c.firstDirty; ; {
+		latest, upTo := c.latestOffsets(from, s)
+		c.cleanBefore(upTo, latest, s)
+		if upTo == never {
+			return
+		}
+		from = upTo
+	}
+}
+
+// latestOffsets maps each key from an offset on to its last offset that was not aborted. It stops
+// before upTo if the map is full, as Kafka's does at log.cleaner.dedupe.buffer.size, and else that is never.
+func (c *Compaction) latestOffsets(from int64, s *scratch) (latest map[keyID]int64, upTo int64) {
+	latest = map[keyID]int64{}
+	transactions := newTransactionScan(c.aborted)
+	for _, b := range c.batches {
+		h := b.Header()
+		if transactions.discards(b, &h) || h.Control || b.LastOffset() < from {
+			continue
+		}
+		for r := range rawRecords(b.payload(s)) {
+			offset := b.base + int64(r.offsetDelta)
+			if len(latest) >= c.maxKeys && offset > from {
+				return latest, offset
+			} else if r.key != nil && offset >= from {
+				latest[idOf(r.key)] = offset
+			}
+		}
+	}
+	return latest, never
+}
+
+// cleanBefore cleans the batches that begin before an offset.
+func (c *Compaction) cleanBefore(upTo int64, latest map[keyID]int64, s *scratch) {
 	transactions := newTransactionScan(c.aborted)
 	retained := c.batches[:0]
 	for _, b := range c.batches {
-		h := b.Header()
-		b = c.clean(b, &h, transactions.discards(b, &h), latest, s)
+		if h := b.Header(); b.base < upTo {
+			b = c.clean(b, &h, transactions.discards(b, &h), latest, s)
+		}
 		if b != nil {
 			retained = append(retained, b)
 		}
@@ -38,22 +75,21 @@ func (c *Compaction) Run() {
 	c.batches = retained
 }
 
-// latestOffsets maps each key of the dirty part to its last offset that was not aborted.
-func (c *Compaction) latestOffsets(s *scratch) map[keyID]int64 {
-	latest := map[keyID]int64{}
-	transactions := newTransactionScan(c.aborted)
-	for _, b := range c.batches {
-		h := b.Header()
-		if transactions.discards(b, &h) || h.Control || b.LastOffset() < c.firstDirty {
-			continue
+// survivors are the records of a batch that a pass keeps.
+type survivors struct {
+	payload  []byte
+	retained []bool // by record
+	count    int32
+}
+
+func (s survivors) all(yield func(*rawRecord) bool) {
+	i := 0
+	for r := range rawRecords(s.payload) {
+		if s.retained[i] && !yield(r) {
+			return
 		}
-		for r := range rawRecords(b.payload(s)) {
-			if offset := b.base + int64(r.offsetDelta); r.key != nil && offset >= c.firstDirty {
-				latest[idOf(r.key)] = offset
-			}
-		}
+		i++
 	}
-	return latest
 }
 
 // clean returns b, what is left of it, or nil. A batch is discardable if it is
@@ -67,19 +103,21 @@ func (c *Compaction) clean(b *Batch, h *Header, discardable bool, latest map[key
 		return !discardable && r.key != nil && (r.value != nil || !pastHorizon) &&
 			b.base+int64(r.offsetDelta) >= latest[idOf(r.key)]
 	}
-	var kept []rawRecord
+	kept := survivors{payload: b.payload(s), retained: make([]bool, 0, h.Count)}
 	needsHorizon := false
-	for r := range rawRecords(b.payload(s)) {
-		if retains(r) {
-			kept = append(kept, *r)
+	for r := range rawRecords(kept.payload) {
+		retained := retains(r)
+		kept.retained = append(kept.retained, retained)
+		if retained {
+			kept.count++
 			needsHorizon = needsHorizon || b.horizon == 0 && (r.value == nil || h.Control && discardable)
 		}
 	}
-	c.Removed += int64(h.Count) - int64(len(kept))
+	c.Removed += int64(h.Count) - int64(kept.count)
 	switch {
-	case len(kept) == 0 && !c.retainsEmptyBatch(b, h):
+	case kept.count == 0 && !c.retainsEmptyBatch(b, h):
 		return nil
-	case len(kept) == int(h.Count) && !needsHorizon:
+	case kept.count == h.Count && !needsHorizon:
 		return b
 	}
 	return c.rewrite(b, *h, kept, needsHorizon, s)
@@ -99,24 +137,25 @@ func (c *Compaction) retainsEmptyBatch(b *Batch, h *Header) bool {
 }
 
 // rewrite returns a batch with b's offsets and producer that holds only kept.
-func (c *Compaction) rewrite(b *Batch, h Header, kept []rawRecord, needsHorizon bool, s *scratch) *Batch {
+func (c *Compaction) rewrite(b *Batch, h Header, kept survivors, needsHorizon bool, s *scratch) *Batch {
 	old, horizon := h, b.horizon
-	h.Count = int32(len(kept))
+	h.Count = kept.count
 	switch { // a horizon takes the place of the base timestamp
-	case len(kept) == 0:
+	case kept.count == 0:
 		h.codec, h.BaseTimestamp, horizon = codecNone, noTimestamp, 0
 	case needsHorizon:
 		h.BaseTimestamp, horizon = addMs(c.now.Wall(), c.deleteRetentionMs), addMs(c.now.UnixMilli(), c.deleteRetentionMs)
-	case horizon == 0:
-		h.BaseTimestamp = kept[0].timestamp(&old)
 	}
 	s.edited = s.edited[:0]
-	for i := range kept {
-		timestamp := kept[i].timestamp(&old)
-		if i == 0 || timestamp > h.maxTimestamp {
+	for r := range kept.all {
+		timestamp, first := r.timestamp(&old), len(s.edited) == 0
+		if first && horizon == 0 {
+			h.BaseTimestamp = timestamp
+		}
+		if first || timestamp > h.maxTimestamp {
 			h.maxTimestamp = timestamp
 		}
-		s.edited = appendRecord(s.edited, timestamp-h.BaseTimestamp, kept[i].offsetDelta, kept[i].tail)
+		s.edited = appendRecord(s.edited, timestamp-h.BaseTimestamp, r.offsetDelta, r.tail)
 	}
 	data := s.encode(&h, s.edited, defaultLevel)
 	copy(data[:atMagic], b.data)

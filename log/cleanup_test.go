@@ -81,6 +81,22 @@ func TestCompactionKeepsTheLastValueAndSparesTheActiveSegment(t *testing.T) {
 	}
 }
 
+func TestCompactionGivesTheSameLogHoweverFewKeysItHolds(t *testing.T) {
+	for maxKeys := 1; maxKeys <= 5; maxKeys++ {
+		f := compacted(t)
+		f.produce(newDraft("a=1", "b=1", "c=1"), newDraft("d=1", "a=2", "b=").with(int16(codecGzip)), newDraft("c=2", "d=2", "c=3"))
+		f.roll()
+		c := f.PlanCompaction(f.cfg, f.now)
+		c.maxKeys = maxKeys
+		if latest, _ := c.latestOffsets(0, new(scratch)); len(latest) != min(maxKeys, 4) {
+			t.Errorf("it holds %d keys of %d", len(latest), maxKeys)
+		}
+		c.Run()
+		f.Compact(c)
+		equal(t, "log", []any{contents(t, f.Log), c.Removed}, []any{"4:a=2 5:b= 7:d=2 8:c=3", int64(5)})
+	}
+}
+
 func TestTombstonesOutliveOnePassAndTheirHorizon(t *testing.T) {
 	f := compacted(t)
 	f.produce(newDraft("a=1"), newDraft("a=", "b=1").at(t0-5))

@@ -17,6 +17,7 @@ type Compaction struct {
 	now                    wire.Now
 	deleteRetentionMs      int64
 	segmentBytes           int64
+	maxKeys                int
 
 	batches []*Batch // before Run, and those that are retained after it
 	aborted []AbortedTxn
@@ -91,7 +92,7 @@ func (l *Log) PlanCompaction(cfg *config.Topic, now wire.Now) *Compaction {
 	}
 	c := &Compaction{
 		start: l.start, firstDirty: l.firstDirty, end: end, epoch: l.EpochAt(end - 1), now: now,
-		deleteRetentionMs: cfg.DeleteRetentionMs, segmentBytes: int64(cfg.SegmentBytes),
+		deleteRetentionMs: cfg.DeleteRetentionMs, segmentBytes: int64(cfg.SegmentBytes), maxKeys: maxCompactionKeys,
 		batches:     batches,
 		aborted:     l.Aborted(l.start, end),
 		lastBatches: make(map[int64]savedProducer, len(l.producers)),

@@ -177,6 +177,7 @@ func TestResidentMemoryFallsAfterAResetOrADeletion(t *testing.T) {
 			t.Fatal("the cluster did not fill and empty")
 		}
 		m.fallsUnder(60)
+		t.Logf("%d MiB are left", m.mib("VmRSS"))
 	}
 	m.peakIsUnder(promised(limit))
 }

@@ -80,7 +80,7 @@ func (s KeyScan) Run() []Finding {
 					seen[hash] = place{offset: -1} // counted
 					count++
 					if len(moved) < maxRemembered {
-						moved = append(moved, movedKey{r.Key, first, here})
+						moved = append(moved, movedKey{slices.Clone(r.Key), first, here})
 					}
 				}
 			}

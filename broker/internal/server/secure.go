@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -95,11 +96,12 @@ func (c *connection) beforeFrame() error {
 }
 
 func (c *connection) answerToken(size uint32) error {
-	frame := make([]byte, 4+size)
-	if _, err := io.ReadFull(c.in, frame); err != nil {
+	defer c.claim.Release()
+	pieces, err := c.readPieces(4+int(size), nil)
+	if err != nil {
 		return err
 	}
-	answer, err := c.core.HandleToken(frame[4:])
+	answer, err := c.core.HandleToken(slices.Concat(pieces...)[4:])
 	if err != nil {
 		c.mute(c.server.failedLoginDelay)
 		return err
