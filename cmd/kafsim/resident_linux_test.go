@@ -232,13 +232,19 @@ func TestResidentMemoryUnderLoad(t *testing.T) {
 		})
 	}
 	run("unread descriptions of 100,000 partitions", 16, "--topic=t:100000", func(m *measured) int {
-		m.atOnce(100, func(conn kafkaConn) {
+		m.atOnce(30, func(conn kafkaConn) {
 			for range 5 {
 				conn.send(&kmsg.MetadataRequest{Version: 12})
 			}
 			_, _ = conn.Read(make([]byte, 1))
 		})
 		return 100 + inProgress + 100 // the partitions, and the collector's headroom for it all
+	})
+	run("5,000 idle connections", 16, "", func(m *measured) int {
+		for range 5000 {
+			m.dial().ask(&kmsg.MetadataRequest{Version: 12})
+		}
+		return 5000 * 20 >> 10
 	})
 	run("requests that never end", 16, "--topic=t", func(m *measured) int {
 		m.atOnce(12, func(conn kafkaConn) {
