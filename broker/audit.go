@@ -16,6 +16,8 @@ type AuditOptions struct {
 	Ignore []string
 	// Strict makes warnings fail the audit, as errors do.
 	Strict bool
+	// FailOn names rules whose findings count as errors, whether they are warnings or notices.
+	FailOn []string
 }
 
 // Audit lists the mistakes that clients have made since the start or the last reset.
@@ -23,12 +25,14 @@ type Audit struct {
 	// Findings has the errors first, and is otherwise oldest first.
 	Findings []Finding `json:"findings"`
 	Passed   bool      `json:"passed"`
+	// Notices are the findings of the rules that never fail an audit unless FailOn names them.
+	Notices []Finding `json:"notices"`
 }
 
 // Finding is one mistake. Repeats by the same client in the same place are counted, and the evidence is the first's.
 type Finding struct {
 	Rule string `json:"rule"`
-	// Severity is "error" or "warning".
+	// Severity is "error", "warning" or, in Audit.Notices, "notice".
 	Severity string `json:"severity"`
 	Message  string `json:"message"`
 	// Fix names the setting that prevents it.
@@ -54,7 +58,7 @@ func (c *Cluster) Audit(opts AuditOptions) (Audit, error) {
 		return Audit{}, err
 	}
 	var finish func() []audit.Finding
-	c.runner.Run(func(state *core.Core) { finish = state.BeginAudit(opts.scansKeys()) })
+	c.runner.Run(func(state *core.Core) { finish = state.BeginAudit(opts.Ignore) })
 	return opts.judge(finish()), nil
 }
 
@@ -64,13 +68,13 @@ func (c *Cluster) AuditAcrossResets(opts AuditOptions) (report func() Audit, err
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	opts.Ignore = slices.Clone(opts.Ignore)
-	kept := c.runner.KeepFindings(opts.scansKeys())
+	opts.Ignore, opts.FailOn = slices.Clone(opts.Ignore), slices.Clone(opts.FailOn)
+	kept := c.runner.KeepFindings(opts.Ignore)
 	return func() Audit { return opts.judge(kept.All()) }, nil
 }
 
 func (opts AuditOptions) check() error {
-	for _, name := range opts.Ignore {
+	for _, name := range slices.Concat(opts.Ignore, opts.FailOn) {
 		if !slices.Contains(AuditRules(), name) {
 			return fmt.Errorf("there is no rule %q; the rules are %s", name, strings.Join(AuditRules(), ", "))
 		}
@@ -78,21 +82,21 @@ func (opts AuditOptions) check() error {
 	return nil
 }
 
-func (opts AuditOptions) scansKeys() bool { return !slices.Contains(opts.Ignore, "key-moved") }
-
 func (opts AuditOptions) judge(found []audit.Finding) Audit {
-	errors, warnings := []Finding{}, []Finding{}
+	errors, warnings, notices := []Finding{}, []Finding{}, []Finding{}
 	for _, f := range found {
 		switch {
 		case slices.Contains(opts.Ignore, f.Rule.Name):
-		case f.Rule.Error:
+		case f.Rule.Error || slices.Contains(opts.FailOn, f.Rule.Name):
 			errors = append(errors, describeFinding(f, "error"))
+		case f.Rule.Notice():
+			notices = append(notices, describeFinding(f, "notice"))
 		default:
 			warnings = append(warnings, describeFinding(f, "warning"))
 		}
 	}
 	failed := len(errors) > 0 || (opts.Strict && len(warnings) > 0)
-	return Audit{Findings: append(errors, warnings...), Passed: !failed}
+	return Audit{Findings: append(errors, warnings...), Passed: !failed, Notices: notices}
 }
 
 func describeFinding(f audit.Finding, severity string) Finding {

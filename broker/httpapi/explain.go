@@ -26,6 +26,7 @@ func explainRoutes(c *broker.Cluster) []route {
 	type auditQuery struct {
 		Ignore []string `query:"ignore" json:"-"`
 		Strict bool     `query:"strict" json:"-"`
+		FailOn []string `query:"failOn" json:"-"`
 	}
 	return []route{
 		control("ExplainGroup", "GET /v1/groups/{id}/rebalances", "List a group's rebalances with their causes", func(_ context.Context, in groupID) (RebalanceList, error) {
@@ -33,7 +34,7 @@ func explainRoutes(c *broker.Cluster) []route {
 			return RebalanceList{rebalances}, err
 		}),
 		control("Audit", "GET /v1/audit", "List the clients' mistakes", func(_ context.Context, in auditQuery) (broker.Audit, error) {
-			return c.Audit(broker.AuditOptions{Ignore: in.Ignore, Strict: in.Strict})
+			return c.Audit(broker.AuditOptions{Ignore: in.Ignore, Strict: in.Strict, FailOn: in.FailOn})
 		}),
 		stream("Events", "GET /v1/events", "Follow the events", "text/event-stream", func(w http.ResponseWriter, req *http.Request, in eventQuery) error {
 			return sendEvents(w, req, c, in)

@@ -77,6 +77,7 @@ var tour = [][2]string{
 	{"GET /v1/faults", `"action":"drop-response"`},
 	{"DELETE /v1/faults/1", "{}"},
 	{"DELETE /v1/faults", "{}"},
+	{"GET /v1/unused-faults", `"action":"drop-response"`},
 	{`POST /v1/clock/advance {"by":"46s"}`, `"clockAhead":"46s"`},
 	{"GET /v1/cluster", `"state":"stopped"`},
 	{"GET /metrics", `kafsim_broker_up{broker="3"} 0`},

@@ -20,7 +20,7 @@ or with --strict a warning.`,
 	}
 	opts := addAuditFlags(cmd)
 	return remote(cmd, func(s *session, _ []string) error {
-		query := url.Values{"ignore": opts.Ignore, "strict": {fmt.Sprint(opts.Strict)}}
+		query := url.Values{"ignore": opts.Ignore, "failOn": opts.FailOn, "strict": {fmt.Sprint(opts.Strict)}}
 		var audit broker.Audit
 		if err := s.Call(s.ctx, "GET", "/v1/audit?"+query.Encode(), nil, &audit); err != nil {
 			return err
@@ -33,7 +33,9 @@ func addAuditFlags(cmd *cobra.Command) *broker.AuditOptions {
 	var opts broker.AuditOptions
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail the audit on warnings too")
 	cmd.Flags().StringSliceVar(&opts.Ignore, "ignore", nil, "leave this `RULE` out of the audit; repeatable")
-	_ = cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(broker.AuditRules(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().StringSliceVar(&opts.FailOn, "fail-on", nil, "count this `RULE`'s warnings or notices as errors; repeatable")
+	completeChoices(cmd, "ignore", broker.AuditRules()...)
+	completeChoices(cmd, "fail-on", broker.AuditRules()...)
 	return &opts
 }
 
@@ -54,7 +56,7 @@ func reportAudit(w io.Writer, audit broker.Audit, asJSON bool) (err error) {
 
 func printAudit(p *page, audit broker.Audit) {
 	severities := map[string]int{}
-	for _, f := range audit.Findings {
+	for _, f := range append(audit.Findings, audit.Notices...) {
 		severities[f.Severity]++
 		repeats := ""
 		if f.Count > 1 {

@@ -47,6 +47,9 @@ that fails prints its seed.`,
 		if !*audit && (auditOptions.Strict || len(auditOptions.Ignore) > 0) {
 			return errors.New("--strict and --ignore belong to the audit, so they need --audit")
 		}
+		if !*audit && len(auditOptions.FailOn) > 0 {
+			return errors.New("--fail-on belongs to the audit, so it needs --audit")
+		}
 		if err := flags.resolve(cmd); err != nil {
 			return err
 		}

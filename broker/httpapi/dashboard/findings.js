@@ -24,7 +24,7 @@ document.addEventListener("cluster-reset", () => {
 
 export async function showFindings() {
   /** @type {{ findings: Finding[] }} */
-  const audit = await call(`audit?ignore=${KEY_RULE}`);
+  const audit = await call(`audit?ignore=${KEY_RULE}&ignore=write-never-stored`);
   const findings = [...audit.findings, ...(scanned ?? [])];
   showAll(part("findings"), findings.slice(0, MAX_FINDINGS), (f) =>
     el(

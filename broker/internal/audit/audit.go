@@ -25,6 +25,10 @@ type Rule struct {
 	Error bool
 }
 
+// Notice reports whether the rule fails an audit only when it is named. Every rule that is added
+// after a release is a notice, so that a strict audit which passed still does.
+func (r Rule) Notice() bool { return r == writeNeverStored || r == producerPerRecord }
+
 var (
 	ackedWriteLost      = Rule{"acked-write-lost", true}
 	duplicateWrite      = Rule{"duplicate-write", true}
@@ -38,6 +42,8 @@ var (
 	redelivered         = Rule{"redelivered", false}
 	weakDurability      = Rule{"weak-durability", false}
 	hangingTransaction  = Rule{"hanging-transaction", false}
+	writeNeverStored    = Rule{"write-never-stored", false}
+	producerPerRecord   = Rule{"producer-per-record", false}
 )
 
 // RuleNames returns the name of every rule, errors first.
@@ -45,6 +51,7 @@ func RuleNames() (names []string) {
 	for _, r := range []Rule{
 		ackedWriteLost, duplicateWrite, reorderedWrite, commitNotOwner, duplicateInstanceID,
 		keyMoved, idleConsumer, sharedGroupID, rebalanceLoop, redelivered, weakDurability, hangingTransaction,
+		writeNeverStored, producerPerRecord,
 	} {
 		names = append(names, r.Name)
 	}
@@ -119,6 +126,8 @@ type Auditor struct {
 	partitions map[*replication.Partition]*partition
 	sizes      map[*replication.Topic][]int // each partition count that a topic has had
 	groups     map[string]*groupState
+	failed     []failedBatch
+	streaks    map[*replication.Topic]streak
 	tick       uint64 // counts fetches, to order them with changes of owner
 }
 
@@ -134,7 +143,7 @@ type partition struct {
 // New returns an auditor with no findings. maxBytes bounds what it remembers of partitions.
 func New(cluster Cluster, maxBytes int64) *Auditor {
 	return &Auditor{
-		maxBytes: maxBytes, ruleBytes: map[Rule]int{},
+		maxBytes: maxBytes, ruleBytes: map[Rule]int{}, streaks: map[*replication.Topic]streak{},
 		cluster: cluster, bySubject: map[Subject]*Finding{}, perRule: map[Rule]int{},
 		partitions: map[*replication.Partition]*partition{}, sizes: map[*replication.Topic][]int{}, groups: map[string]*groupState{},
 	}
@@ -175,6 +184,8 @@ func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 		return
 	}
 	delete(a.sizes, t)
+	delete(a.streaks, t)
+	a.failed = slices.DeleteFunc(a.failed, func(b failedBatch) bool { return b.partition.Topic == t })
 	for _, p := range t.Partitions {
 		delete(a.partitions, p)
 	}

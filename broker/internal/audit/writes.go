@@ -95,6 +95,7 @@ func (a *Auditor) Stored(w Write) {
 			}
 		})
 	}
+	a.checkProducerPerRecord(w)
 	state := a.partitions[p]
 	if state == nil || len(state.unacked) == 0 || w.Header.Transactional {
 		return

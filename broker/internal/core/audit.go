@@ -12,6 +12,7 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
 )
 
 // Auditor returns the audit of clients' mistakes.
@@ -74,9 +75,6 @@ func (c *Core) auditDelay(call *Call) {
 // auditAnswer tells the auditor what a producer learns of each batch, after faults have changed the reply.
 func (c *Core) auditAnswer(call *Call, o Outcome) {
 	req := call.request.(*kmsg.ProduceRequest)
-	if req.Acks == acksNone {
-		return
-	}
 	resp, _ := o.Response.(*kmsg.ProduceResponse)
 	writes := call.produce.writes
 	for i, t := range req.Topics {
@@ -86,14 +84,37 @@ func (c *Core) auditAnswer(call *Call, o Outcome) {
 				topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
 				w.partition = topic.Partition(p.Partition)
 			}
-			switch {
-			case w.partition == nil || w.batch == nil:
-			case w.stored && resp != nil && !call.conn.clientGone && resp.Topics[i].Partitions[j].ErrorCode == 0:
-				c.auditor.Acknowledged(call.auditedWrite(w))
-			default:
-				c.auditor.Unacknowledged(call.auditedWrite(w))
+			code := int16(0)
+			if resp != nil {
+				code = resp.Topics[i].Partitions[j].ErrorCode
+			}
+			if w.partition != nil {
+				c.auditOutcome(call, w, resp != nil && !call.conn.clientGone, code)
 			}
 		}
 		writes = writes[len(t.Partitions):]
+	}
+}
+
+func (c *Core) auditOutcome(call *Call, w *write, answered bool, code int16) {
+	noAcks := call.request.(*kmsg.ProduceRequest).Acks == acksNone
+	succeeded := w.stored && (noAcks || answered && code == 0)
+	switch {
+	case w.header.Transactional: // what fails is aborted
+	case succeeded:
+		c.auditor.Succeeded(w.partition, w.records)
+	case noAcks:
+		c.auditor.Failed(call.auditedClient(), w.partition, w.records, "with acks=0 was not told that it failed")
+	case answered:
+		c.auditor.Failed(call.auditedClient(), w.partition, w.records, "got "+wire.ErrorName(code))
+	default:
+		c.auditor.Failed(call.auditedClient(), w.partition, w.records, "got no answer")
+	}
+	switch {
+	case noAcks || w.batch == nil:
+	case succeeded:
+		c.auditor.Acknowledged(call.auditedWrite(w))
+	default:
+		c.auditor.Unacknowledged(call.auditedWrite(w))
 	}
 }

@@ -11,16 +11,24 @@ import (
 )
 
 // BeginAudit takes what an audit needs, and may suspend the calling job. The function that it returns gives the findings, and runs outside the lock.
-func (c *Core) BeginAudit(scanKeys bool) (finish func() []audit.Finding) {
+// It skips the scans of the ignored rules.
+func (c *Core) BeginAudit(ignore []string) (finish func() []audit.Finding) {
 	found := append(c.auditor.Findings(), c.stuckTransactions()...)
 	var scans []audit.KeyScan
 	for _, t := range c.cluster.Topics() {
-		if scanKeys && !IsInternal(t.Name) {
+		if !slices.Contains(ignore, "key-moved") && !IsInternal(t.Name) {
 			scans = append(scans, c.auditor.PlanKeyScan(t, func() { c.Spend(ItemCost) }))
 		}
 		c.Spend(ItemCost)
 	}
+	var unstored []audit.UnstoredScan
+	if !slices.Contains(ignore, "write-never-stored") {
+		unstored = c.auditor.PlanUnstoredScans(func() { c.Spend(ItemCost) })
+	}
 	return func() []audit.Finding {
+		for _, scan := range unstored {
+			found = append(found, scan.Run()...)
+		}
 		for _, scan := range scans {
 			found = append(found, scan.Run()...)
 		}
@@ -82,15 +90,15 @@ func (c *Core) willWriteMarker(t txn.Description, p *replication.Partition, prod
 
 // KeptFindings is an audit that resets do not empty.
 type KeptFindings struct {
-	runner   *Runner
-	scanKeys bool
+	runner *Runner
+	ignore []string
 	// earlier gives the findings of the cores that were replaced. The runner's lock guards it.
 	earlier func() []audit.Finding
 }
 
 // KeepFindings starts an audit that covers this core and those that replace it.
-func (r *Runner) KeepFindings(scanKeys bool) *KeptFindings {
-	k := &KeptFindings{runner: r, scanKeys: scanKeys, earlier: func() []audit.Finding { return nil }}
+func (r *Runner) KeepFindings(ignore []string) *KeptFindings {
+	k := &KeptFindings{runner: r, ignore: ignore, earlier: func() []audit.Finding { return nil }}
 	r.Step(func(*Core) { r.audits = append(r.audits, k) })
 	return k
 }
@@ -106,7 +114,7 @@ func (k *KeptFindings) including(c *Core) func() []audit.Finding {
 	earlier := k.earlier
 	return sync.OnceValue(func() []audit.Finding {
 		var finish func() []audit.Finding
-		k.runner.Run(func(*Core) { finish = c.BeginAudit(k.scanKeys) }) // c may have been replaced by now
+		k.runner.Run(func(*Core) { finish = c.BeginAudit(k.ignore) }) // c may have been replaced by now
 		return audit.Merge(earlier(), finish())
 	})
 }

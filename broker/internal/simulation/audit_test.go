@@ -27,7 +27,7 @@ type findingKey struct {
 // checkAudit requires a reason, known apart from the audit, for each new finding.
 func (k *checker) checkAudit() {
 	var finish func() []audit.Finding
-	k.w.runner.Step(func(c *core.Core) { finish = c.BeginAudit(false) })
+	k.w.runner.Step(func(c *core.Core) { finish = c.BeginAudit([]string{"key-moved", "write-never-stored"}) })
 	for _, f := range finish() {
 		key := findingKey{f.Subject, f.Time}
 		if k.judged[key] {
