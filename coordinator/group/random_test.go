@@ -72,8 +72,8 @@ func (s *churn) step(c *client) {
 
 func rejoining(c *client) bool { return c.classic && c.next != "heartbeat" && len(c.held) > 0 }
 
-// check holds that the events tell who owns what, and that no two members believe they own one partition.
-func (s *churn) check() {
+// checkEvents holds that the events tell who owns what, and returns the members and how many partitions they own.
+func (s *churn) checkEvents() (members map[string]bool, owned int) {
 	for _, e := range s.events {
 		for _, tp := range e.Partitions {
 			switch e.Kind {
@@ -94,7 +94,7 @@ func (s *churn) check() {
 		}
 	}
 	s.history, s.events = append(s.history, s.events...), nil
-	members, owned := map[string]bool{}, 0
+	members = map[string]bool{}
 	for _, m := range s.view().Members {
 		members[m.MemberID], owned = true, owned+len(m.Owned)
 		for _, tp := range m.Owned {
@@ -106,6 +106,12 @@ func (s *churn) check() {
 	if owned != len(s.owners) {
 		s.t.Fatalf("members own %d partitions, and by the events' account %d", owned, len(s.owners))
 	}
+	return members, owned
+}
+
+// check also holds that no two members believe they own one partition.
+func (s *churn) check() {
+	members, owned := s.checkEvents()
 	if g, v := s.groups["g"], s.view(); len(v.Members) > 0 && len(v.Waiting) == 0 && owned < int(g.topicSizes[0].partitions) {
 		s.t.Fatalf("the group is at rest with partitions that nobody owns: %+v", v)
 	}

@@ -32,7 +32,8 @@ type rig struct {
 
 	log     []Batch
 	end     int64
-	lagging int64 // how far the high watermark trails the end
+	lagging int64       // how far the high watermark trails the end
+	refusal *wire.Error // of every write of metadata
 	events  []Event
 	ticks   int
 }
@@ -80,11 +81,23 @@ func (r *rig) append(batch Batch) {
 // flush does what the core does after every call.
 func (r *rig) flush() {
 	for {
+		metadata := r.DrainMetadata()
 		events, writes := r.Drain()
-		if len(events)+len(writes) == 0 {
+		if len(metadata)+len(events)+len(writes) == 0 {
 			return
 		}
 		r.events = append(r.events, events...)
+		for _, w := range metadata {
+			if r.refusal != nil {
+				r.Refused(r.clock, w, r.refusal)
+				continue
+			}
+			if len(w.Records) > 0 {
+				r.append(Batch{Records: w.Records})
+			}
+			r.Replicated(0, r.highWatermark())
+			r.Finished(r.clock, w, nil)
+		}
 		for _, w := range writes {
 			r.append(Batch{Records: w.Records})
 		}

@@ -79,20 +79,30 @@ func (c *Coordinator) Unload(partition int32) {
 }
 
 // Load reads the log of an unloaded partition, and sends the markers of the transactions that
-// were ending. It skips records that it cannot read (TransactionStateManager.loadTransactionMetadata).
+// were ending. A value that it cannot read counts as a tombstone (TransactionStateManager.loadTransactionMetadata).
 func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Record]) {
-	latest := map[string]Record{}
+	latest := map[string]metadata{}
 	for record := range log {
-		if id, ok := decodeKey(record.Key); ok {
-			latest[id] = record
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(latest)) {
-		m, ok := decodeMetadata(latest[id])
-		if !ok || c.log.StatePartition(id) != partition {
+		id, ok := decodeKey(record.Key)
+		if !ok {
 			continue
 		}
-		t := c.insert(id, m)
+		m, ok := decodeMetadata(record)
+		if !ok {
+			delete(latest, id)
+			continue
+		}
+		// The clock may have been advanced since the transaction began, which only its first record shows.
+		if before, known := latest[id]; known && (before.state == ongoing || before.state.preparing()) && before.startedMs() == m.startedMs() {
+			m.started = before.started
+		}
+		latest[id] = m
+	}
+	for _, id := range slices.Sorted(maps.Keys(latest)) {
+		if c.log.StatePartition(id) != partition {
+			continue
+		}
+		t := c.insert(id, latest[id])
 		c.enterState(t)
 		c.continueEnding(now, t)
 	}

@@ -171,6 +171,7 @@ func Merge(earlier, later []Finding) []Finding {
 			merged[i].Count += f.Count
 		} else if perRule[f.Rule] < MaxFindings {
 			perRule[f.Rule]++
+			bySubject[f.Subject] = len(merged)
 			merged = append(merged, f)
 		}
 	}

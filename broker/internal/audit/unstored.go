@@ -103,7 +103,7 @@ func (s *UnstoredScan) collect(t *replication.Topic, pause func()) bool {
 
 // anyRecords lets a batch be read whatever its topic refused it for.
 var anyRecords = config.Topic{
-	CompressionType: "producer", MaxMessageBytes: math.MaxInt32, MaxDecompressedMessageBytes: math.MaxInt32,
+	CompressionType: "producer", MaxMessageBytes: math.MaxInt32, SegmentBytes: math.MaxInt32, MaxDecompressedMessageBytes: math.MaxInt32,
 	MessageTimestampAfterMaxMs: math.MaxInt64, MessageTimestampBeforeMaxMs: math.MaxInt64,
 }
 

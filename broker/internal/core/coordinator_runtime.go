@@ -73,6 +73,11 @@ func (c *Core) stateTopic(name string) *stateTopic {
 	return nil
 }
 
+// WatchStateLog has watcher told of all that a topic's coordinators are, just after them. The simulation checks loads by it.
+func (c *Core) WatchStateLog(topic string, watcher statelog.Coordinator) {
+	c.stateTopic(topic).Attach(watcher)
+}
+
 // coordinatorsPartitionChanged loads, unloads or updates the coordinators of a partition, if it has any.
 func (c *Core) coordinatorsPartitionChanged(p *replication.Partition) {
 	if t := c.stateTopic(p.Topic.Name); t != nil {

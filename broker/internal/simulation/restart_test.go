@@ -55,7 +55,7 @@ func (w *world) rebuild(image *snapshot.Image, want []string) *core.Runner {
 	restored, err := next.Restore(image)
 	must(err)
 	next.Step(func(c *core.Core) {
-		c.Replace(restored, core.AfterStop, restoredEvent)
+		w.watchCoordinators(next, c.Replace(restored, core.AfterStop, restoredEvent))
 		if difference := firstDifference(want, dumpState(next, w.usedFields)); difference != "" {
 			violated("durable state", "%s", difference)
 		}

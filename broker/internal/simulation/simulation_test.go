@@ -67,7 +67,7 @@ func TestSeeds(t *testing.T) {
 		"committed records lost", "log-truncated", "fault-hit", "clock-advanced", "offset resumed", "classic assignment",
 		"consumer assignment", "transaction-committed", "transaction-aborted", "replicas-changed", "disk lost",
 		"audit: acked-write-lost", "audit: duplicate-write", "audit: hanging-transaction",
-		"save continued", "restarted",
+		"save continued", "restarted", "loaded classic", "loaded consumer", "loaded transaction",
 	} {
 		if seen[what] == 0 && *seeds >= 200 {
 			t.Errorf("no run got to %q", what)

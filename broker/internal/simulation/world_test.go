@@ -43,6 +43,7 @@ type world struct {
 	brokers int
 	kafka43 bool
 	check   *checker
+	held    map[*core.Runner]map[topicPartition][]heldState
 
 	clients []*client
 	members []*member
@@ -60,7 +61,9 @@ func newWorld(seed int64) *world {
 	minISR := pick(w, 1, 2, 2, 2, 3)
 	w.opts, w.usedFields = w.options(seed, minISR), map[string]bool{}
 	w.runner = w.startProcess(w.opts)
+	w.held = map[*core.Runner]map[topicPartition][]heldState{}
 	w.runner.Step(func(c *core.Core) {
+		w.watchCoordinators(w.runner, c)
 		for _, spec := range w.opts.Topics {
 			if _, err := c.CreateTopic(spec, "configured"); err != nil {
 				panic(err)
