@@ -232,12 +232,18 @@ func TestResidentMemoryUnderLoad(t *testing.T) {
 		})
 	}
 	run("unread descriptions of 100,000 partitions", 16, "--topic=t:100000", func(m *measured) int {
-		m.atOnce(30, func(conn kafkaConn) {
-			for range 5 {
-				conn.send(&kmsg.MetadataRequest{Version: 12})
-			}
-			_, _ = conn.Read(make([]byte, 1))
-		})
+		conns, answered := make([]kafkaConn, 100), make(chan struct{}, 100)
+		for i := range conns {
+			conns[i] = m.dial()
+			conns[i].send(&kmsg.MetadataRequest{Version: 12})
+			go func() { _, _ = conns[i].Read(make([]byte, 1)); answered <- struct{}{} }()
+		}
+		for range 5 { // each further one may wait for a stalled connection to be closed
+			<-answered
+		}
+		for _, conn := range conns {
+			_ = conn.Close()
+		}
 		return 100 + inProgress + 100 // the partitions, and the collector's headroom for it all
 	})
 	run("5,000 idle connections", 16, "", func(m *measured) int {

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -162,6 +163,8 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 		topic.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, t.Name)
 	}
 	partitions := t.Partitions
+	// A large list is allocated in a pause, which first waits for the room that is counted here.
+	call.conn.peer.Claim.Add(int64(len(partitions)) * int64(unsafe.Sizeof(kmsg.MetadataResponseTopicPartition{})))
 	topic.Partitions = Allocate[kmsg.MetadataResponseTopicPartition](c, len(partitions))
 	for i, p := range partitions {
 		c.Spend(ItemCost)
