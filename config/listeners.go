@@ -134,13 +134,16 @@ func (o *Options) takeListeners() error {
 			specs[i].Host = cmp.Or(o.Host, specs[i].Host)
 		}
 		o.Listeners = specs
+		if len(specs) > 0 {
+			o.Host = specs[0].Host
+		}
 	}
 	delete(o.Settings, Listeners)
 	delete(o.Settings, AdvertisedListeners)
 	if len(o.Listeners) > 0 {
 		first := &o.Listeners[0]
 		first.Port, first.Advertise = cmp.Or(o.Port, first.Port), cmp.Or(o.Advertise, first.Advertise)
-		o.Host, o.Port, o.Advertise = cmp.Or(o.Host, first.Host), first.Port, first.Advertise
+		o.Port, o.Advertise = first.Port, first.Advertise
 	}
 	return nil
 }

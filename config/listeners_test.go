@@ -31,6 +31,7 @@ func TestListenersArePlaced(t *testing.T) {
 		"PLAINTEXT 127.0.0.1 [{5 a 0} {6 b 9}] false;":                                        {Brokers: 2, Port: 5, Advertise: "a,b:9"},
 		"PLAINTEXT 127.0.0.1 [{0 mapped 19092}] false;":                                       withSettings(AdvertisedListeners, "PLAINTEXT://mapped:19092"),
 		"OUTSIDE 0.0.0.0 [{9093 localhost 29093}] false;INSIDE kafka [{9092 kafka 0}] false;": declared,
+		"A 0.0.0.0 [{0  0}] false;B 127.0.0.1 [{0  0}] false;":                                {Listeners: []ListenerSpec{{Name: "a", Host: "0.0.0.0"}, {Name: "b"}}},
 		"OUTSIDE ::1 [{1000 moved 0}] false;INSIDE ::1 [{9092 kafka 0}] false;":               moved,
 		"A 127.0.0.1 [{1 localhost 7}] true;B 127.0.0.1 [{2 b 0}] false;":                     {Container: true, Listeners: []ListenerSpec{{Name: "a", Port: 1, Advertise: ":7"}, {Name: "b", Port: 2, Advertise: "b"}}},
 		"OUTSIDE 0.0.0.0 [{9093 localhost 29093} {9095 localhost 29095} {9097 localhost 29097}] false;INSIDE kafka [{9092 kafka 0} {9094 kafka 0} {9096 kafka 0}] false;": three,
