@@ -86,7 +86,7 @@ var forms = []form{
 	{"snappy xerial", 2, func(plain []byte) []byte { return xerial.Encode(nil, plain) }},
 	{"snappy xerial of version 0", 2, func(plain []byte) []byte { return slices.Replace(xerial.Encode(nil, plain), 11, 12, 0) }},
 	{"snappy stream", 2, through(snappy.NewBufferedWriter)},
-	{"s2 block", 2, func(plain []byte) []byte { return s2.EncodeBest(nil, plain) }},
+	{"s2 block", 2, func(plain []byte) []byte { return s2.EncodeBest(nil, plain) }}, //nolint:staticcheck // Go decoders take this extension of snappy, and Java does not
 	{"lz4", 3, lz4With()},
 	{"lz4 with 4 MiB blocks", 3, lz4With(lz4.BlockSizeOption(lz4.Block4Mb))},
 	{"lz4 with a checksum", 3, lz4With(lz4.ChecksumOption(true))},
