@@ -20,7 +20,7 @@ func guard(next http.Handler, opts Options) http.Handler {
 		switch {
 		case !opts.AnyHost && !isLocalName(r.Host):
 			refuse(w, http.StatusForbidden, fmt.Sprintf("on loopback the API answers only to localhost or an IP address, not to %q", r.Host))
-		case opts.LocalControl && !isPublic(r.URL.Path) && !(isLoopback(r.RemoteAddr) && isLocalName(r.Host)):
+		case opts.LocalControl && !isPublic(r.URL.Path) && (!isLoopback(r.RemoteAddr) || !isLocalName(r.Host)):
 			refuse(w, http.StatusForbidden, "without --http-token, this cluster is controlled only from its own machine, as localhost")
 		case origins.Check(r) != nil:
 			refuse(w, http.StatusForbidden, "a web page of another site cannot control the cluster")

@@ -105,7 +105,7 @@ func (s *Service) newValidator(ctx context.Context, l *config.BrokerListener, wa
 func (s *Service) openJWKS(ctx context.Context, l *config.BrokerListener, warn func(error)) (keySource, error) {
 	location, err := url.Parse(setting(l, "jwks.endpoint.url"))
 	if err != nil || !slices.Contains([]string{"file", "http", "https"}, location.Scheme) {
-		return nil, errors.New("it must be a URL that begins with file:, http: or https:")
+		return nil, errors.New("it must be a URL whose scheme is file, http or https")
 	}
 	if location.Scheme == "file" {
 		path := cmp.Or(location.Opaque, location.Path)

@@ -59,7 +59,7 @@ func (c compatContainer) copyIn(path, text string, mode os.FileMode) {
 
 // on returns the line that runs a command in the image's files, on a machine's network.
 func (c compatContainer) on(m machine, env []string, args ...string) []string {
-	line := c.buildah.line("run", "--isolation=chroot", "--no-hosts", "--hostname="+containerHost)
+	line := c.line("run", "--isolation=chroot", "--no-hosts", "--hostname="+containerHost)
 	for _, variable := range env {
 		line = append(line, "--env="+variable)
 	}
