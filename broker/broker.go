@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/datadir"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/oauth"
 	"github.com/kafsim/kafsim/broker/internal/server"
@@ -39,6 +40,9 @@ type Cluster struct {
 	seeds  []*RecordFile // of opts.Topics, kept for Reset
 	// fixture is opts.Snapshot, or nil. Each reset builds on its bytes.
 	fixture *snapshot.Image
+	// These are nil without opts.DataDir. The keeper has dir once Start has returned.
+	dir    *datadir.Dir
+	keeper *datadir.Keeper
 
 	firstBroker int32
 	listeners   []ListenerStatus // without what is advertised
@@ -56,12 +60,25 @@ func Start(opts config.Options) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start from %s: %w", opts.Snapshot, err)
 	}
-	asked := opts.Topics
-	opts, settings, err := adoptShape(opts, fixture).Resolve()
+	dir, saved, err := openDataDir(opts)
 	if err != nil {
 		return nil, err
 	}
-	if fixture != nil {
+	c, err := start(opts, fixture, dir, saved)
+	if err != nil && dir != nil {
+		dir.Close()
+	}
+	return c, err
+}
+
+// start goes on from the state saved in dir if there is one, and else from the fixture. Any of the three may be nil.
+func start(opts config.Options, fixture *snapshot.Image, dir *datadir.Dir, saved *snapshot.Image) (*Cluster, error) {
+	asked, first := opts.Topics, cmp.Or(saved, fixture)
+	opts, settings, err := adoptShape(opts, first).Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if first != nil {
 		leaveTopicDefaultsOpen(opts.Topics, asked)
 	}
 	opts.Logger = config.LimitRepeats(opts.Logger)
@@ -75,10 +92,10 @@ func Start(opts config.Options) (*Cluster, error) {
 			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
 		}
 	}
-	c := &Cluster{opts: opts, seeds: seeds, fixture: fixture, closed: make(chan struct{})}
+	c := &Cluster{opts: opts, seeds: seeds, fixture: fixture, dir: dir, closed: make(chan struct{})}
 	var savedID string
-	if fixture != nil {
-		savedID = fixture.Cluster.ID
+	if first != nil {
+		savedID = first.Cluster.ID
 	}
 	c.tokens, err = oauth.Start(opts, settings.Listeners(), func() string { return cmp.Or(opts.ClusterID, savedID, c.runner.ClusterID()) })
 	if err != nil {
@@ -93,7 +110,7 @@ func Start(opts config.Options) (*Cluster, error) {
 	c.runner.AcceptTokens(c.tokens.Validators)
 	c.firstBroker, c.listeners = settings.FirstBroker(), describeListeners(settings, srv.Ports())
 	c.addrs = c.listeners[0].Addresses
-	if err := c.begin(); err != nil {
+	if err := c.begin(saved); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -101,15 +118,19 @@ func Start(opts config.Options) (*Cluster, error) {
 }
 
 // begin gives the cluster its first state, and serves its ports.
-func (c *Cluster) begin() error {
-	if c.fixture == nil {
-		return c.changePorts(func(*server.Server) error {
-			return c.control(func(state *core.Core) error { return c.populate(state, c.prepareSeeds(state)) })
-		})
-	}
-	event := journal.Event{Kind: "state-restored", Cause: "configured", Message: "the cluster starts from " + describeImage("a snapshot", c.fixture)}
-	if err := c.load(c.fixture, c.populateRestored, event); err != nil {
-		return fmt.Errorf("cannot start from %s: %w", c.opts.Snapshot, err)
+func (c *Cluster) begin(saved *snapshot.Image) error {
+	switch {
+	case saved != nil:
+		if err := c.resume(saved); err != nil {
+			return dataDirError(c.opts, err)
+		}
+	case c.fixture != nil:
+		event := journal.Event{Kind: "state-restored", Cause: "configured", Message: "the cluster starts from " + describeImage("a snapshot", c.fixture)}
+		if err := c.load(c.fixture, c.populateRestored, event); err != nil {
+			return fmt.Errorf("cannot start from %s: %w", c.opts.Snapshot, err)
+		}
+	default:
+		return c.replace(func(state *core.Core) (*core.Core, error) { return state, c.populate(state, c.prepareSeeds(state)) })
 	}
 	c.warnOfRestored()
 	return nil
@@ -148,7 +169,7 @@ func (c *Cluster) addFaults(state *core.Core) error {
 func (c *Cluster) Addrs() []string { return slices.Clone(c.addrs) }
 
 // Reset returns the cluster to its state at start, on the same ports, and closes
-// the clients' connections. Producer ids are not used again.
+// the clients' connections. Producer ids are not used again. A data directory's state does not count, and is replaced.
 func (c *Cluster) Reset() error {
 	if c.fixture != nil {
 		return c.load(c.fixture, c.populateRestored, core.ResetEvent())
@@ -160,8 +181,34 @@ func (c *Cluster) Reset() error {
 	})
 }
 
+// replace runs a control that may return a new Core, and leaves open the ports of the brokers that are up in it.
+func (c *Cluster) replace(with func(*core.Core) (*core.Core, error)) error {
+	return c.changePorts(func(srv *server.Server) (err error) {
+		for id := range int32(c.opts.Brokers) {
+			err = cmp.Or(err, srv.Open(c.firstBroker+id))
+		}
+		err = c.control(func(state *core.Core) error {
+			if err == nil {
+				srv.RestoreCertificates()
+				state, err = with(state)
+			}
+			for _, b := range state.Cluster().Brokers() {
+				if b.State.Down() {
+					srv.Shut(b.ID)
+				}
+			}
+			return err
+		})
+		if err == nil {
+			c.saveNow()
+		}
+		return err
+	})
+}
+
 // Close stops the cluster and returns once its goroutines have ended. Calling it again does nothing.
-// Methods that only read, such as Audit and Topic, go on working.
+// Methods that only read, such as Audit and Topic, go on working. With a data directory it saves
+// the state first, and [Status.DataDir] then says if that failed.
 func (c *Cluster) Close() {
 	c.ports.Lock()
 	defer c.ports.Unlock()
@@ -171,6 +218,9 @@ func (c *Cluster) Close() {
 		c.server.Close()
 		c.tokens.Close()
 		c.server = nil
+		if c.keeper != nil {
+			c.keeper.Close()
+		}
 	}
 }
 

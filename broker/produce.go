@@ -44,6 +44,9 @@ func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, error)
 	if err != nil {
 		return nil, err
 	}
+	for _, b := range s.batches {
+		c.runner.AdmitRecords(len(b.Batch.Bytes()))
+	}
 	var offsets []int64
 	err = c.change(func(state *core.Core) (err error) {
 		offsets, err = state.Store(s.to, s.batches)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/broker/internal/journal"
-	"github.com/kafsim/kafsim/broker/internal/server"
 	"github.com/kafsim/kafsim/broker/internal/snapshot"
 	"github.com/kafsim/kafsim/config"
 )
@@ -53,27 +52,6 @@ func (c *Cluster) load(image *snapshot.Image, populate func(*core.Core) error, e
 	return c.replace(func(state *core.Core) (*core.Core, error) {
 		state = state.Replace(restored, core.AsFixture, e)
 		return state, populate(state)
-	})
-}
-
-// replace runs a step that returns a new Core, and leaves open the ports of the brokers that are up in it.
-func (c *Cluster) replace(with func(*core.Core) (*core.Core, error)) error {
-	return c.changePorts(func(srv *server.Server) (err error) {
-		for id := range int32(c.opts.Brokers) {
-			err = cmp.Or(err, srv.Open(c.firstBroker+id))
-		}
-		return c.control(func(state *core.Core) error {
-			if err == nil {
-				srv.RestoreCertificates()
-				state, err = with(state)
-			}
-			for _, b := range state.Cluster().Brokers() {
-				if b.State.Down() {
-					srv.Shut(b.ID)
-				}
-			}
-			return err
-		})
 	})
 }
 

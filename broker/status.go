@@ -33,6 +33,9 @@ type Status struct {
 	// RefusedWrites counts the batches refused at that limit, and EvictedRecords the records evicted to stay within it.
 	RefusedWrites  int64 `json:"refusedWrites"`
 	EvictedRecords int64 `json:"evictedRecords"`
+
+	// DataDir is nil without a data directory.
+	DataDir *DataDirStatus `json:"dataDir,omitempty"`
 }
 
 // BrokerStatus describes one broker.
@@ -59,7 +62,7 @@ func (c *Cluster) MemoryFreed() <-chan struct{} { return c.runner.MemoryFreed() 
 
 // Status returns an overview of the cluster.
 func (c *Cluster) Status() Status {
-	s := Status{KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit}
+	s := Status{KafkaVersion: c.opts.KafkaVersion, Seed: c.opts.Seed, MemoryLimitBytes: c.opts.MemoryLimit, DataDir: c.dataDirStatus()}
 	c.runner.Run(func(state *core.Core) {
 		s.ClusterID, s.ClockAhead = state.ClusterID(), config.Duration(state.ClockAhead())
 		s.Listeners = c.listenerStatus(state)

@@ -49,6 +49,9 @@ type Options struct {
 	// Snapshot names a snapshot file that the cluster starts from, and that a reset returns to.
 	// It gives Brokers and KafkaVersion if they are not set, and Topics that it has stay as they were saved.
 	Snapshot string
+	// DataDir names a directory that keeps the state across restarts. If it has a state, the cluster
+	// goes on from that, which then does what Snapshot does for the other options.
+	DataDir string
 
 	// MemoryLimit bounds the stored data, in bytes; DefaultMemoryLimit by default.
 	MemoryLimit int64

@@ -12,7 +12,7 @@ func resetCommand() *cobra.Command {
 		Long: `Return the cluster to its state at start, on the same ports: the configured topics
 with their seed records and the configured faults, on top of the --snapshot file if
 there is one. Clients' connections are closed.
-Producer ids are not used again.`,
+Producer ids are not used again. What --data-dir has kept is replaced too.`,
 		Example: examples("kafsim reset"),
 	}, func(s *session, _ []string) error {
 		return show(s, "POST", "/v1/reset", nil, func(p *page, _ broker.Status) { p.line("the cluster is back to its state at start") })

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -39,7 +40,6 @@ the --config file.`,
 		if err != nil {
 			return err
 		}
-		defer running.stop()
 		p := newPage(cmd.OutOrStdout())
 		p.row("bootstrap", running.Bootstrap)
 		p.row("http", running.URL)
@@ -47,6 +47,10 @@ the --config file.`,
 		<-ctx.Done()
 		release() // a second signal ends the process at once
 		flags.opts.Logger.Info("stopping")
+		running.stop()
+		if d := running.cluster.Status().DataDir; d != nil && d.Error != "" {
+			return fmt.Errorf("the latest changes are lost, and %s keeps an earlier state: %s", d.Path, d.Error)
+		}
 		return nil
 	}
 	return cmd

@@ -58,6 +58,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.BoolVar(&o.KafkaDefaults, "kafka-defaults", false, "use Kafka's own defaults and waits in place of the quick ones")
 	s.StringVar(&o.KafkaVersion, "kafka-version", "4.3", "Kafka `RELEASE` to stand in for: 3.9 or 4.3")
 	s.StringVar(&o.Snapshot, "snapshot", "", "snapshot `FILE` to start from, and for reset to return to; it gives --brokers and --kafka-version")
+	s.StringVar(&o.DataDir, "data-dir", "", "`DIR` that keeps the state across restarts; a crash loses at most the last 2 s")
 	s.Var((*byteSize)(&o.MemoryLimit), "memory-limit", "bound on stored data")
 	s.StringVar((*string)(&o.OnFull), "on-full", string(config.Refuse), "`ACTION` at the memory limit: refuse writes, or evict the oldest data")
 	s.Var(number(&o.Seed), "seed", "seed of every random choice; 0 picks one, which is logged")
@@ -118,7 +119,7 @@ func explainQuorum(stderr io.Writer, err error) error {
 
 // leaveShapeToSavedState unsets the defaults that a saved state overrides.
 func (f *startFlags) leaveShapeToSavedState() {
-	if f.opts.Snapshot == "" {
+	if f.opts.Snapshot == "" && f.opts.DataDir == "" {
 		return
 	}
 	if !f.set.Changed("brokers") {
@@ -195,7 +196,7 @@ func (f *startFlags) parseLists() (err error) {
 }
 
 // pathFlags are relative to the settings file that gives them, as its seed files are.
-var pathFlags = []string{"ready-file", "snapshot", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
+var pathFlags = []string{"data-dir", "ready-file", "snapshot", "tls-cert", "tls-client-ca", "tls-dir", "tls-key"}
 
 // load merges the KAFKA_* variables and the settings file beneath the flags.
 func (f *startFlags) load() (err error) {

@@ -26,6 +26,11 @@ func printStatus(p *page, s broker.Status) {
 	if s.EvictedRecords > 0 {
 		p.line("%s evicted at the memory limit", plural(int(s.EvictedRecords), "record"))
 	}
+	if d := s.DataDir; d != nil && d.Error != "" {
+		p.line("the state cannot be saved in %s: %s", d.Path, d.Error)
+	} else if d != nil {
+		p.line("saved in %s, in %s", d.Path, byteSize(d.Bytes))
+	}
 	if s.ClockAhead > 0 {
 		p.line("the clock is %s ahead", s.ClockAhead)
 	}

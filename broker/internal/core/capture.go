@@ -24,7 +24,7 @@ const (
 // One goroutine uses it at a time.
 type Capture struct {
 	runner *Runner
-	// from gives the offset from which a partition's batches are wanted. It runs in a step.
+	// from gives the offset from which a partition's batches are wanted, except in a whole state. It runs in a step.
 	from func(snapshot.PartitionID, *replication.Partition) int64
 
 	// The rest is guarded by the lock, until Take.
@@ -35,6 +35,7 @@ type Capture struct {
 	rounds  int
 	drafts  map[snapshot.PartitionID]*snapshot.Captured
 	state   snapshot.Changes
+	stepped chan struct{}
 }
 
 // NewCapture returns a capture that has seen nothing. A nil from asks for all batches. Close it after use.
@@ -98,6 +99,10 @@ func (k *Capture) Step(c *Core, work int) (done bool) {
 		return false
 	}
 	k.state.Wall, k.state.Cluster = c.now.Add(-c.now.Skew), c.export()
+	if c.runner.nextStep == nil {
+		c.runner.nextStep = make(chan struct{})
+	}
+	k.stepped = c.runner.nextStep
 	return true
 }
 
@@ -128,7 +133,10 @@ func (k *Capture) copyPartition(p *replication.Partition, work *int) bool {
 		k.drafts[id] = &snapshot.Captured{ID: id, Deleted: true}
 		return true
 	}
-	draft, from := k.drafts[id], k.from(id, p)
+	draft, from := k.drafts[id], int64(0)
+	if !k.state.Whole {
+		from = k.from(id, p)
+	}
 	if draft == nil || from < draft.From || !sameRevisions(draft, p) {
 		draft = &snapshot.Captured{ID: id, From: from}
 		for _, r := range p.Replicas() {
@@ -167,6 +175,29 @@ func (k *Capture) Take() *snapshot.Changes {
 	}
 	k.state, k.drafts, k.rounds = snapshot.Changes{}, map[snapshot.PartitionID]*snapshot.Captured{}, 0
 	return &state
+}
+
+// Forget makes the next state a whole one, as is needed when the last could not be stored.
+func (k *Capture) Forget() { k.core = nil }
+
+// Stepped is closed at the first step after the last state's. Until then nothing has changed.
+func (k *Capture) Stepped() <-chan struct{} { return k.stepped }
+
+func (r *Runner) announceStep() {
+	if r.nextStep != nil {
+		close(r.nextStep)
+		r.nextStep = nil
+	}
+}
+
+// AdmitRecordsBy sets what AdmitRecords calls. No client may be connected yet.
+func (r *Runner) AdmitRecordsBy(admit func(bytes int)) { r.admit = admit }
+
+// AdmitRecords precedes a write, outside the lock, and may wait for a data directory to catch up.
+func (r *Runner) AdmitRecords(bytes int) {
+	if r.admit != nil {
+		r.admit(bytes)
+	}
 }
 
 func (c *Core) capturesPartitionChanged(p *replication.Partition) {

@@ -139,6 +139,9 @@ func (conn *Conn) Handle(f Frame) error {
 	if a.prepare != nil {
 		a.prepare(conn.core.runner, call)
 	}
+	if a.key == kmsg.Produce {
+		conn.core.runner.AdmitRecords(len(f.Bytes))
+	}
 	for !conn.start(a, call) {
 		open := conn.step(func(*Core) {})
 		if !open || !conn.peer.Claim.Wait() {

@@ -44,6 +44,9 @@ func (c *Core) export() snapshot.Cluster {
 	return d
 }
 
+// Report records an event of what saves the state.
+func (c *Core) Report(e journal.Event) { c.emit(e) }
+
 // ClockAhead returns how far the clock has been advanced, in this process and before a state was saved.
 func (c *Core) ClockAhead() time.Duration { return c.now.Skew + c.setBack }
 

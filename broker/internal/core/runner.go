@@ -34,6 +34,7 @@ type Runner struct {
 
 	validators map[string]oauth.Validator // by listener
 
+	admit        func(bytes int) // set before the first client, or nil
 	inProgress   *inflight.Budget
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
 	freed        chan struct{}
@@ -58,6 +59,7 @@ type Runner struct {
 	faultUses   faultUses
 	audits      []*KeptFindings
 	unlogged    []journal.Event
+	nextStep    chan struct{} // nil unless a Capture waits for it
 }
 
 // NewRunner starts a cluster from resolved options, with a port for each broker on the first
@@ -110,6 +112,7 @@ func (r *Runner) Step(f func(*Core)) {
 
 // beginStep gives the timers a slice, and the step's own work another.
 func (r *Runner) beginStep() {
+	r.announceStep()
 	r.jobs.NewSlice()
 	r.core.runUntil(r.clock().Add(r.core.now.Skew))
 	r.jobs.NewSlice()

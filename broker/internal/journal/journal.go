@@ -28,7 +28,7 @@ const Kinds = `
 	offset-rewound offsets-expired offsets-kept group-not-written group-deleted limit-reached
 	producer-initialized transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
 	settings-changed setting-ignored feature-changed quota-changed authentication-failed certificate-replaced credentials-changed acl-created acl-deleted access-denied
-	client-left fault-added fault-hit fault-ended clock-advanced reset state-restored finding`
+	client-left fault-added fault-hit fault-ended clock-advanced reset state-restored save-failed save-resumed finding`
 
 // Event is one change of state, with its cause.
 type Event struct {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -105,11 +106,37 @@ func (d *dump) add(path string, v reflect.Value, whole bool) {
 		slices.Sort(d.lines[from:])
 	case (kind == reflect.Slice || kind == reflect.Array) && v.Type().Elem().Kind() != reflect.Uint8:
 		for i := range v.Len() {
-			d.add(fmt.Sprintf("%s[%d]", path, i), v.Index(i), whole)
+			d.add(path+"["+strconv.Itoa(i)+"]", v.Index(i), whole)
 		}
+	case kind == reflect.Slice:
+		d.lines = append(d.lines, path+" = "+string(v.Bytes()))
+	case v.CanInt(): // most values, for which fmt is slow
+		d.lines = append(d.lines, path+" = "+strconv.FormatInt(v.Int(), 10))
 	default:
-		d.lines = append(d.lines, fmt.Sprintf("%s = %x", path, []any{v.Interface()}))
+		d.lines = append(d.lines, path+" = "+fmt.Sprint(v))
 	}
+}
+
+type declaredField struct {
+	reflect.StructField
+	name, fate string
+}
+
+var knownFields sync.Map // of []declaredField, by type
+
+func fieldsOf(t reflect.Type) (fields []declaredField) {
+	if known, ok := knownFields.Load(t); ok {
+		return known.([]declaredField)
+	}
+	for f := range t.Fields() {
+		name := t.String() + "." + f.Name
+		fields = append(fields, declaredField{f, name, declared()[name]})
+		if !ours(t) {
+			fields[len(fields)-1].fate = "whole"
+		}
+	}
+	knownFields.Store(t, fields)
+	return fields
 }
 
 func (d *dump) addStruct(path string, v reflect.Value, whole bool) {
@@ -118,17 +145,18 @@ func (d *dump) addStruct(path string, v reflect.Value, whole bool) {
 		copied.Set(v)
 		v = copied
 	}
-	for f, field := range v.Fields() {
-		name := v.Type().String() + "." + f.Name
-		fate := declared()[name]
-		if whole || !ours(v.Type()) {
+	for i, f := range fieldsOf(v.Type()) {
+		name, fate := f.name, f.fate
+		if whole {
 			fate = "whole"
 		}
 		if fate == "transient" {
 			continue
 		}
-		field = reflect.NewAt(f.Type, unsafe.Pointer(field.UnsafeAddr())).Elem() // lets a private field be read
-		d.used[name] = d.used[name] || !field.IsZero()
+		field := reflect.NewAt(f.Type, unsafe.Pointer(v.Field(i).UnsafeAddr())).Elem() // lets a private field be read
+		if !d.used[name] && !field.IsZero() {
+			d.used[name] = true
+		}
 		switch name {
 		case "log.snapshot.producers", "acl.Authorizer.prefixed": // their order means nothing
 			d.addUnordered(path+"."+f.Name, field)

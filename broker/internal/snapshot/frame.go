@@ -61,6 +61,8 @@ func (m Magic) ReadPreamble(r io.Reader) error {
 	case bytes.HasPrefix([]byte(m), b[:min(n, len(m))]):
 	case bytes.Contains(b, name):
 		return damaged("it was changed as if it were text; mark it as binary, as in .gitattributes")
+	case m == DataMagic:
+		return damaged("it does not begin as a data file does")
 	default:
 		return ErrForeign
 	}
@@ -168,8 +170,13 @@ func (h Header) ReadValue(r io.Reader, buf []byte) ([]byte, error) {
 	if _, err := io.ReadFull(r, value); err != nil {
 		return nil, cut(err)
 	}
+	return value, h.Check(value)
+}
+
+// Check holds a value to its header's checksum.
+func (h Header) Check(value []byte) error {
 	if xxhash.Sum64(value) != h.Sum {
-		return nil, damaged("a frame of %d bytes fails its checksum", h.Length)
+		return damaged("a frame of %d bytes fails its checksum", h.Length)
 	}
-	return value, nil
+	return nil
 }

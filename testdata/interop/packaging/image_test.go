@@ -79,6 +79,14 @@ func TestTheImageBuildsAndCarriesARecord(t *testing.T) {
 	run(t, network.container.line(slices.Concat(inside, []string{"kafsim", "run", "--tls", "--", "kafsim", "health"})...)...)
 	_, err := os.Stat(filepath.Join(files, "data/kafsim-tls/ca.pem"))
 	must(t, err)
+
+	// A volume keeps the state. Docker gives a new one the owner of the image's directory.
+	volume, seed := t.TempDir(), filepath.Join(files, "seed.txt")
+	must(t, os.Chown(volume, 65532, 65532))
+	must(t, os.WriteFile(seed, []byte("kept\n"), 0o644))
+	onVolume := b.line("run", "--isolation=chroot", "--volume="+volume+":/data", c, "--", "kafsim", "run", "--data-dir=/data", "--", "kafsim")
+	run(t, network.container.line(slices.Concat(onVolume, []string{"produce", "t", "/seed.txt"})...)...)
+	expect(t, "the volume's record", run(t, network.container.line(slices.Concat(onVolume, []string{"consume", "t"})...)...), "kept")
 }
 
 func expectSmallAndStatic(t *testing.T, files string) {
