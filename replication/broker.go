@@ -173,6 +173,9 @@ func (c *Cluster) eachHosted(b *Broker, now *wire.Now, visit func(*Partition, *R
 			c.pause(now)
 			if r := p.Replica(b.ID); r != nil {
 				visit(p, r)
+				if c.pacer != nil {
+					c.pacer.Visited(p)
+				}
 			}
 		}
 	}

@@ -15,6 +15,8 @@ type Pacer interface {
 	Spend(cost time.Duration) wire.Now
 	// Emitted is told of each event at once, so that it can count the work that will follow.
 	Emitted(Event)
+	// Visited is told the same of each partition on a broker that changes.
+	Visited(*Partition)
 }
 
 const (

@@ -157,3 +157,10 @@ func Allocate[T any](c *Core, n int) (s []T) {
 	c.Unlocked(func() { s = make([]T, n) })
 	return s
 }
+
+// Visited counts in advance a coordinator's unloading, pausing or resuming, which visits each of its groups.
+func (p clusterPacer) Visited(partition *replication.Partition) {
+	if l := partition.LeaderLog(); l != nil && IsInternal(partition.Topic.Name) {
+		p.core.jobs.Charge(time.Duration(l.Size()) * loadCost / 4)
+	}
+}
