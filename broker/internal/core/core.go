@@ -6,7 +6,7 @@
 //   - A step marks what it changed; waiting requests and hooks run afterwards, in
 //     settle, never recursively.
 //   - A step is short. Long work is a job, which takes many steps: see jobs.go.
-//   - Every deadline is in one heap. Nothing ticks.
+//   - Every deadline is in one heap, in which a coordinator's own heap is one entry. Nothing ticks.
 //   - Given the same seed, clock readings and calls, a Core does the same thing.
 //
 // It has no sockets: package server, or a simulation, feeds frames to a Conn.

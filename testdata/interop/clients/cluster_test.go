@@ -17,6 +17,8 @@ import (
 
 var onKafka = flag.Bool("kafka", false, "run on Apache Kafka the tests that need none of kafsim's controls, and the live ones")
 
+var running = flag.String("bootstrap", "", "run the tests that need none of kafsim's controls on this running cluster of three brokers")
+
 func TestMain(m *testing.M) {
 	_ = os.Setenv("KAFSIM_CRASH_ON_PANIC", "1") // for the kafsim binaries that the tests start
 	// The tests mostly wait for clients, so more can run at once than there are cores.
@@ -55,6 +57,9 @@ func anyCluster(t *testing.T) *observer {
 	t.Helper()
 	if *onKafka {
 		return realKafka(t)
+	}
+	if *running != "" {
+		return newObserver(t, *running)
 	}
 	return newCluster(t, config.Options{}).observer
 }
