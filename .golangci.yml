@@ -93,11 +93,20 @@ linters:
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package
+        search:
+          list-mode: lax
+          files: ["${config-path}/broker/internal/explore/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/config$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
         on-top-of-broker:
           list-mode: lax
           files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/broker/explore$
             - github.com/kafsim/kafsim/broker/internal/inflight$
             - github.com/kafsim/kafsim/broker/internal/panics$
             - github.com/kafsim/kafsim/config$
@@ -109,6 +118,7 @@ linters:
           files: ["${config-path}/cmd/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker$
+            - github.com/kafsim/kafsim/broker/explore$
             - github.com/kafsim/kafsim/broker/httpapi
             - github.com/kafsim/kafsim/cmd/
             - github.com/kafsim/kafsim/config

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/explore"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -28,20 +29,10 @@ type Option func(*config.Options)
 // A panic in the cluster, which is a bug in kafsim, fails the test.
 // A test that failed logs the seed that repeats the cluster's random choices.
 // A fault that never hit is logged as a warning.
+// Under "kafsim explore" or "kafsim run --plan" the cluster follows their plan.
 func New(t testing.TB, options ...Option) *broker.Cluster {
 	t.Helper()
-	var opts config.Options
-	for _, option := range options {
-		option(&opts)
-	}
-	onPanic := opts.OnPanic
-	opts.OnPanic = func(err error) {
-		t.Errorf("brokertest: %v", err)
-		if onPanic != nil {
-			onPanic(err)
-		}
-	}
-	cluster, err := broker.Start(opts)
+	cluster, err := broker.Start(resolve(t, options))
 	if err != nil {
 		t.Fatalf("brokertest: %v", err)
 	}
@@ -54,7 +45,32 @@ func New(t testing.TB, options ...Option) *broker.Cluster {
 		}
 		cluster.Close()
 	})
+	leave, err := explore.Join(cluster, t.Name())
+	if err != nil {
+		t.Fatalf("brokertest: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := leave(); err != nil {
+			t.Errorf("brokertest: %v", err)
+		}
+	})
 	return cluster
+}
+
+// resolve applies options, and makes a panic in the cluster fail the test.
+func resolve(t testing.TB, options []Option) config.Options {
+	var opts config.Options
+	for _, option := range options {
+		option(&opts)
+	}
+	onPanic := opts.OnPanic
+	opts.OnPanic = func(err error) {
+		t.Errorf("brokertest: %v", err)
+		if onPanic != nil {
+			onPanic(err)
+		}
+	}
+	return opts
 }
 
 // Options replaces all options, so it goes before any other Option.

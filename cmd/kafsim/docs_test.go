@@ -58,7 +58,7 @@ func describeCommand(page *strings.Builder, cmd *cobra.Command) {
 	fmt.Fprintf(page, "\n## `%s`\n\n%s\n\n```sh%s\n```\n", usage, text, strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
 	header := "\n| flag | default | meaning |\n| --- | --- | --- |\n"
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		shared := f.Name == "url" || f.Name == "json" || f.Name == "http-token" || cmd.Root().Flags().Lookup(f.Name) != nil && cmd.Name() == "run"
+		shared := f.Name == "url" || f.Name == "json" || f.Name == "http-token" || cmd.Root().Flags().Lookup(f.Name) != nil && (cmd.Name() == "run" || cmd.Name() == "explore")
 		if cmd.HasParent() && shared {
 			return
 		}

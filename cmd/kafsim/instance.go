@@ -32,6 +32,8 @@ type instance struct {
 	cancel  context.CancelFunc // ends the requests that wait or stream
 	// removeReadyFile is nil without a ready file.
 	removeReadyFile func()
+	// leaveRun is nil unless the cluster was started by a command that is being explored.
+	leaveRun func()
 }
 
 // start starts what resolved flags describe. Every port listens before any answers.
@@ -58,6 +60,10 @@ func (f *startFlags) start() (*instance, error) {
 	// Most clusters are never asked, so the routes are built on first use.
 	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, control.guards) })
 	i.serve(control.sockets, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
+	if err := i.joinRun(f); err != nil {
+		i.stop()
+		return nil, err
+	}
 	if err := i.announce(f.readyFile); err != nil {
 		i.stop()
 		return nil, fmt.Errorf("cannot write the ready file: %w", err)
@@ -115,6 +121,9 @@ func (i *instance) announce(path string) error {
 
 // stop closes every port, and removes the ready file, whose addresses are then dead.
 func (i *instance) stop() {
+	if i.leaveRun != nil {
+		i.leaveRun()
+	}
 	if i.removeReadyFile != nil {
 		i.removeReadyFile()
 	}

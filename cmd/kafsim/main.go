@@ -36,6 +36,7 @@ func commands() []*cobra.Command {
 		consumeCommand(),
 		demoCommand(),
 		eventsCommand(),
+		exploreCommand(),
 		faultCommand(),
 		groupCommand(),
 		healthCommand(),

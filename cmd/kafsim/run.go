@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -27,28 +26,34 @@ foreground of a terminal, SIGINT and SIGQUIT are not passed on: the keys that se
 them reach the command too.
 
 The command's processes end with it, and with kafsim even if that is killed. A run
-that fails prints its seed.`,
+that fails prints its seed.
+
+With --plan it disturbs the run as the plan says, by default on three brokers, and
+judges it as kafsim explore does: the status is also 1 for a hang or a silent loss.`,
 		Example: examples(
 			"kafsim run -- pytest",
 			"kafsim run --audit -- go test ./...",
+			"kafsim run --plan lost-response.yaml -- pytest",
 			"kafsim run --brokers 3 --topic orders:6 -- ./gradlew test",
 			`kafsim run -- sh -c 'kcat -L -b "$KAFKA_BOOTSTRAP_SERVERS"'`,
 		),
 	}
-	flags := addStartFlags(cmd, 0, 0, "warn")
-	flags.pinned = []string{"port", "http-port", "advertise"} // a file's fixed ports would keep runs from overlapping
+	flags := addRunFlags(cmd, "warn")
+	plan := cmd.Flags().String("plan", "", "`FILE` of disturbances to replay, as kafsim explore saves them")
 	audit := cmd.Flags().Bool("audit", false, "audit the clients afterwards, and fail if the audit does")
 	auditOptions := addAuditFlags(cmd)
-	cmd.Flags().SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("there is no command to run; usage: kafsim run [flags] -- COMMAND")
 		}
-		if !*audit && (auditOptions.Strict || len(auditOptions.Ignore) > 0) {
-			return errors.New("--strict and --ignore belong to the audit, so they need --audit")
+		if err := checkAuditFlags(*audit, auditOptions); err != nil {
+			return err
 		}
-		if !*audit && len(auditOptions.FailOn) > 0 {
-			return errors.New("--fail-on belongs to the audit, so it needs --audit")
+		if cmd.Flags().Changed("plan") {
+			if !*audit {
+				auditOptions = nil
+			}
+			return replay(cmd, flags, *plan, auditOptions, args)
 		}
 		if err := flags.resolve(cmd); err != nil {
 			return err
@@ -66,10 +71,7 @@ that fails prints its seed.`,
 			}
 		}
 		command := child.Command{Args: args, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), PassSignals: true}
-		command.Env = append(os.Environ(),
-			"KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap, "SPRING_KAFKA_BOOTSTRAP_SERVERS="+running.Bootstrap,
-			"KAFSIM_URL="+running.URL, "KAFSIM_HTTP_TOKEN="+flags.httpToken)
-		command.Env = append(command.Env, runVariables(flags.opts, running.URL)...)
+		command.Env = flags.environment(running)
 		code, err := command.Run(cmd.Context())
 		if err != nil {
 			_, _ = fmt.Fprintln(command.Stderr, "kafsim: cannot run the command:", escape(err.Error()))
@@ -91,4 +93,14 @@ that fails prints its seed.`,
 		return status
 	}
 	return cmd
+}
+
+func checkAuditFlags(audit bool, opts *broker.AuditOptions) error {
+	if !audit && (opts.Strict || len(opts.Ignore) > 0) {
+		return errors.New("--strict and --ignore belong to the audit, so they need --audit")
+	}
+	if !audit && len(opts.FailOn) > 0 {
+		return errors.New("--fail-on belongs to the audit, so it needs --audit")
+	}
+	return nil
 }

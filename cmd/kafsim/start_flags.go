@@ -31,6 +31,10 @@ type startFlags struct {
 	logLevel                         string
 	// pinned names flags that a settings file cannot change.
 	pinned []string
+	// env is --env, of the commands that run another.
+	env []string
+	// underPlan is set for a cluster that has a plan of its own, and so joins no other run.
+	underPlan bool
 	// container is --container. In opts it is off where nothing is left to guess.
 	container bool
 	// loaded says where the settings came from.

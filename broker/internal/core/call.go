@@ -22,6 +22,8 @@ type Call struct {
 	served   bool          // its broker has read it, which a frozen one has not
 	began    time.Time     // when work on it began, until a quota has counted that
 	waited   bool          // the step that it arrived in is over
+
+	intercepted *Intercepted // until it is answered
 }
 
 // serve runs a request's handler, unless a fault gets in the way.
@@ -75,6 +77,7 @@ func (call *Call) send(o Outcome) {
 	if call.header.Key == kmsg.Metadata {
 		conn.core.noteMetadataAnswer(call, o)
 	}
+	conn.core.answerIntercepted(call, o)
 	conn.core.release(&call.frame)
 	if call.waited {
 		conn.core.runner.wakes++

@@ -142,6 +142,10 @@ func (conn *Conn) Handle(f Frame) error {
 	if a.key == kmsg.Produce {
 		conn.core.runner.AdmitRecords(len(f.Bytes))
 	}
+	if i := conn.core.runner.interceptor.Load(); i != nil {
+		conn.intercept(*i, call)
+		defer conn.answerIfDropped(call)
+	}
 	for !conn.start(a, call) {
 		open := conn.step(func(*Core) {})
 		if !open || !conn.peer.Claim.Wait() {
@@ -165,7 +169,7 @@ func (conn *Conn) start(a api, call *Call) (started bool) {
 		if !c.quotas.Empty() {
 			call.began = c.runner.clock()
 		}
-		c.whenRunning(conn, func() { c.serve(a, call) })
+		c.whenRunning(conn, func() { c.serveIntercepted(a, call) })
 		c.settle()
 		c.recordRequestTime(call) // now, so that the time for which it waits is not counted
 		call.waited, conn.woke = true, c.runner.wakes > wakes

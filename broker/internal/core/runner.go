@@ -34,6 +34,8 @@ type Runner struct {
 
 	validators map[string]oauth.Validator // by listener
 
+	interceptor atomic.Pointer[Interceptor]
+
 	admit        func(bytes int) // set before the first client, or nil
 	inProgress   *inflight.Budget
 	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one

@@ -10,8 +10,8 @@ import (
 	"github.com/kafsim/kafsim/wire"
 )
 
-// errorCodes returns each error in a response: its own, and those of its topics, partitions or groups.
-func errorCodes(resp kmsg.Response) (found codes) {
+// ErrorCodes returns each error in a response: its own, and those of its topics, partitions or groups.
+func ErrorCodes(resp kmsg.Response) (found codes) {
 	switch r := resp.(type) {
 	case *kmsg.ProduceResponse: // the two busy APIs do without reflection
 		for i := range r.Topics {

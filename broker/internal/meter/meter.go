@@ -72,7 +72,7 @@ func (r *Requests) Arrived(key kmsg.Key) {
 
 // Answered counts a response's errors, and the time that it took.
 func (r *Requests) Answered(resp kmsg.Response, took time.Duration) {
-	codes := errorCodes(resp)
+	codes := ErrorCodes(resp)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a := r.api(kmsg.Key(resp.Key()))

@@ -25,12 +25,12 @@ func TestErrorsAreFoundAtEveryDepth(t *testing.T) {
 			ErrorCode: 70, Topics: []kmsg.FetchResponseTopic{{Partitions: []kmsg.FetchResponseTopicPartition{{ErrorCode: 1}}}},
 		}}, codes{70, 1}},
 	} {
-		if got := errorCodes(test.resp); !slices.Equal(got, test.want) {
+		if got := ErrorCodes(test.resp); !slices.Equal(got, test.want) {
 			t.Errorf("%T: got %v, want %v", test.resp, got, test.want)
 		}
 	}
 	for key := range int16(kmsg.MaxKey + 1) {
-		if resp := kmsg.ResponseForKey(key); resp != nil && errorCodes(resp) != nil {
+		if resp := kmsg.ResponseForKey(key); resp != nil && ErrorCodes(resp) != nil {
 			t.Errorf("an empty %T has errors", resp)
 		}
 	}

@@ -36,6 +36,7 @@ type step struct {
 // Stories returns all stories.
 func Stories() []Story {
 	return []Story{
+		{"explore", "the explorer finds two mistakes in an application whose test passes", exploreShop},
 		{"lost-ack", "a lost answer stores a record twice, unless the producer is idempotent", lostAck},
 		{"min-isr", "what min.insync.replicas does as brokers die", minISR},
 		{"unclean-election", "a stale replica takes over, and committed records are gone", uncleanElection},

@@ -10,6 +10,9 @@ import (
 func TestStories(t *testing.T) {
 	// Each story prints these, in this order.
 	want := map[string][]string{
+		"explore": {
+			"the test passes", `is lost, and the command still passes, when the first Produce with "refund"`, "failures: 2", "runs: 12, failures: 0",
+		},
 		"lost-ack": {`[0:"charge $20" 1:"charge $20"]`, `safe-payments`, `can read [0:"charge $20"]`, "duplicate-write"},
 		"min-isr": {
 			`"b" and is told: stored at offset 1`, `"c" and is refused: NOT_ENOUGH_REPLICAS`, `"d" and is told: stored at offset 2`,

@@ -1,0 +1,152 @@
+// Package explore finds the smallest failure of Kafka that breaks a test. It is what "kafsim explore" and
+// [github.com/kafsim/kafsim/broker/brokertest.Explore] are made of, and most programs use one of those.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
+	search "github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/config"
+)
+
+type (
+	// Report is what a search has found. Its JSON is that of "kafsim explore --json".
+	Report = search.Report
+	// Failure is one cause of failure, with the smallest plan that shows it.
+	Failure = search.Failure
+	// Explanation says in words why a run failed.
+	Explanation = search.Explanation
+	// Progress says how far a search is.
+	Progress = search.Progress
+	// Plan says what to do to one run, and how to judge it.
+	Plan = search.Plan
+)
+
+// DefaultRuns bounds a search that is given no bound.
+const DefaultRuns = 60
+
+// Options describes a search.
+type Options struct {
+	// Runs and For bound the search. Confirming and shrinking come on top of Runs. With neither, Runs is DefaultRuns.
+	Runs int
+	For  time.Duration
+	// Jobs is how many runs go on at once; 1 by default.
+	Jobs int
+	// Timeout is how long a run may take; by default three times a calm run, and 30 s.
+	Timeout time.Duration
+	// Audit, if set, makes a finding of the audit fail a run.
+	Audit *broker.AuditOptions
+	// Harsh adds what a well-run Kafka does not do.
+	Harsh bool
+	// Only and Skip hold disturbances, or client=NAME, topic=NAME, group=NAME or api=NAME.
+	Only, Skip []string
+
+	// Out is the directory for each failure's plan, output and timeline.
+	Out string
+	// Command identifies what is explored. A search goes on from one in Out that had the same, if that was
+	// interrupted or if Resume is true. An empty Command, or a Resume of false, starts afresh.
+	Command string
+	Resume  *bool
+
+	// Brokers, Seed and Env go into each plan, for the Test to apply. A Seed of zero picks one.
+	Brokers int
+	Seed    int64
+	Env     []string
+	// Progress, if set, is called before and after each run.
+	Progress func(Progress)
+}
+
+// Disturbances returns the names that plans, Only and Skip can use.
+func Disturbances() []string { return disturb.Kinds().Names() }
+
+// CalmError says that a test cannot be explored, because it fails or uses no Kafka with no disturbance.
+type CalmError struct {
+	Reason string
+	// Output is the end of what it printed.
+	Output []byte
+}
+
+func (e *CalmError) Error() string { return e.Reason }
+
+// Search runs a test calmly, then under one plan after another. When ctx ends it reports what is known.
+func Search(ctx context.Context, opts Options, test Test) (Report, error) {
+	kinds, filter := disturb.Kinds(), search.Filter{Only: opts.Only, Skip: opts.Skip}
+	if err := filter.Check(kinds); err != nil {
+		return Report{}, err
+	}
+	if opts.Runs < 0 || opts.Jobs < 0 || opts.For < 0 || opts.Timeout < 0 {
+		return Report{}, errors.New("runs, jobs, for and timeout must be positive")
+	}
+	if opts.Runs == 0 && opts.For > 0 {
+		opts.Runs = 1 << 30
+	}
+	out, err := openResults(opts)
+	if err != nil {
+		return Report{}, fmt.Errorf("cannot use the directory for results: %w", err)
+	}
+	out.state.Seed = cmp.Or(opts.Seed, out.state.Seed, 1+rand.Int64N(1<<31))
+	s := &search.Search{
+		Kinds: kinds, Filter: filter, Harsh: opts.Harsh, Runs: cmp.Or(opts.Runs, DefaultRuns), For: opts.For, Jobs: max(opts.Jobs, 1), Earlier: out.state.Tried,
+		Base:    Plan{Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env, Timeout: config.Duration(opts.Timeout)},
+		Execute: func(ctx context.Context, plan Plan) (*search.Run, error) { return execute(ctx, plan, test) },
+		Save:    out.save,
+		Progress: func(p Progress, tried []search.Try) {
+			if p.Doing == "" {
+				_ = out.remember(tried, false) // the last call reports a failure
+			}
+			if opts.Progress != nil {
+				opts.Progress(p)
+			}
+		},
+	}
+	if opts.Audit != nil {
+		s.Base.Audit = AuditOf(*opts.Audit)
+	}
+	report, err := s.Run(ctx)
+	if calm, ok := errors.AsType[*search.CalmError](err); ok {
+		return report, &CalmError{calm.Reason, calm.Run.Output}
+	}
+	if len(report.Tried) > 0 {
+		err = cmp.Or(err, out.remember(report.Tried, !report.Interrupted))
+	}
+	return report, err
+}
+
+// AuditOf returns the audit's options as a plan holds them.
+func AuditOf(opts broker.AuditOptions) *search.Audit {
+	return &search.Audit{Strict: opts.Strict, Ignore: opts.Ignore, FailOn: opts.FailOn}
+}
+
+// Replayed is the result of running one plan.
+type Replayed struct {
+	// Status is the test's own, and Output the end of what it printed.
+	Output []byte
+	Status int
+	// Failure is nil if the run shows no mistake.
+	Failure *Explanation
+	// Excused says that the test failed on an error that cannot be retried, as a correct application may.
+	Excused bool
+	// Unfired has a sentence for each step that never fired.
+	Unfired []string
+}
+
+// Replay runs a test under a plan, and judges it as a search does.
+func Replay(ctx context.Context, plan Plan, test Test) (Replayed, error) {
+	run, err := execute(ctx, plan, test)
+	if err != nil {
+		return Replayed{}, err
+	}
+	v := run.Judge(disturb.Kinds())
+	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, Unfired: run.Unfired()}
+	if v.How != "" {
+		r.Failure = new(run.Explain(v, disturb.Kinds()))
+	}
+	return r, nil
+}

@@ -1,0 +1,23 @@
+package disturb
+
+import (
+	"cmp"
+
+	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/config"
+)
+
+var errorAfterWrite = &Disturbance{
+	Kind: explore.Kind{
+		Name: "error-after-write", Effect: "REQUEST is stored, and answered with a timeout", TakesError: true,
+		Cure: map[string]string{"": "A write that timed out may be stored. Set enable.idempotence=true and leave retries to the producer, or have consumers drop duplicates."},
+		On:   map[string]int{"Produce": 62},
+		Fits: waitsForReplicas,
+	},
+	Apply: func(s *Scene) error {
+		s.Release(s.onPart(config.Fault{Action: "error-after", Error: cmp.Or(s.Error, "REQUEST_TIMED_OUT")}))
+		return nil
+	},
+}
+
+func waitsForReplicas(r *explore.Request, _ explore.Part) bool { return r.Acks == -1 }

@@ -1,0 +1,20 @@
+package disturb
+
+import (
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/config"
+)
+
+var lateMetadata = &Disturbance{
+	Kind: explore.Kind{
+		Name: "late-metadata", Effect: "the brokers learn of the new topic FOR after REQUEST", For: 500 * time.Millisecond,
+		Cure: map[string]string{"": "Creating a topic returns before every broker knows it. Wait until its metadata lists a leader for each partition, and retry UNKNOWN_TOPIC_OR_PARTITION."},
+		On:   map[string]int{"CreateTopics": 66, "Metadata": 28},
+		Fits: func(_ *explore.Request, p explore.Part) bool { return p.Topic != "" && p.Replicas == 0 },
+	},
+	Apply: func(s *Scene) error {
+		return s.spell(config.Fault{Action: "late-metadata", Topic: s.Part.Topic, Delay: config.Duration(s.For), Times: 1})
+	},
+}

@@ -1,0 +1,26 @@
+package disturb
+
+import (
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/explore"
+)
+
+// It takes every API that another disturbance does, since a failure is compared with this one at the same request.
+var slowRequest = &Disturbance{
+	Kind: explore.Kind{
+		Name: "slow-request", Effect: "REQUEST is held up for FOR", For: 1500 * time.Millisecond, Delay: true,
+		Cure: map[string]string{"": cureWait},
+		On:   map[string]int{"Produce": 55, "Fetch": 42, "ListOffsets": 36, "OffsetCommit": 34, "EndTxn": 22, "OffsetFetch": 14, "CreateTopics": 14, "Metadata": 8},
+		Harsh: map[string]int{
+			"FindCoordinator": 5, "JoinGroup": 5, "SyncGroup": 5, "Heartbeat": 5, "ConsumerGroupHeartbeat": 5,
+			"InitProducerId": 5, "AddPartitionsToTxn": 5, "AddOffsetsToTxn": 5, "TxnOffsetCommit": 5,
+		},
+	},
+	Apply: hold,
+}
+
+func hold(s *Scene) error {
+	s.wait(s.For)
+	return nil
+}

@@ -1,0 +1,20 @@
+package disturb
+
+import (
+	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/config"
+)
+
+var slowResponse = &Disturbance{
+	Kind: explore.Kind{
+		Name: "slow-response", Effect: "the answer to REQUEST comes FOR late", For: 1500 * time.Millisecond, Delay: true,
+		Cure: map[string]string{"": cureWait},
+		On:   map[string]int{"Produce": 52, "EndTxn": 24, "OffsetCommit": 16},
+	},
+	Apply: func(s *Scene) error {
+		s.Release(config.Fault{Action: "delay", API: s.Request.API, Delay: config.Duration(s.For)})
+		return nil
+	},
+}

@@ -1,0 +1,91 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
+	search "github.com/kafsim/kafsim/broker/internal/explore"
+)
+
+// results is the directory of a search.
+type results struct {
+	dir   string
+	state state
+}
+
+// state is what a search leaves for the next to resume from.
+type state struct {
+	Version int `json:"version"`
+	// Search is a hash of the command and of the options that change a run's result.
+	Search   string       `json:"search"`
+	Seed     int64        `json:"seed"`
+	Finished bool         `json:"finished"`
+	Tried    []search.Try `json:"tried"`
+}
+
+const stateFile = "search.json"
+
+func openResults(opts Options) (*results, error) {
+	if opts.Out == "" {
+		return nil, errors.New("none is given")
+	}
+	identity := fmt.Appendf(nil, "%q %v %v %d %q", opts.Command, opts.Audit, opts.Timeout, opts.Brokers, opts.Env)
+	r := &results{dir: opts.Out, state: state{Version: search.Version, Search: fmt.Sprintf("%.8x", sha256.Sum256(identity))}}
+	var earlier state
+	text, _ := os.ReadFile(filepath.Join(r.dir, stateFile))
+	// A state that cannot be read costs only the runs in it.
+	if json.Unmarshal(text, &earlier) == nil && opts.Command != "" && earlier.Version == r.state.Version && earlier.Search == r.state.Search {
+		if opts.Resume == nil && !earlier.Finished || opts.Resume != nil && *opts.Resume {
+			r.state = earlier
+		}
+	}
+	return r, os.MkdirAll(r.dir, 0o755)
+}
+
+func (r *results) remember(tried []search.Try, finished bool) error {
+	r.state.Tried, r.state.Finished = tried, finished
+	return writeJSON(filepath.Join(r.dir, stateFile), r.state)
+}
+
+// save names a failure's files after its steps, so that a later search rewrites only those of the same plan.
+func (r *results) save(f *Failure, run *search.Run) error {
+	if f.Plan != "" { // it replaces another plan of this search
+		_ = errors.Join(os.Remove(f.Plan), os.Remove(beside(f.Plan, outputSuffix)), os.Remove(beside(f.Plan, timelineSuffix)))
+	}
+	step := run.Plan.Steps[0]
+	steps := sha256.Sum256(Plan{Summary: r.state.Search, Steps: run.Plan.Steps}.YAML())
+	f.Plan = filepath.Join(r.dir, fmt.Sprintf("%s-%s-%.3x.yaml", step.Do, strings.ToLower(step.API), steps))
+	f.Output, f.Timeline = beside(f.Plan, outputSuffix), beside(f.Plan, timelineSuffix)
+	return cmp.Or(os.WriteFile(f.Plan, run.Plan.YAML(), 0o644), os.WriteFile(f.Output, run.Output, 0o644), os.WriteFile(f.Timeline, run.Timeline(), 0o644))
+}
+
+const outputSuffix, timelineSuffix = ".output.txt", ".timeline.txt"
+
+func beside(plan, suffix string) string { return strings.TrimSuffix(plan, ".yaml") + suffix }
+
+// ReadPlan reads and checks a plan's file.
+func ReadPlan(path string) (Plan, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Plan{}, err
+	}
+	defer file.Close()
+	var text bytes.Buffer
+	if _, err := text.ReadFrom(io.LimitReader(file, search.MaxPlanBytes+1)); err != nil {
+		return Plan{}, err
+	}
+	plan, err := search.ParsePlan(text.Bytes(), disturb.Kinds())
+	if err != nil {
+		return Plan{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return plan, nil
+}

@@ -1,0 +1,243 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kafsim/kafsim/config"
+)
+
+// flakiness holds the tests that have failed with no disturbance.
+type flakiness struct {
+	mu    sync.Mutex
+	tests map[string]bool
+}
+
+// wholeCommand stands for the test of a failure that names none.
+const wholeCommand = "the command"
+
+func testsOf(v Verdict) []string {
+	switch {
+	case v.How == Audited:
+		return []string{"the audit's rule " + v.Finding.Rule}
+	case len(v.Tests) == 0:
+		return []string{wholeCommand}
+	}
+	return v.Tests
+}
+
+// note takes the verdict of a calm run.
+func (f *flakiness) note(v Verdict) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if v.How == "" {
+		return
+	}
+	if f.tests == nil {
+		f.tests = map[string]bool{}
+	}
+	for _, test := range testsOf(v) {
+		f.tests[test] = true
+	}
+}
+
+// explains reports whether all that failed in a run has also failed with no disturbance.
+func (f *flakiness) explains(v Verdict) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return v.How != Lost && !slices.ContainsFunc(testsOf(v), func(test string) bool { return !f.tests[test] })
+}
+
+func (f *flakiness) names() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Sorted(maps.Keys(f.tests))
+}
+
+// examine turns a run that failed into a failure, a part of a known one, or neither.
+func (s *Search) examine(ctx context.Context, run *Run, v Verdict, try *Try) error {
+	s.confirming.Lock()
+	defer s.confirming.Unlock()
+	f := s.newFailure(run, v)
+	if known := s.withCause(f); known != nil && !f.mayReplace(known) {
+		s.merge(known, try)
+		return nil
+	}
+	confirmed, err := s.confirm(ctx, f)
+	if ctx.Err() != nil {
+		f.Unconfirmed = true // what is known is still reported
+		return s.keep(f, try)
+	}
+	if err != nil || !confirmed {
+		try.Result = resultUnconfirmed
+		if s.flaky.explains(v) {
+			try.Result = resultFlaky
+		}
+		return err
+	}
+	err = cmp.Or(s.shrink(ctx, f), s.checkTiming(ctx, f))
+	return cmp.Or(s.keep(f, try), err)
+}
+
+// How often a plan must fail again to be confirmed.
+const (
+	lossReruns = 2 // chance does not refuse a write
+	sureReruns = 3
+	// suspectReruns holds once anything has failed by chance, and flakyReruns, with no miss, for a test that is known to be flaky.
+	suspectReruns, flakyReruns = 6, 10
+	// mostMisses is how many other reruns may pass.
+	mostMisses = 2
+)
+
+// needed returns how many reruns must fail, and how many may pass, for what is known by now.
+func (s *Search) needed(f *Failure) (failures, misses int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case f.verdict.How == Lost:
+		return lossReruns, mostMisses
+	case s.flaky.explains(f.verdict):
+		return flakyReruns, 0
+	case f.Reruns > f.Reproduced || slices.ContainsFunc(s.report.Tried, func(t Try) bool { return t.Result == resultUnconfirmed || t.Result == resultFlaky }):
+		return suspectReruns, mostMisses
+	}
+	return sureReruns, mostMisses
+}
+
+// confirm reruns a plan, with calm runs between, until it is sure either way.
+func (s *Search) confirm(ctx context.Context, f *Failure) (bool, error) {
+	calmPasses, calmFailures := 0, 0
+	for {
+		failures, misses := s.needed(f)
+		if f.Reruns-f.Reproduced > misses || calmFailures > calmPasses+1 {
+			return false, nil
+		} else if f.Reproduced >= failures {
+			return true, nil
+		}
+		plan := f.run.Plan
+		if f.verdict.How == Hung && s.ownTimeout && f.Reruns == 0 {
+			plan.Timeout *= 2 // a client that waits out a session timeout is slow, not hung
+		}
+		again, v, err := s.fails(ctx, plan, f, "confirming")
+		if err != nil || again == nil && plan.Timeout != f.run.Plan.Timeout {
+			return false, err
+		}
+		f.Reruns++
+		if again != nil {
+			f.Reproduced++
+			f.verdict.Tests = slices.DeleteFunc(f.verdict.Tests, func(t string) bool { return len(v.Tests) > 0 && !slices.Contains(v.Tests, t) })
+		}
+		if f.verdict.How == Lost && f.Reruns > 1 || again == nil && misses == 0 {
+			continue
+		}
+		calm, err := s.execute(ctx, s.Base, "checking that a calm run still passes")
+		if err != nil {
+			return false, err
+		}
+		v = calm.Judge(s.Kinds)
+		s.flaky.note(v)
+		if v.How == "" {
+			calmPasses++
+		} else {
+			calmFailures++
+		}
+	}
+}
+
+// withdrawFlaky takes back the failures of tests that turned out to be flaky after they were confirmed.
+func (s *Search) withdrawFlaky() {
+	all := s.report.Failures
+	s.report.Failures = slices.DeleteFunc(slices.Clone(all), func(f *Failure) bool { return s.flaky.explains(f.verdict) && f.Reproduced < flakyReruns })
+	for i, try := range s.report.Tried {
+		if try.Failure > 0 {
+			try.Failure = slices.Index(s.report.Failures, all[try.Failure-1]) + 1
+			if try.Failure == 0 {
+				try.Result = resultFlaky
+			}
+			s.report.Tried[i] = try
+		}
+	}
+}
+
+// fails runs a plan, and returns the run if it fails as f does.
+func (s *Search) fails(ctx context.Context, plan Plan, f *Failure, doing string) (*Run, Verdict, error) {
+	run, err := s.execute(ctx, plan, doing+": "+s.name(plan.Steps))
+	if err != nil {
+		return nil, Verdict{}, err
+	}
+	v := run.Judge(s.Kinds)
+	shared := len(v.Tests) == 0 || len(f.verdict.Tests) == 0 || slices.ContainsFunc(v.Tests, func(t string) bool { return slices.Contains(f.verdict.Tests, t) })
+	if len(run.fired()) == 0 || !v.sameAs(f.verdict) || !shared {
+		return nil, v, nil
+	}
+	return run, v, nil
+}
+
+// shrink drops each step without which the plan still fails, twice in a row.
+func (s *Search) shrink(ctx context.Context, f *Failure) error {
+	for i := len(f.run.Plan.Steps) - 1; i >= 0 && len(f.run.Plan.Steps) > 1; i-- {
+		fewer := s.planOf(slices.Delete(slices.Clone(f.run.Plan.Steps), i, i+1))
+		run, v, err := s.fails(ctx, fewer, f, "shrinking")
+		if run != nil {
+			run, v, err = s.fails(ctx, fewer, f, "shrinking")
+		}
+		if err != nil {
+			return err
+		}
+		if run != nil {
+			f.run, f.verdict = run, v
+		}
+	}
+	return nil
+}
+
+// checkTiming replaces each step by a delay as long as its client took to get past it.
+func (s *Search) checkTiming(ctx context.Context, f *Failure) error {
+	if f.verdict.How == Lost || f.Timing {
+		return nil
+	}
+	var delays []Step
+	for _, firing := range f.run.fired() {
+		step := f.run.Plan.Steps[firing.Step]
+		length := max(step.Length(s.Kinds.Named(step.Do)), f.run.recovery(firing))
+		// The position counts the requests that fit the step's own kind, so it is counted again.
+		step = f.run.positionOf(firing, step)
+		step.Do, step.For, step.Error = plainDelay, config.Duration(length.Round(time.Millisecond)+time.Millisecond), ""
+		delays = append(delays, step)
+	}
+	run, _, err := s.fails(ctx, s.planOf(delays), f, "comparing with a plain delay")
+	f.Timing = run != nil
+	return err
+}
+
+// recovery returns how long a firing's client took to have a request of the same kind answered, or zero if it never did.
+func (r *Run) recovery(f Firing) time.Duration {
+	for _, req := range r.after(f) {
+		if req.API == f.Request.API && req.Group == f.Request.Group && req.Answer == OK {
+			return req.At.Add(req.Took).Sub(f.Request.At)
+		}
+	}
+	return 0
+}
+
+// positionOf returns a step that fires at the same request whatever its kind.
+func (r *Run) positionOf(f Firing, step Step) Step {
+	if step.byRecord() {
+		return step
+	}
+	step.Nth = 0
+	taken := progress{Step: step}
+	for _, t := range r.Traces {
+		for _, req := range t.Requests {
+			if req.API == step.API && matches(step.Cluster, t.Cluster) && !req.At.After(f.Request.At) &&
+				slices.ContainsFunc(req.PartsOrEmpty(), func(p Part) bool { return taken.takes(namesOf(req, p)) }) {
+				step.Nth++
+			}
+		}
+	}
+	return step
+}

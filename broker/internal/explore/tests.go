@@ -1,0 +1,64 @@
+package explore
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxTests bounds the names of failed tests that are kept.
+const maxTests = 20
+
+// failureLines hold the name of a failed test, as each test runner prints it.
+var failureLines = regexp.MustCompile(`(?m)` + strings.Join([]string{
+	`^(?:FAILED|ERROR) (\S+::\S+)`,                                   // pytest
+	`^(?:FAIL|ERROR): (\w+ \([\w.]+\))`,                              // unittest
+	`^\s*--- FAIL: (\S+)`,                                            // go test
+	`^\[ERROR\] ([\w.$]+(?:\(.*\))?) +(?:-- )?Time elapsed.*<<< \w+`, // Maven
+	`^(\S.* > .+) FAILED$`,                                           // Gradle
+	`^\s+JUnit \w+:(\S.*)$`,                                          // JUnit's console
+	`^\d+\) (\w+\([\w.$]+\))$`,                                       // JUnit 4
+	`^\s*● (.+ › .+|[a-z].+)$`,                                       // Jest
+	`^\s*FAIL +(\S+ > .+)$`,                                          // Vitest
+	`^\s*not ok \d+ (?:- )?([^#\n]+)$`,                               // TAP
+	`^\s*✖ (.+) \([\d.]+ms\)$`,                                       // node --test
+	`^test (\S+) \.\.\. FAILED$`,                                     // cargo test
+	`^rspec \S+ # (.+)$`,                                             // RSpec
+	`^\s+Failed (\S+) \[`,                                            // dotnet test
+}, "|"))
+
+var (
+	colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]|\r")
+	// complaint is a line that says why a test failed.
+	complaint = regexp.MustCompile(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^.*\b(?:Assertion\w*|panic:).*`)
+)
+
+func plainText(output []byte) string { return colours.ReplaceAllString(string(output), "") }
+
+// failedTests returns the tests that a command's output names as failed, in order of name.
+func failedTests(output []byte) (tests []string) {
+	for _, groups := range failureLines.FindAllStringSubmatch(plainText(output), -1) {
+		tests = append(tests, clip(strings.TrimSpace(strings.Join(groups[1:], ""))))
+	}
+	slices.Sort(tests)
+	tests = slices.Compact(tests)
+	return tests[:min(len(tests), maxTests)]
+}
+
+// firstComplaint returns the line of a failed command's output that most likely says why: an assertion, or else the last.
+func firstComplaint(output []byte) string {
+	text := strings.TrimSpace(plainText(output))
+	line := complaint.FindString(text)
+	if line == "" {
+		line = text[strings.LastIndexByte(text, '\n')+1:]
+	}
+	return clip(strings.TrimSpace(strings.TrimPrefix(line, "E  ")))
+}
+
+func clip(line string) string {
+	const longest = 200
+	if runes := []rune(line); len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return line
+}
