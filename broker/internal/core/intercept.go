@@ -45,6 +45,8 @@ type InterceptedTopic struct {
 	Name      string
 	Partition int32
 	Offset    int64
+	// Backlog is how many offsets a Fetch has yet to read, in all its partitions of the topic.
+	Backlog int64
 	// Replicas is zero if there is no such topic.
 	Replicas int
 	// Batch is nil unless it is a valid batch of a Produce.
@@ -132,8 +134,14 @@ func (c *Core) interceptedTopics(call *Call) (topics []InterceptedTopic) {
 		}
 	case *kmsg.FetchRequest:
 		for _, t := range req.Topics {
-			for _, p := range t.Partitions[:min(len(t.Partitions), 1)] {
-				add(t.Topic, t.TopicID, p.Partition, 0)
+			for i, asked := range t.Partitions {
+				if i == 0 {
+					add(t.Topic, t.TopicID, asked.Partition, 0)
+				}
+				last := &topics[len(topics)-1]
+				if p := c.partition(last.Name, asked.Partition); p != nil && p.LeaderLog() != nil {
+					last.Backlog += max(p.LeaderLog().HighWatermark()-asked.FetchOffset, 0)
+				}
 			}
 		}
 	case *kmsg.ListOffsetsRequest:

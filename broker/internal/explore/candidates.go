@@ -44,7 +44,8 @@ func (b *baseline) candidates(kinds Kinds, harsh bool, wanted func(Step) bool) [
 				weight += kind.Harsh[r.api]
 			}
 			if weight > 0 {
-				all = append(all, b.candidatesOf(byRole[r], kind, float64(weight))...)
+				streams := slices.DeleteFunc(slices.Clone(byRole[r]), func(s *stream) bool { return s.size(kind) == 0 || !harsh && s.isHarsh(kind) })
+				all = append(all, b.candidatesOf(streams, kind, float64(weight))...)
 			}
 		}
 	}
@@ -96,7 +97,6 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 		s.Do, s.For = kind.Name, config.Duration(kind.For)
 		all = append(all, candidate{[]Step{s}, repeat, weight * share})
 	}
-	streams = slices.DeleteFunc(slices.Clone(streams), func(s *stream) bool { return s.size(kind) == 0 })
 	if len(streams) == 0 {
 		return nil
 	}
@@ -134,9 +134,25 @@ func (s *stream) onlyAtClose() bool {
 	if s.selector.API != "OffsetCommit" || len(s.uses) > 1 {
 		return false
 	}
+	next := s.next(func(r *Request) bool { return r.Group == s.group || r.API == Produce })
+	return next == nil || next.API == "LeaveGroup"
+}
+
+func (s *stream) isHarsh(kind *Kind) bool {
+	if kind.HarshIf == nil {
+		return false
+	}
+	next := s.next(func(r *Request) bool { return r.Client == s.client })
+	return next != nil && kind.HarshIf(s.uses[0].Request, next)
+}
+
+// next returns the first wanted request after the stream's first, or nil.
+func (s *stream) next(wanted func(*Request) bool) *Request {
 	after := s.trace.Requests[slices.Index(s.trace.Requests, s.uses[0].Request)+1:]
-	next := slices.IndexFunc(after, func(r *Request) bool { return r.Group == s.group || r.API == Produce })
-	return next < 0 || after[next].API == "LeaveGroup"
+	if i := slices.IndexFunc(after, wanted); i >= 0 {
+		return after[i]
+	}
+	return nil
 }
 
 // at returns the selector of a position in the stream, which counts from 1.

@@ -50,6 +50,7 @@ type Request struct {
 	// Brokers is the size of the cluster.
 	Brokers int
 	API     string
+	Version int16
 	Client  string
 	Group   string `json:",omitempty"`
 	Member  string `json:",omitempty"`
@@ -71,6 +72,8 @@ type Part struct {
 	Partition int32
 	// Replicas is zero if the topic does not exist.
 	Replicas int
+	// Backlog is how many offsets a Fetch has yet to read when it arrives.
+	Backlog int64 `json:",omitempty"`
 	// The rest describes a Produce's batch. Producer is -1 unless it is idempotent.
 	Records  int   `json:",omitempty"`
 	Producer int64 `json:",omitempty"`

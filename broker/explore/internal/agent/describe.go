@@ -19,7 +19,7 @@ func clip(name string) string { return strings.Clone(name[:min(len(name), maxNam
 func (a *Agent) describe(seen *core.Intercepted) *exchange {
 	r := &explore.Request{
 		Conn: seen.Conn.ID(), Broker: seen.Broker, Brokers: a.brokers, API: fault.APIName(kmsg.Key(seen.Body.Key())), Client: clip(seen.Client),
-		Member: clip(fault.MemberOf(seen.Body)), Transaction: clip(fault.TransactionalIDOf(seen.Body)),
+		Version: seen.Body.GetVersion(), Member: clip(fault.MemberOf(seen.Body)), Transaction: clip(fault.TransactionalIDOf(seen.Body)),
 	}
 	if explore.NamesGroup(r.API) {
 		r.Group = clip(fault.GroupOf(seen.Body))
@@ -39,7 +39,7 @@ func (a *Agent) describe(seen *core.Intercepted) *exchange {
 	}
 	x := &exchange{request: r}
 	for _, t := range seen.Topics {
-		part := explore.Part{Topic: clip(t.Name), Partition: t.Partition, Replicas: t.Replicas}
+		part := explore.Part{Topic: clip(t.Name), Partition: t.Partition, Replicas: t.Replicas, Backlog: t.Backlog}
 		var records []explore.Record
 		if t.Batch != nil {
 			h := t.Batch.Header()

@@ -12,9 +12,9 @@ var lostResponse = &Disturbance{
 		Name: "lost-response", Effect: "the answer to REQUEST is lost", Fits: ofMember, PerRecord: true,
 		On: map[string]int{
 			"Produce": 95, "EndTxn": 85, "OffsetCommit": 60, "TxnOffsetCommit": 35, "Fetch": 30, "SyncGroup": 20,
-			"InitProducerId": 15, "AddPartitionsToTxn": 15,
+			"AddPartitionsToTxn": 15,
 		},
-		Harsh: map[string]int{"CreateTopics": 30, "Metadata": 20, "ListOffsets": 20, "JoinGroup": 15, "ConsumerGroupHeartbeat": 15},
+		Harsh: map[string]int{"CreateTopics": 30, "InitProducerId": 15, "Metadata": 20, "ListOffsets": 20, "JoinGroup": 15, "ConsumerGroupHeartbeat": 15},
 		Cure: func() map[string]string {
 			cures := maps.Clone(cureByRequest)
 			cures["Produce"] = "The write was stored, so a retry stores it twice. Set enable.idempotence=true and leave retries to the producer, or have consumers drop duplicates."
