@@ -177,7 +177,7 @@ func (o *Options) resolveTLS(l *BrokerListener, dir string) error {
 	} else if value != "none" {
 		l.store.notices = append(l.store.notices, fmt.Sprintf("as in Kafka, %s does not apply to the SASL_SSL listener %s; %s would", clientAuth, l.Name, l.prefixed("", clientAuth)))
 	}
-	if l.ClientAuth != "none" && o.TLS.CertFile != "" && o.TLS.ClientCAFile == "" && !(l.Declared.UsesTLS() && given("ssl.truststore.location")) {
+	if l.ClientAuth != "none" && o.TLS.CertFile != "" && o.TLS.ClientCAFile == "" && (!l.Declared.UsesTLS() || !given("ssl.truststore.location")) {
 		return fmt.Errorf("%s with a certificate of your own needs a client CA", source)
 	}
 	return nil
