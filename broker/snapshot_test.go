@@ -216,6 +216,7 @@ func TestASnapshotHoldsVerifiersAndNoSecret(t *testing.T) {
 
 func TestACLsOutliveAClusterThatDoesNotEnforceThem(t *testing.T) {
 	c := startCluster(t, config.Options{Snapshot: sampleSnapshot})
+	c.Close() // a closed cluster can still be saved
 	expectLastingHistory(t, startCluster(t, withACLs(config.Options{Snapshot: snapshotFile(t, c)})))
 }
 

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -139,37 +139,68 @@ func forgesCompressedRecords(image *snapshot.Image) bool {
 	return false
 }
 
-// FuzzSnapshot requires that a file is refused, or gives a cluster that runs and can be saved again.
-func FuzzSnapshot(f *testing.F) {
+func snapshotSeeds() [][]byte {
 	sample, err := os.ReadFile("../../../testdata/state/v1.kafsim")
 	must(err)
-	f.Add(sample)
 	w := emptyWorld(1, config.Options{Brokers: 3})
+	defer w.close()
 	for range 60 {
 		w.now = w.now.Add(time.Second)
 		w.runner.Step(w.changeStorage)
 	}
-	f.Add(w.save())
-	w.close()
-	f.Fuzz(func(t *testing.T, file []byte) {
-		const limit = 1 << 20
-		_, _ = snapshot.Read(bytes.NewReader(file), limit)
-		image, err := snapshot.Read(bytes.NewReader(reseal(file)), limit)
-		if err != nil {
-			return
+	return [][]byte{sample, w.save()}
+}
+
+func FuzzSnapshot(f *testing.F) {
+	for _, seed := range snapshotSeeds() {
+		f.Add(seed)
+	}
+	f.Fuzz(func(_ *testing.T, file []byte) { runChangedSnapshot(file) })
+}
+
+func TestAChangedSnapshotIsRefusedOrRuns(t *testing.T) {
+	files, ran := snapshotSeeds(), 0
+	for seed := *first; seed < *first+*seeds; seed++ {
+		random := rand.New(rand.NewPCG(uint64(seed), 3))
+		file := bytes.Clone(files[random.IntN(len(files))])
+		for range 1 + random.IntN(3) {
+			file[random.IntN(len(file))] ^= 1 << random.IntN(8)
 		}
-		w := emptyWorld(1, config.Options{Brokers: 3})
-		defer w.close()
-		restored, err := w.runner.Restore(image)
-		if err != nil || forgesCompressedRecords(image) {
-			return
-		}
-		w.runner.Step(func(c *core.Core) { c.Replace(restored, core.AsFixture, restoredEvent) })
-		for range 20 {
-			w.now = w.now.Add(time.Minute)
-			w.runner.Step(w.changeStorage)
-		}
-		capture := w.runner.NewCapture(nil)
-		must(snapshot.Write(io.Discard, capture.Run()))
-	})
+		func() {
+			defer func() {
+				if p := recover(); p != nil {
+					t.Errorf("seed %d: %v\n%s", seed, p, debug.Stack())
+				}
+			}()
+			if runChangedSnapshot(file) {
+				ran++
+			}
+		}()
+	}
+	if *seeds >= 200 && (ran == 0 || ran == int(*seeds)) {
+		t.Errorf("%d of %d files were accepted", ran, *seeds)
+	}
+}
+
+// runChangedSnapshot requires that a file is refused, or gives a cluster that runs and can be saved again.
+func runChangedSnapshot(file []byte) (ran bool) {
+	const limit = 1 << 20
+	_, _ = snapshot.Read(bytes.NewReader(file), limit)
+	image, err := snapshot.Read(bytes.NewReader(reseal(file)), limit)
+	if err != nil {
+		return false
+	}
+	w := emptyWorld(1, config.Options{Brokers: 3})
+	defer w.close()
+	restored, err := w.runner.Restore(image)
+	if err != nil || forgesCompressedRecords(image) {
+		return false
+	}
+	w.runner.Step(func(c *core.Core) { c.Replace(restored, core.AsFixture, restoredEvent) })
+	for range 20 {
+		w.now = w.now.Add(time.Minute)
+		w.runner.Step(w.changeStorage)
+	}
+	w.save()
+	return true
 }
