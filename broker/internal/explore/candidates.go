@@ -102,11 +102,14 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 	}
 	writes := streams[0].selector.API == Produce
 	if writes {
-		for i, s := range b.unusualWrites(streams, kind) {
-			if kind.PerRecord {
-				add(s, i >= 6, 0.98*math.Pow(0.8, float64(i)))
-			} else {
-				add(s, i >= 1, 0.6*math.Pow(0.7, float64(i)))
+		for i, c := range b.unusualWrites(streams, kind) {
+			switch {
+			case c.ownSettings:
+				add(c.step, false, math.Pow(0.9, float64(i)))
+			case kind.PerRecord:
+				add(c.step, i >= 6, 0.98*c.strength*math.Pow(0.85, float64(i)))
+			default:
+				add(c.step, i >= 1, 0.7*c.strength*math.Pow(0.7, float64(i)))
 			}
 		}
 	}
@@ -118,9 +121,8 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 			share *= 0.6
 		}
 		add(s.at(1), rank >= distinctStreams, share)
-		// The last write is the one that a program may end without waiting for.
 		if writes {
-			add(s.at(size), rank >= distinctStreams || !kind.PerRecord, share*0.6)
+			add(s.at(size), rank >= distinctStreams || !kind.LastWrite, share*0.7)
 		}
 		for _, p := range []struct{ at, share float64 }{{0.5, 0.5}, {0, 0.4}, {0.25, 0.2}, {0.75, 0.2}, {0.125, 0.1}, {0.375, 0.1}, {0.625, 0.1}, {0.875, 0.1}} {
 			add(s.at(min(max(int(p.at*float64(size)), 2), size)), true, share*p.share)

@@ -29,6 +29,8 @@ type Kind struct {
 	TakesError bool
 	// PerRecord is for one whose outcome depends on the code that wrote the very record that it hits.
 	PerRecord bool
+	// LastWrite is for one that shows whether a program waits for its last write before it ends.
+	LastWrite bool
 	// Delay is for one that only makes the client wait.
 	Delay bool
 	// Final is for one that a correct application may fail on, so that only a silent loss is a finding.

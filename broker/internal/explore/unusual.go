@@ -23,10 +23,16 @@ type class struct {
 	record int
 	// distance says how far its traits are from those of the role's other records.
 	distance float64
+	// strength is 1 for a class that is rare or far from the others, and less for one that may only be another value of a field.
+	strength float64
+	// settings are its producer's, and ownSettings says that it is the first class with those.
+	settings    string
+	ownSettings bool
+	step        Step
 }
 
-// unusualWrites returns a selector for the first record of each class but that of the role's first record, the most unusual first.
-func (b *baseline) unusualWrites(streams []*stream, kind *Kind) (selectors []Step) {
+// unusualWrites returns the classes, but for that of the role's first record, with the most unusual first.
+func (b *baseline) unusualWrites(streams []*stream, kind *Kind) []*class {
 	classes := b.classify(streams, kind)
 	if len(classes) < 2 {
 		return nil
@@ -42,18 +48,28 @@ func (b *baseline) unusualWrites(streams []*stream, kind *Kind) (selectors []Ste
 	for _, trait := range slices.Sorted(maps.Keys(having)) {
 		usual += float64(having[trait]) / float64(total)
 	}
+	const far, few = 4, 20 // traits, and a twentieth of the records
+	seen := map[string]bool{}
 	for _, c := range classes {
-		c.distance = usual
+		c.distance, c.strength = usual, 1
 		for _, trait := range c.traits {
 			c.distance += 1 - 2*float64(having[trait])/float64(total)
+		}
+		if c.distance < far && c.count > 1 && c.count*few > total {
+			c.strength = 0.5
+		}
+		c.ownSettings, seen[c.settings] = !seen[c.settings], true
+		if c.ownSettings {
+			c.distance += maxTraits
 		}
 	}
 	classes = classes[1:]
 	slices.SortStableFunc(classes, func(x, y *class) int { return cmp.Compare(y.distance, x.distance) })
-	for _, c := range classes[:min(len(classes), maxUnusual)] {
-		selectors = append(selectors, c.selector(having))
+	classes = classes[:min(len(classes), maxUnusual)]
+	for _, c := range classes {
+		c.step = c.selector(having)
 	}
-	return selectors
+	return classes
 }
 
 // classify returns the classes in the order of their first records.
@@ -76,7 +92,7 @@ func (b *baseline) classify(streams []*stream, kind *Kind) (classes []*class) {
 				traits = append(traits, form, share)
 				id := strings.Join(traits, "\n")
 				if known[id] == nil {
-					known[id] = &class{traits: traits, first: s, record: record + i + 1}
+					known[id] = &class{traits: traits, settings: form, first: s, record: record + i + 1}
 					classes = append(classes, known[id])
 				}
 				known[id].count++

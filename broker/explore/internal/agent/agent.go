@@ -37,6 +37,7 @@ type Agent struct {
 	mu       sync.Mutex
 	finished bool
 	trace    explore.Trace
+	traced   int // requests, each counted once for each of its parts
 	matcher  *explore.Matcher
 	ledger   explore.Ledger
 	shapes   shapes

@@ -56,10 +56,10 @@ func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
 		a.ledger.Reset()
 		clear(a.members)
 	}
-	if len(a.trace.Requests) == maxRequests {
+	if a.traced >= maxRequests {
 		a.trace.Dropped++
 	} else {
-		a.trace.Requests = append(a.trace.Requests, r)
+		a.trace.Requests, a.traced = append(a.trace.Requests, r), a.traced+len(r.PartsOrEmpty())
 		if len(a.plan.Steps) == 0 {
 			a.shapes.add(r, x.records)
 		}

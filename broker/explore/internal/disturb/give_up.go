@@ -12,7 +12,7 @@ import (
 var giveUp = &Disturbance{
 	Kind: explore.Kind{
 		Name: "give-up", Effect: "REQUEST is refused with an error that cannot be retried",
-		On: map[string]int{"Produce": 100}, PerRecord: true, Final: true, TakesError: true,
+		On: map[string]int{"Produce": 100}, PerRecord: true, LastWrite: true, Final: true, TakesError: true,
 	},
 	Apply: func(s *Scene) error {
 		s.Release(s.onPart(config.Fault{Action: "error", Error: cmp.Or(s.Error, "INVALID_RECORD")}))
