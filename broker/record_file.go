@@ -81,6 +81,9 @@ func (f *RecordFile) readLines(r io.Reader) error {
 		return fmt.Errorf("%s: a file of records holds at most %d MiB", f.name, maxRecordFileBytes>>20)
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	// Made at once: Go cannot interrupt the copy of a growing list, and a collection would stop every client until it ends.
+	most := min(bytes.Count(text, []byte("\n"))+1, maxRecordsAtOnce)
+	f.Records, f.lines = make([]Record, 0, most), make([]int, 0, most)
 	number := 0
 	for line := range bytes.SplitSeq(text, []byte("\n")) {
 		number++

@@ -59,12 +59,16 @@ func (l *groupOffsets) partitions(test func(TopicPartition, *committed) bool) []
 		return nil
 	}
 	var found []TopicPartition
-	for _, table := range append(slices.Collect(maps.Values(l.pending)), l.committed) {
+	search := func(table offsetTable) {
 		for tp, c := range table {
 			if test(tp, c) {
 				found = append(found, tp)
 			}
 		}
+	}
+	search(l.committed)
+	for _, table := range l.pending {
+		search(table)
 	}
 	slices.SortFunc(found, compareNamed)
 	return slices.Compact(found)

@@ -27,7 +27,7 @@ func (noPacer) Unlocked(f func())     { f() }
 const (
 	// groupCost is for a look at one group, and timerCost for what one deadline causes.
 	groupCost = time.Microsecond
-	timerCost = 25 * time.Microsecond
+	timerCost = 50 * time.Microsecond
 	// manyGroups take about a millisecond to sort.
 	manyGroups = 4000
 )

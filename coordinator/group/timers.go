@@ -70,7 +70,7 @@ func (q *timerQueue) stop(t *timer) {
 
 // NextDeadline returns when Tick must next run, if ever.
 func (c *Coordinator) NextDeadline() (time.Time, bool) {
-	if len(c.topics.unswept) > 0 {
+	if len(c.topics.uncheckedShards) > 0 {
 		return c.now.Time, true
 	}
 	if c.timers.Len() == 0 {
@@ -82,8 +82,8 @@ func (c *Coordinator) NextDeadline() (time.Time, bool) {
 // Tick fires the deadlines that are due, in order.
 func (c *Coordinator) Tick(now wire.Now) {
 	c.now = now
-	if len(c.topics.unswept) > 0 {
-		c.sweepNextShard() // at least one, however little time is left
+	if len(c.topics.uncheckedShards) > 0 {
+		c.checkNextShard() // at least one, however little time is left
 	}
 	for c.timers.Len() > 0 && !c.timers.timers[0].at.After(now.Time) {
 		heap.Pop(&c.timers).(*timer).fire()

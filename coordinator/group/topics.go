@@ -44,7 +44,7 @@ type topicIndex struct {
 	// version counts every change; created counts new topics.
 	version, created uint64
 	hasDeletions     bool    // a deleted topic may still have offsets
-	unswept          []int32 // the shards that may have such offsets
+	uncheckedShards  []int32 // the shards that may have such offsets
 }
 
 // SetTopic records a new topic or its new partition count. A KIP-848 group
@@ -80,23 +80,23 @@ func (c *Coordinator) DeleteTopic(now wire.Now, name string) {
 // It goes a shard at a time, for as long as the Pacer allows.
 func (c *Coordinator) dropOffsetsOfDeletedTopics() {
 	if c.topics.hasDeletions {
-		c.topics.hasDeletions, c.topics.unswept = false, slices.Sorted(maps.Keys(c.shards))
+		c.topics.hasDeletions, c.topics.uncheckedShards = false, slices.Sorted(maps.Keys(c.shards))
 	}
-	for len(c.topics.unswept) > 0 && !c.pacer().Exhausted() {
-		c.sweepNextShard()
+	for len(c.topics.uncheckedShards) > 0 && !c.pacer().Exhausted() {
+		c.checkNextShard()
 	}
 }
 
-func (c *Coordinator) sweepNextShard() {
-	s := c.shard(c.topics.unswept[0])
-	c.topics.unswept = c.topics.unswept[1:]
+func (c *Coordinator) checkNextShard() {
+	s := c.shard(c.topics.uncheckedShards[0])
+	c.topics.uncheckedShards = c.topics.uncheckedShards[1:]
 	if s.unloaded {
 		return
 	}
 	for _, g := range sortedGroups(s.groups) {
 		g.dropOffsetsOfDeletedTopics()
 	}
-	c.pacer().Charge(time.Duration(len(s.groups)) * 2 * groupCost)
+	c.pacer().Charge(time.Duration(len(s.groups)) * 4 * groupCost)
 }
 
 // topicSize is a topic as it was when an assignment was made.

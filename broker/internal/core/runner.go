@@ -43,6 +43,8 @@ type Runner struct {
 
 	background sync.WaitGroup // the jobs in queues, and the audit
 
+	timerWaits atomic.Bool // the real timer has fired, and its goroutine does not have the lock yet
+
 	mu          sync.Mutex
 	core        *Core
 	jobs        *jobs.Scheduler
@@ -164,10 +166,15 @@ func (r *Runner) panics() panics.Reporter {
 
 func (r *Runner) timerFired() {
 	defer r.panics().Recover("a timer")
+	if r.timerWaits.Swap(true) {
+		return // each goroutine that queued for the lock would fire a slice of timers ahead of the clients
+	}
 	r.mu.Lock()
+	defer r.unlock()
+	r.timerWaits.Store(false)
 	r.realTimerAt = time.Time{} // before the step, so that the timer is set again even after a panic
-	r.mu.Unlock()
-	r.Step(func(*Core) {})
+	r.beginStep()
+	r.core.settle()
 }
 
 func (r *Runner) unlock() {
