@@ -12,6 +12,7 @@ package brokertest
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"testing"
 
@@ -45,6 +46,9 @@ func New(t testing.TB, options ...Option) *broker.Cluster {
 		}
 		cluster.Close()
 	})
+	if os.Getenv(explore.Variable) == "" {
+		return cluster
+	}
 	leave, err := explore.Join(cluster, t.Name())
 	if err != nil {
 		t.Fatalf("brokertest: %v", err)

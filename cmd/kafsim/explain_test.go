@@ -110,6 +110,6 @@ func TestAResetForgetsRebalancesAndEvents(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	kafsim(t, "", "demo").prints(t, "lost-ack", "add-partitions")
-	kafsim(t, "", "demo", "nope").refuses(t, "the demos are lost-ack")
+	kafsim(t, "", "demo", "nope").refuses(t, "the demos are explore, lost-ack")
 	kafsim(t, "\n\n", "demo", "lost-ack", "--step").prints(t, "Follow along at http://127.0.0.1:", "[Enter]", "3. Ask the audit", "duplicate-write")
 }

@@ -20,7 +20,7 @@ func (r *rig) answers() string {
 	classic, consumer := r.Describe("g", 6), r.DescribeConsumer("g")
 	var members []string
 	for _, m := range classic.Members {
-		members = append(members, fmt.Sprintln(m.MemberID, text(m.InstanceID), m.ClientID, m.ClientHost, m.ProtocolMetadata, m.MemberAssignment))
+		members = append(members, fmt.Sprintln(m.MemberID, text(m.InstanceID), m.ClientID, m.ClientHost, string(m.ProtocolMetadata), string(m.MemberAssignment)))
 	}
 	for _, m := range consumer.Members {
 		members = append(members, fmt.Sprintln(m.MemberID, text(m.InstanceID), m.MemberEpoch, m.MemberType, m.SubscribedTopics,

@@ -175,7 +175,7 @@ func TestAKeeperSavesSoonRestsWhenIdleAndHoldsProducersBack(t *testing.T) {
 		}
 		stall := func() {
 			for len(disk) > 0 {
-				<-disk
+				_ = <-disk
 			}
 		}
 		r := newRig(t, Options{Sync: func(*os.File) error { return <-disk }})

@@ -35,6 +35,9 @@ type stateWatcher struct {
 
 // watchCoordinators starts from what the running process has noted, and keeps that as it is: not every rebuilt one goes on.
 func (w *world) watchCoordinators(r *core.Runner, c *core.Core) {
+	if w.held == nil {
+		return // this world has not watched its coordinators from their start
+	}
 	held := map[topicPartition][]heldState{}
 	for tp, states := range w.held[w.runner] {
 		held[tp] = slices.Clone(states)
