@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// maxCompactionKeys bounds the keys that a pass holds at a time, at about 50 bytes each.
-const maxCompactionKeys = 2_000_000
+// maxCompactionKeys bounds the keys that a pass holds at a time.
+const maxCompactionKeys, bytesPerKey = 2_000_000, 50
 
 // keyID stands for a key of any size, as an MD5 digest does in SkimpyOffsetMap.
 type keyID [16]byte
@@ -28,14 +28,22 @@ func (c *Compaction) Run() {
 	slices.SortFunc(c.aborted, func(a, b AbortedTxn) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 	s := borrowScratch()
 	defer s.release()
-	for from := c.firstDirty; ; {
-		latest, upTo := c.latestOffsets(from, s)
-		c.cleanBefore(upTo, latest, s)
-		if upTo == never {
-			return
+	for !c.Finished() && c.copied < c.maxCopied {
+		if c.round == nil {
+			c.round = &keyRound{transactions: newTransactionScan(c.aborted)}
+			c.round.latest, c.round.upTo = c.latestOffsets(c.firstDirty, s)
 		}
-		from = upTo
+		if c.cleanRound(s) {
+			c.firstDirty, c.round = c.round.upTo, nil
+		}
 	}
+}
+
+// A keyRound cleans the batches that begin before upTo, by as many keys as a pass holds at a time.
+type keyRound struct {
+	latest       map[keyID]int64
+	next, upTo   int64
+	transactions *transactionScan // has seen the batches before next
 }
 
 // latestOffsets maps each key from an offset on to its last offset that was not aborted. It stops
@@ -60,19 +68,26 @@ func (c *Compaction) latestOffsets(from int64, s *scratch) (latest map[keyID]int
 	return latest, never
 }
 
-// cleanBefore cleans the batches that begin before an offset.
-func (c *Compaction) cleanBefore(upTo int64, latest map[keyID]int64, s *scratch) {
-	transactions := newTransactionScan(c.aborted)
-	retained := c.batches[:0]
+// cleanRound goes on with the round, and reports whether that ended before the copies reached their limit.
+func (c *Compaction) cleanRound(s *scratch) (ended bool) {
+	r, retained := c.round, c.batches[:0]
+	ended = true
 	for _, b := range c.batches {
-		if h := b.Header(); b.base < upTo {
-			b = c.clean(b, &h, transactions.discards(b, &h), latest, s)
+		switch {
+		case b.base < r.next || b.base >= r.upTo:
+		case c.copied >= c.maxCopied:
+			ended = false
+		default:
+			h := b.Header()
+			r.next = b.LastOffset() + 1
+			b = c.clean(b, &h, r.transactions.discards(b, &h), r.latest, s)
 		}
 		if b != nil {
 			retained = append(retained, b)
 		}
 	}
 	c.batches = retained
+	return ended
 }
 
 // survivors are the records of a batch that a pass keeps.
@@ -163,6 +178,7 @@ func (c *Compaction) rewrite(b *Batch, h Header, kept survivors, needsHorizon bo
 		data[atAttributes+1] |= attrDeleteHorizon
 	}
 	seal(data)
+	c.copied += int64(cap(data)) + batchOverhead
 	b = b.withData(data, nil)
 	b.horizon = horizon
 	return b

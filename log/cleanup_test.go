@@ -190,3 +190,49 @@ func TestJitterSpreadsRollsBelowSegmentMs(t *testing.T) {
 		t.Errorf("segments span %v ms", spans)
 	}
 }
+
+func TestCompactionInPartsGivesTheSameLogAndCopiesOneBatchAtATime(t *testing.T) {
+	fill := func() *fixture {
+		f := compacted(t)
+		f.cfg.DeleteRetentionMs = 0
+		f.produce(newDraft("a=1", "k=1"), newDraft("t=", "a=2"), newDraft("b=1", "l=1").by(1, 0, 0).txn(), newDraft("k=aborted").by(2, 0, 0).txn())
+		f.finish(1, 0, true)
+		f.finish(2, 0, false)
+		f.produce(newDraft("b=2", "m=1").with(int16(codecGzip)), newDraft("a=3", "b=3"))
+		f.roll()
+		return f
+	}
+	for _, keys := range []int64{2, 100} {
+		f, want := fill(), fill()
+		whole := want.PlanCompaction(want.cfg, want.now)
+		whole.LimitMemory(keys*bytesPerKey, never)
+		whole.Run()
+		want.Compact(whole)
+
+		follower, c, parts := f.follower(), f.PlanCompaction(f.cfg, f.now), 0
+		c.LimitMemory(keys*bytesPerKey, 1)
+		for more := true; more; more = c.Resume(func() { f.arena.Repack(slices.Values([]*Log{f.Log, follower})) }) {
+			c.Run()
+			copies := slices.DeleteFunc(slices.Clone(c.batches), func(b *Batch) bool { return b.refs > 0 })
+			equal(t, "at most one copy", len(copies) <= 1, true)
+			equal(t, "installed", f.Compact(c) && follower.Compact(c), true)
+			equal(t, "clean only at the end", f.DirtyBytes() == 0, c.Finished())
+			parts++
+		}
+		equal(t, "in parts", parts >= 4 && c.Finished(), true)
+		for _, l := range []*Log{f.Log, follower} {
+			equal(t, "log", []any{contents(t, l), counts(l), l.Size(), c.Removed}, []any{contents(t, want.Log), counts(want.Log), want.Size(), whole.Removed})
+		}
+	}
+}
+
+func TestCompactionDoesNotResumeInALogThatWasCut(t *testing.T) {
+	f := compacted(t)
+	f.produce(newDraft("a=1", "k=1"), newDraft("a=2", "l=1"), newDraft("a=3"))
+	f.roll()
+	c := f.PlanCompaction(f.cfg, f.now)
+	c.LimitMemory(1<<20, 1)
+	c.Run()
+	f.Compact(c)
+	equal(t, "resumed", c.Resume(func() { f.Truncate(4) }), false)
+}

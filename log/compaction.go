@@ -12,12 +12,17 @@ import (
 // references under the caller's lock, Run scans without it, and Compact installs
 // the result in each replica, which therefore go on sharing their bytes.
 type Compaction struct {
-	start, firstDirty, end int64
+	start, firstDirty, end int64 // firstDirty follows the rounds, and is never after the last
 	epoch                  int32 // of the last offset, which identifies the history up to it
 	now                    wire.Now
 	deleteRetentionMs      int64
 	segmentBytes           int64
 	maxKeys                int
+	maxCopied, copied      int64  // bytes of the batches that one call of Run rewrites
+	installed              uint64 // the revision that an unfinished pass gave source
+	source                 *Log
+
+	round *keyRound // nil between two
 
 	batches []*Batch // before Run, and those that are retained after it
 	aborted []AbortedTxn
@@ -93,6 +98,7 @@ func (l *Log) PlanCompaction(cfg *config.Topic, now wire.Now) *Compaction {
 	c := &Compaction{
 		start: l.start, firstDirty: l.firstDirty, end: end, epoch: l.EpochAt(end - 1), now: now,
 		deleteRetentionMs: cfg.DeleteRetentionMs, segmentBytes: int64(cfg.SegmentBytes), maxKeys: maxCompactionKeys,
+		maxCopied: never, source: l,
 		batches:     batches,
 		aborted:     l.Aborted(l.start, end),
 		lastBatches: make(map[int64]savedProducer, len(l.producers)),
@@ -101,6 +107,34 @@ func (l *Log) PlanCompaction(cfg *config.Topic, now wire.Now) *Compaction {
 		c.lastBatches[id] = savedProducer{p.producerState, p.window[0]}
 	}
 	return c
+}
+
+// LimitMemory bounds the keys and the rewritten batches that the pass holds at a time. Run may then
+// return before the pass is Finished: install that part with Compact, then Resume, and Run again.
+func (c *Compaction) LimitMemory(keyBytes, copyBytes int64) {
+	c.maxKeys, c.maxCopied = int(min(max(keyBytes/bytesPerKey, 1), maxCompactionKeys)), max(copyBytes, 1)
+}
+
+// Finished reports whether Run has done the whole pass.
+func (c *Compaction) Finished() bool { return c.firstDirty == never }
+
+// Resume prepares the next Run, and reports whether there is to be one: the log that the pass was
+// planned on must have installed the last, and changed in no other way. It calls reclaim while
+// the pass refers to no batch, so that those that were replaced can be freed. It may give up the lock.
+func (c *Compaction) Resume(reclaim func()) bool {
+	l, installed := c.source, c.installed
+	c.batches, c.copied, c.installed = nil, 0, 0
+	if installed == 0 {
+		return false
+	}
+	reclaim()
+	if l.revision != installed || l.start >= c.end {
+		return false
+	}
+	c.start = l.start
+	batches, whole := l.CollectBatches(c.start, c.end)
+	c.batches = batches
+	return whole && l.start == c.start
 }
 
 // Compact installs a pass that has run, and reports whether it could: the log must hold the history
@@ -127,10 +161,15 @@ func (l *Log) Compact(c *Compaction) bool {
 		return false
 	}
 	l.arena.remove(l.entries)
-	l.entries, l.vacated, l.firstDirty = next.entries, 0, max(l.firstDirty, c.end)
-	l.revision = l.arena.nextRevision()
+	l.entries, l.vacated, l.revision = next.entries, 0, l.arena.nextRevision()
+	joinBytes := int64(-1) // segments are joined at the end of the pass
+	if c.Finished() {
+		l.firstDirty, joinBytes = max(l.firstDirty, c.end), c.segmentBytes
+	} else if l == c.source {
+		c.installed = l.revision
+	}
 	l.dropFirst(l.search(l.start)) // the start may have moved meanwhile
-	l.groupSegments(c.end, c.segmentBytes, next.segments)
+	l.groupSegments(c.end, joinBytes, next.segments)
 	l.forgetCleanedAborts(c)
 	l.account()
 	return true

@@ -35,8 +35,7 @@ func (c *Cleaner) compact(s *schedule) {
 			return
 		}
 		if pass := l.PlanCompaction(p.Config(), c.opts.Now()); pass != nil {
-			c.opts.Jobs.Unlocked(pass.Run)
-			c.install(p, pass)
+			c.run(p, pass)
 		}
 	}
 	if c.scheduleCompaction(s) { // producers have added enough for another pass meanwhile
@@ -45,13 +44,23 @@ func (c *Cleaner) compact(s *schedule) {
 	c.setTimer(s)
 }
 
-func (c *Cleaner) install(p *replication.Partition, pass *log.Compaction) {
-	for _, l := range runningLogs(p) {
-		if !c.stopped && l.Compact(pass) && l == p.LeaderLog() {
-			c.opts.Compacted(p, pass.Removed)
+// run installs a pass in parts, and frees what each replaces before it copies more.
+func (c *Cleaner) run(p *replication.Partition, pass *log.Compaction) {
+	share := c.opts.MemoryLimit / 64
+	pass.LimitMemory(16<<20+share, 8<<20+share)
+	removed := int64(-1) // from the leader's log, once that has installed a part
+	for more := true; more; more = !c.stopped && !p.Deleted && pass.Resume(c.WaitForMemory) {
+		c.opts.Jobs.Unlocked(pass.Run)
+		for _, l := range runningLogs(p) {
+			if !c.stopped && l.Compact(pass) && l == p.LeaderLog() {
+				removed = pass.Removed
+			}
 		}
+		c.LogCleaned(p)
 	}
-	c.LogCleaned(p)
+	if removed >= 0 {
+		c.opts.Compacted(p, removed)
+	}
 }
 
 // internalSegmentBytes is where an internal topic's segments roll at the latest. Compaction
