@@ -55,6 +55,7 @@ type Cluster struct {
 	removed       bool     // since then
 	collisionKeys map[string]string
 	partitions    int
+	replicas      int
 	nextLeader    int // where placement goes on, so that small topics spread too
 
 	eligibleLeaders bool

@@ -210,7 +210,7 @@ func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) err
 			r.backlogAt = c.started // it may have been saved between two fetches of a backlog
 		}
 	}
-	t.Partitions = append(t.Partitions, p)
+	t.Partitions, c.replicas = append(t.Partitions, p), c.replicas+len(p.replicas)
 	p.mark()
 	return nil
 }

@@ -154,6 +154,7 @@ func (p *Partition) setReplicas(assignment []int32) {
 			r.leaveDir()
 		}
 	}
+	c.replicas += len(replicas) - len(p.replicas)
 	p.Assignment, p.replicas = assignment, replicas
 }
 

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,7 +22,7 @@ func (c *Cluster) Place(partitions, replicas int) ([][]int32, *wire.Error) {
 	case !slices.ContainsFunc(usable, func(b *Broker) bool { return !b.Fenced }):
 		return nil, wire.Errorf(kerr.InvalidReplicationFactor, "no broker is alive to lead a new partition")
 	}
-	if err := c.CheckRoom(partitions); err != nil {
+	if err := cmp.Or(c.CheckRoom(partitions), c.CheckReplicaRoom(partitions*replicas)); err != nil {
 		return nil, err
 	}
 	s := newStriper(usable, replicas, c.nextLeader)

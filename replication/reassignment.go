@@ -20,6 +20,9 @@ func (p *Partition) Reassign(target []int32, allowResize bool, now wire.Now) *wi
 	if size := len(p.Assignment) - len(p.Removing); !allowResize && size != len(target) {
 		return wire.Errorf(kerr.InvalidReplicationFactor, "this would change the replication factor from %d to %d", size, len(target))
 	}
+	if err := p.Topic.cluster.CheckReplicaRoom(len(without(target, p.Assignment...))); err != nil {
+		return err
+	}
 	next := p.proposal()
 	next.allowUnclean = false
 	next.removing = without(p.Assignment, target...)

@@ -16,6 +16,9 @@ import (
 // MaxPartitions bounds the partitions of all topics together.
 const MaxPartitions = 500_000
 
+// maxReplicas leaves three replicas of each partition room to move.
+const maxReplicas = 4 * MaxPartitions
+
 // Topic is a named list of partitions. Only the Cluster's methods change it.
 type Topic struct {
 	Name       string
@@ -98,6 +101,14 @@ func (c *Cluster) Partitions() int { return c.partitions }
 func (c *Cluster) CheckRoom(partitions int) *wire.Error {
 	if partitions > MaxPartitions-c.partitions {
 		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d partitions, and has %d", MaxPartitions, c.partitions)
+	}
+	return nil
+}
+
+// CheckReplicaRoom refuses to go past the limit on the replicas of all partitions together.
+func (c *Cluster) CheckReplicaRoom(replicas int) *wire.Error {
+	if replicas > 0 && replicas > maxReplicas-c.replicas {
+		return wire.Errorf(kerr.PolicyViolation, "kafsim holds at most %d replicas, and has %d", maxReplicas, c.replicas)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -70,5 +71,5 @@ func (c *Core) assignMore(t *replication.Topic, more int, chosen []kmsg.CreatePa
 		}
 		assignment[i] = slices.Clone(p.Replicas)
 	}
-	return assignment, c.cluster.CheckRoom(more)
+	return assignment, cmp.Or(c.cluster.CheckRoom(more), c.cluster.CheckReplicaRoom(more*factor))
 }

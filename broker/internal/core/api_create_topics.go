@@ -40,7 +40,7 @@ func (c *Core) createTopics(call *Call, req *kmsg.CreateTopicsRequest) {
 // planTopics checks every topic before any is created, since a request that is too large fails as a whole.
 func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic, *wire.Error) {
 	var planned, refused []newTopic
-	asked, records, partitions := 0, 0, 0
+	asked, records, partitions, replicas := 0, 0, 0, 0
 	for t, repeated := range firstOfEach(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }) {
 		c.Spend(checkTopicCost)
 		if err := c.admitNewTopic(call, t.Topic, repeated); err != nil {
@@ -53,13 +53,13 @@ func (c *Core) planTopics(call *Call, req *kmsg.CreateTopicsRequest) ([]newTopic
 			return nil, errTooManyRecords()
 		}
 		if plan.err == nil {
-			plan.err = c.cluster.CheckRoom(partitions + plan.partitions)
+			plan.err = cmp.Or(c.cluster.CheckRoom(partitions+plan.partitions), c.cluster.CheckReplicaRoom(replicas+plan.partitions*plan.replicas))
 		}
 		if plan.err == nil {
 			plan.err = c.recordMutations(call, plan.partitions, req.Version >= 6)
 		}
 		if plan.err == nil {
-			partitions += plan.partitions
+			partitions, replicas = partitions+plan.partitions, replicas+plan.partitions*plan.replicas
 			records += 1 + len(plan.configs) + plan.partitions
 		}
 		planned = append(planned, plan)
