@@ -234,3 +234,39 @@ func TestAGroupThatRunsIsNotRefusedWhenStateFillsTheLimit(t *testing.T) {
 		t.Errorf("a member that repeats itself gets %d, and a commit that moves an offset %d", joined, committed)
 	}
 }
+
+func TestMembersWaitForPartitionsThatThereIsNoMemoryFor(t *testing.T) {
+	logger, lines := observedLog()
+	c := startCluster(t, config.Options{MemoryLimit: 1 << 20, Logger: logger, Settings: map[string]string{
+		"group.initial.rebalance.delay.ms": "0", "group.consumer.assignment.interval.ms": "0",
+	}})
+	conn := dialBroker(t, c, 1)
+	conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
+	epochs := make([]int32, 20)
+	beat := func(i int) (assigned bool) {
+		resp := conn.ask(&kmsg.ConsumerGroupHeartbeatRequest{
+			Version: 1, Group: longName(i, 10), MemberID: "m", MemberEpoch: epochs[i], RebalanceTimeoutMillis: 600_000,
+			SubscribedTopicNames: []string{"wide"}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+		}).(*kmsg.ConsumerGroupHeartbeatResponse)
+		must(t, kerr.ErrorForCode(resp.ErrorCode))
+		epochs[i] = resp.MemberEpoch
+		return resp.Assignment != nil && len(resp.Assignment.Topics) > 0
+	}
+	for i := range epochs {
+		beat(i)
+	}
+	_, err := c.CreateTopic(config.TopicSpec{Name: "wide", Partitions: 5000}) // 2 MB for each group
+	must(t, err)
+	assigned := 0
+	for assigned < len(epochs) && beat(assigned) {
+		assigned++
+	}
+	if assigned < 8 || assigned > 13 {
+		t.Fatalf("%d groups have their partitions", assigned)
+	}
+	eventually(t, "the log says why", func() bool { return lines("which waits for them") > 0 })
+	for i := range 3 {
+		conn.ask(&kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: longName(i, 10), MemberID: "m", MemberEpoch: -1, RebalanceTimeoutMillis: -1})
+	}
+	eventually(t, "the member gets them once there is room", func() bool { return beat(assigned) })
+}

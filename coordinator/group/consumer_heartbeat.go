@@ -123,7 +123,7 @@ func (h heartbeat) claim() claim {
 		index int32
 	}
 	var owned map[key]bool
-	return claim{stated: h.Topics != nil, has: func(p partition) bool {
+	return claim{stated: h.Topics != nil, mayOwn: h.client.MayOwn, has: func(p partition) bool {
 		if owned == nil {
 			owned = map[key]bool{}
 			for _, t := range h.Topics {

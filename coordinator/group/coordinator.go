@@ -78,6 +78,9 @@ type Client struct {
 	Conn int64
 	// MayDescribe limits what a regular expression matches. Nil allows every topic.
 	MayDescribe func(topic string) bool
+	// MayOwn says whether there is memory for a KIP-848 member to own more partitions. If
+	// not, it is asked again at the member's next heartbeat. Nil allows any number.
+	MayOwn func(partitions int) bool
 }
 
 // Coordinator holds every group of a cluster.

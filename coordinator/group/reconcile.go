@@ -7,6 +7,7 @@ type claim struct {
 	// stated is false when the member left its list out, which gives nothing up.
 	stated bool
 	has    func(partition) bool
+	mayOwn func(partitions int) bool // nil for any number
 }
 
 func (c claim) holdsAny(partitions partitionSet) bool {
@@ -48,6 +49,9 @@ func (g *group) advance(m *member, owned claim) {
 	}
 	g.release(m, lost)
 	free, held := target.without(kept).split(g.unowned)
+	if len(free) > 0 && owned.mayOwn != nil && !owned.mayOwn(len(free)) {
+		free, held = nil, free
+	}
 	m.epoch, m.unreleased = g.targetEpoch, len(held) > 0
 	g.assign(m, free, m.epoch)
 }

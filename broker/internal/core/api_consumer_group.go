@@ -1,6 +1,8 @@
 package core
 
 import (
+	"fmt"
+
 	"cmp"
 	"slices"
 	"time"
@@ -57,7 +59,18 @@ func (c *Core) serveConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 	if c.acls != nil {
 		client.MayDescribe = func(topic string) bool { return c.mayUseTopic(call, kmsg.ACLOperationDescribe, topic) }
 	}
+	withheld := 0
+	client.MayOwn = func(partitions int) bool {
+		if !c.stateFits(c.assignmentBytes(partitions)) {
+			withheld = partitions
+		}
+		return withheld == 0
+	}
 	resp, err = c.groups.ConsumerHeartbeat(c.now, client, req)
+	if withheld > 0 { // an error would end the consumer, so it waits, and the log says why
+		what := fmt.Sprintf("%d partitions of a member of group %q, which waits for them", withheld, req.Group)
+		defer func() { _ = c.makeRoomForState(what, c.assignmentBytes(withheld)) }()
+	}
 	if err != nil {
 		c.flushGroups()
 		answer(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -87,6 +88,20 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 	if bytes <= 0 {
 		return nil
 	}
+	err := c.makeRoomForState(what, bytes)
+	if err == nil {
+		c.stateGrew(bytes)
+	}
+	return err
+}
+
+// assignmentBytes is the room that a member needs to be given partitions. Assignments may pass
+// the limit by half of the allowance, so that groups still rebalance when other state is refused.
+func (c *Core) assignmentBytes(partitions int) int64 {
+	return int64(partitions)*group.AssignedBytes - stateAllowance(c.runner.opts.MemoryLimit)/2
+}
+
+func (c *Core) makeRoomForState(what string, bytes int64) *wire.Error {
 	if !c.stateFits(bytes) {
 		c.refreshState()
 	}
@@ -96,7 +111,6 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 		fits = c.evictFor(c.stateBeyondAllowance(bytes) - c.stateBeyondAllowance(0))
 	}
 	if fits {
-		c.stateGrew(bytes)
 		return nil
 	}
 	message := fmt.Sprintf("kafsim has no memory for %s: groups, offsets and other state take %d bytes and records %d, and --memory-limit is %d",
