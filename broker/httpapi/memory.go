@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ const (
 	itemBytes = 200
 	// maxBuilding is how many answers of one route are built at a time. Their size is known only afterwards.
 	maxBuilding = 2
+	// writePiece is how much of an answer is written between two reports of progress.
+	writePiece = 256 << 10
 )
 
 // routeMemory is what the requests of one route share.
@@ -116,7 +119,7 @@ func (e *exchange) endTurn() {
 }
 
 // Write ends the turn, since the size of the answer is now known.
-func (e *exchange) Write(text []byte) (int, error) {
+func (e *exchange) Write(text []byte) (written int, _ error) {
 	if len(text) > e.longest {
 		e.claim.Add(answerCopies * int64(len(text)-e.longest))
 		e.longest = len(text)
@@ -125,8 +128,15 @@ func (e *exchange) Write(text []byte) (int, error) {
 		e.large.Store(true)
 	}
 	e.endTurn()
-	e.claim.Stall()
-	return e.ResponseWriter.Write(text)
+	for piece := range slices.Chunk(text, writePiece) {
+		e.claim.Stall()
+		n, err := e.ResponseWriter.Write(piece)
+		written += n
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // readBody returns a body once there is room to decode it.

@@ -163,8 +163,7 @@ func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replicati
 		topic.AuthorizedOperations = c.authorizedOperations(call, kmsg.ACLResourceTypeTopic, t.Name)
 	}
 	partitions := t.Partitions
-	// A large list is allocated in a pause, which first waits for the room that is counted here.
-	call.conn.peer.Claim.Add(int64(len(partitions)) * int64(unsafe.Sizeof(kmsg.MetadataResponseTopicPartition{})))
+	call.claimList(len(partitions), unsafe.Sizeof(kmsg.MetadataResponseTopicPartition{}))
 	topic.Partitions = Allocate[kmsg.MetadataResponseTopicPartition](c, len(partitions))
 	for i, p := range partitions {
 		c.Spend(ItemCost)

@@ -22,6 +22,7 @@ type Call struct {
 	served   bool          // its broker has read it, which a frozen one has not
 	began    time.Time     // when work on it began, until a quota has counted that
 	waited   bool          // the step that it arrived in is over
+	trial    trialState
 
 	intercepted *Intercepted // until it is answered
 }
@@ -48,6 +49,9 @@ func (c *Core) serve(a api, call *Call) {
 // reply answers the call. It does nothing if the client has gone. The response is
 // encoded outside the lock, so it must share nothing that the core changes.
 func (call *Call) reply(resp kmsg.Response) {
+	if call.outgrows(resp) {
+		return
+	}
 	resp.SetVersion(call.request.GetVersion())
 	call.finish(Outcome{Response: resp})
 }

@@ -47,6 +47,7 @@ type Conn struct {
 	woke     bool
 
 	acceptDelay time.Duration
+	unclaimed   int64 // bytes of records in the latest reply that the claim lacks
 
 	// Guarded by the lock.
 	client acl.Client
@@ -146,23 +147,16 @@ func (conn *Conn) Handle(f Frame) error {
 		conn.intercept(*i, call)
 		defer conn.answerIfDropped(call)
 	}
-	for !conn.start(a, call) {
-		open := conn.step(func(*Core) {})
-		if !open || !conn.peer.Claim.Wait() {
-			conn.Discard(f)
-			return ErrClosed
-		}
+	if !conn.start(a, call) {
+		conn.Discard(f)
+		return ErrClosed
 	}
 	return nil
 }
 
-// start serves a call, unless the connection is closed or there is no room for a reply.
+// start serves a call, unless the connection is closed.
 func (conn *Conn) start(a api, call *Call) (started bool) {
-	conn.step(func(c *Core) {
-		started = conn.mayBuildReply(a.key)
-		if !started {
-			return
-		}
+	return conn.step(func(c *Core) {
 		wakes := c.runner.wakes
 		conn.call = call
 		c.runner.requests++
@@ -180,7 +174,6 @@ func (conn *Conn) start(a api, call *Call) (started bool) {
 			c.noteMetadataDelay(call)
 		}
 	})
-	return started
 }
 
 // Woke reports whether the latest Handle ended the wait of another connection's request.

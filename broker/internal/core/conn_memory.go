@@ -50,38 +50,39 @@ func malformed(header wire.Header, err error) error {
 	return fmt.Errorf("client %q sent a malformed %s v%d request: %w", header.ClientID, header.Key.Name(), header.Version, err)
 }
 
-// mayBuildReply is false while the budget is overdrawn, for an API that has had a large
-// reply. A reply's size is known only once it is built, and then it is too late to wait.
-func (conn *Conn) mayBuildReply(key kmsg.Key) bool {
-	return !conn.core.runner.largeReplies[key].Load() || conn.peer.Claim.MayGrow()
-}
-
 // claimRecords counts a Fetch reply's records in the step that builds it, so that the next one gets what is left.
+// Without room they are counted once there is: until then they are only references to the log.
 func (conn *Conn) claimRecords(resp *wire.FetchResponse) {
-	var size int
+	var size int64
 	for _, chunks := range resp.Records {
 		for _, chunk := range chunks {
-			size += len(chunk) + chunkBytes
+			size += int64(len(chunk) + chunkBytes)
 		}
 	}
-	conn.peer.Claim.Add(int64(size))
+	conn.unclaimed = size
+	if conn.peer.Claim.MayGrow() {
+		conn.peer.Claim.Add(size)
+		conn.unclaimed = 0
+	}
 }
 
 // RoomToEncode waits until there is room to encode a response, and returns the bytes to set aside for that.
+// A small one never waits.
 func (conn *Conn) RoomToEncode(resp kmsg.Response) (int, error) {
 	fetch, isFetch := resp.(*wire.FetchResponse)
 	if isFetch {
 		resp = &fetch.FetchResponse
 	}
 	key, size := kmsg.Key(resp.Key()), msgsize.Response(resp, maxReply)
-	if size.Held+size.Encoded > inflight.Free {
-		conn.core.runner.largeReplies[key].Store(true)
-	}
 	if size.Encoded > maxReply {
 		return 0, fmt.Errorf("the reply to its %s request would take over %d MiB: ask for less at a time", key.Name(), maxReply>>20)
 	}
+	more := size.Encoded + conn.unclaimed
+	conn.unclaimed = 0
 	conn.peer.Claim.Add(size.Held)
-	if !conn.peer.Claim.Take(size.Encoded) {
+	if more <= inflight.Free {
+		conn.peer.Claim.Add(more)
+	} else if !conn.peer.Claim.Take(more) {
 		return 0, ErrClosed
 	}
 	if isFetch {

@@ -29,8 +29,6 @@ const (
 	settingCost = 500 * time.Nanosecond
 	// loadCost is for each byte of its log that a new coordinator replays.
 	loadCost = 50 * time.Nanosecond
-	// sliceBytes is about the most of a reply that one slice builds.
-	sliceBytes = 2 << 20
 )
 
 var errPanicked = errors.New("this exposed a bug in kafsim, which its log shows")
@@ -124,13 +122,10 @@ func (a api) inSlices() api {
 			serve(c, call)
 			return
 		}
-		c.jobs.Run(func() { serve(c, call) }, call.conn.claimSlice)
+		c.jobs.Run(func() { serve(c, call) }, nil)
 	}
 	return a
 }
-
-// claimSlice waits for room for more of a reply, since many connections may be building one at once.
-func (conn *Conn) claimSlice() { conn.peer.Claim.Take(sliceBytes) }
 
 // clusterPacer is the scheduler as package replication uses it.
 type clusterPacer struct{ core *Core }
@@ -149,9 +144,11 @@ func (p clusterPacer) Emitted(e replication.Event) {
 	p.core.jobs.Charge(cost)
 }
 
+const maxLockedItems = 10_000
+
 // Allocate makes a slice, without the lock if it is large: the allocation may have to help the garbage collector first.
 func Allocate[T any](c *Core, n int) (s []T) {
-	if n <= 10_000 {
+	if n <= maxLockedItems {
 		return make([]T, n)
 	}
 	c.Unlocked(func() { s = make([]T, n) })

@@ -36,10 +36,9 @@ type Runner struct {
 
 	interceptor atomic.Pointer[Interceptor]
 
-	admit        func(bytes int) // set before the first client, or nil
-	inProgress   *inflight.Budget
-	largeReplies [kmsg.MaxKey + 1]atomic.Bool // by API: whether it has had one
-	freed        chan struct{}
+	admit      func(bytes int) // set before the first client, or nil
+	inProgress *inflight.Budget
+	freed      chan struct{}
 
 	background sync.WaitGroup // the jobs in queues, and the audit
 

@@ -6,9 +6,12 @@
 //     served, and requests that each hold a part cannot wait for one another for good.
 //   - While a request waits, claims that have been stalled for Grace are dropped.
 //     Nobody is dropped while there is room.
+//   - Each drop halves the grace until nobody waits, and the newest and the oldest waiter
+//     take turns. So clients that will stall in their turn do not each add a grace to the wait.
 package inflight
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,24 +23,26 @@ const (
 	Free = 64 << 10
 	// Grace is how long a stalled claim may keep others waiting.
 	Grace = 5 * time.Second
+	// LeastGrace is what halving leaves of it. An owner reports its progress more often.
+	LeastGrace = 200 * time.Millisecond
 )
 
 // Budget is safe for concurrent use.
 type Budget struct {
 	size  int64
-	grace time.Duration
-	turn  chan struct{} // held by the first of the claims that wait
-	freed chan struct{} // wakes that one
+	freed chan struct{} // wakes the waiter whose turn it is
 
 	used      atomic.Int64 // changed under mu
 	mu        sync.Mutex
 	holders   map[*Claim]struct{}
 	overdraft *Claim // the one that may pass the cap
+	grace     time.Duration
+	queue     queue
 }
 
 // New returns a budget of size bytes.
 func New(size int64) *Budget {
-	return &Budget{size: size, grace: Grace, turn: make(chan struct{}, 1), freed: make(chan struct{}, 1), holders: map[*Claim]struct{}{}}
+	return &Budget{size: size, grace: Grace, freed: make(chan struct{}, 1), holders: map[*Claim]struct{}{}}
 }
 
 // Used returns the bytes that are counted.
@@ -52,9 +57,10 @@ type Claim struct {
 	held   atomic.Int64
 
 	// Guarded by the budget's mutex.
-	counted int64
-	stalled time.Time
-	dropped bool
+	counted    int64
+	stalled    time.Time
+	forCluster bool // whom it has waited for since then
+	dropped    bool
 }
 
 // Claim returns an empty claim. Its waits end when done closes. drop is called from
@@ -124,15 +130,21 @@ func (c *Claim) Share() int64 {
 	return max((c.budget.size/2-used)/2, usual)
 }
 
-// Stall says that the owner begins to wait for its client or for the cluster.
+// Stall says that the owner begins to wait for its client, or that the client has just made progress.
 // That lasts until the owner next takes or releases memory.
-func (c *Claim) Stall() {
+func (c *Claim) Stall() { c.stall(false) }
+
+// Park is Stall for a wait that is no fault of the client's, such as a long poll. Such
+// a claim is dropped only after the whole Grace, and only if no stalled one is left.
+func (c *Claim) Park() { c.stall(true) }
+
+func (c *Claim) stall(forCluster bool) {
 	if c == nil || c.held.Load() <= Free {
 		return
 	}
 	c.budget.mu.Lock()
 	defer c.budget.mu.Unlock()
-	c.stalled = time.Now()
+	c.stalled, c.forCluster = time.Now(), forCluster
 }
 
 // Release gives back everything. The claim can be used again.
@@ -177,9 +189,10 @@ func (c *Claim) await(n int64) bool {
 	if c.grant(n, false) {
 		return true
 	}
+	turn := b.enqueue()
+	defer b.dequeue(turn)
 	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+	case <-turn:
 	case <-c.done:
 		return false
 	}
@@ -189,7 +202,7 @@ func (c *Claim) await(n int64) bool {
 		}
 		select {
 		case <-b.freed:
-		case <-time.After(b.grace / 10):
+		case <-time.After(LeastGrace / 4):
 		case <-c.done:
 			return false
 		}
@@ -197,14 +210,29 @@ func (c *Claim) await(n int64) bool {
 	return true
 }
 
-// grant takes n bytes if they fit. The first of the claims that wait may pass the cap, unless another does.
-func (c *Claim) grant(n int64, first bool) bool {
+func (b *Budget) enqueue() chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.queue.join()
+}
+
+func (b *Budget) dequeue(turn chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.queue.leave(turn)
+	if b.queue.current == nil {
+		b.grace = Grace
+	}
+}
+
+// grant takes n bytes if they fit. The waiter whose turn it is may pass the cap, unless another does.
+func (c *Claim) grant(n int64, hasTurn bool) bool {
 	b := c.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c.stalled = time.Time{}
 	fits := b.Used()+n <= b.size
-	if !fits && first && b.overdraft == nil {
+	if !fits && hasTurn && b.overdraft == nil {
 		b.overdraft = c
 	}
 	granted := fits || b.overdraft == c
@@ -214,25 +242,50 @@ func (c *Claim) grant(n int64, first bool) bool {
 	return granted
 }
 
-// stalledClaims picks the claims to drop so that n more bytes fit: those stalled longest.
-func (b *Budget) stalledClaims(n int64) (picked []*Claim) {
+// stalledClaims picks the claims to drop so that n more bytes fit.
+func (b *Budget) stalledClaims(n int64) []*Claim {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	excess := b.Used() + n - b.size
 	for c := range b.holders {
 		if c.dropped {
 			excess -= c.counted
-		} else if !c.stalled.IsZero() && time.Since(c.stalled) >= b.grace {
-			picked = append(picked, c)
 		}
 	}
-	slices.SortFunc(picked, func(x, y *Claim) int { return x.stalled.Compare(y.stalled) })
+	picked := b.overdue()
 	for i, c := range picked {
 		if excess <= 0 {
 			return picked[:i]
 		}
 		c.dropped = true
 		excess -= c.counted
+		b.grace = max(b.grace/2, LeastGrace)
 	}
 	return picked
+}
+
+// overdue lists the claims that may be dropped: the longest stalled first, or else the largest parked.
+func (b *Budget) overdue() []*Claim {
+	var stalled, parked []*Claim
+	anyStalled := false
+	for c := range b.holders {
+		switch {
+		case c.dropped:
+			anyStalled = true
+		case c.stalled.IsZero():
+		case !c.forCluster:
+			anyStalled = true
+			if time.Since(c.stalled) >= b.grace {
+				stalled = append(stalled, c)
+			}
+		case time.Since(c.stalled) >= Grace:
+			parked = append(parked, c)
+		}
+	}
+	if anyStalled {
+		slices.SortFunc(stalled, func(x, y *Claim) int { return x.stalled.Compare(y.stalled) })
+		return stalled
+	}
+	slices.SortFunc(parked, func(x, y *Claim) int { return cmp.Compare(y.counted, x.counted) })
+	return parked
 }

@@ -68,3 +68,71 @@ func TestAWaitEndsWithItsConnection(t *testing.T) {
 		}
 	})
 }
+
+// stallers has n clients each take size bytes, as soon as they can, and never give them back.
+func stallers(b *Budget, n int, size int64) *sync.WaitGroup {
+	var all sync.WaitGroup
+	for range n {
+		var c *Claim
+		c = b.Claim(nil, func() { c.Release() })
+		all.Go(func() { c.Take(size); c.Stall() })
+		synctest.Wait()
+	}
+	return &all
+}
+
+func TestAWaitDoesNotGrowWithTheStalledClientsAhead(t *testing.T) {
+	for _, n := range []int{5, 100, 1000} {
+		synctest.Test(t, func(t *testing.T) {
+			b, began := New(256*mib), time.Now()
+			all := stallers(b, n, 100*mib)
+			c := b.Claim(nil, nil)
+			c.Take(100 * mib)
+			if waited := time.Since(began); waited > 2*Grace {
+				t.Errorf("behind %d, a request waits %s", n, waited)
+			}
+			c.Release()
+			all.Wait()
+			if took := time.Since(began); took > 2*Grace+time.Duration(n)*LeastGrace {
+				t.Errorf("the last of %d waits %s", n, took)
+			}
+			if b.grace != Grace {
+				t.Errorf("with nobody waiting, the grace is %s", b.grace)
+			}
+		})
+	}
+}
+
+func TestNeitherASlowClientNorALongPollIsDroppedForStalledOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(256 * mib)
+		slow := b.Claim(nil, func() { t.Error("a client that reads is dropped") })
+		poll := b.Claim(nil, func() { t.Error("a long poll is dropped") })
+		slow.Take(50 * mib)
+		poll.Take(mib)
+		poll.Park()
+		time.Sleep(time.Minute)
+		all := stallers(b, 100, 100*mib)
+		for range 1000 {
+			slow.Stall()
+			time.Sleep(LeastGrace / 2)
+		}
+		all.Wait()
+	})
+}
+
+func TestTheLargestLongPollIsDroppedWhenNothingElseCanBe(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(10 * mib)
+		small := b.Claim(nil, func() { t.Error("the small one is dropped") })
+		small.Take(mib)
+		small.Park()
+		time.Sleep(time.Minute)
+		var large *Claim
+		large = b.Claim(nil, func() { large.Release() })
+		large.Take(20 * mib)
+		large.Park()
+		time.Sleep(Grace)
+		b.Claim(nil, nil).Take(mib)
+	})
+}

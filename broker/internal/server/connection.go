@@ -25,6 +25,8 @@ const (
 	// maxBuffered is how many Produce replies may wait to share a write with the next.
 	// Producers keep five requests in flight, so this leaves them some.
 	maxBuffered = 2
+	// tlsPiece is how much is written over TLS between two reports of progress.
+	tlsPiece = 256 << 10
 )
 
 // errDisconnected ends a connection with nothing to report.
@@ -140,8 +142,7 @@ func (c *connection) pinTime() time.Duration {
 
 // drop closes a connection whose request holds memory that others wait for.
 func (c *connection) drop(remote net.Addr) {
-	c.server.log.Warn(fmt.Sprintf("closing the connection of %s: other requests wait for memory, and its request or reply has not moved for %s",
-		remote, inflight.Grace))
+	c.server.log.Warn(fmt.Sprintf("closing the connection of %s: other requests wait for memory, and its request or reply does not move", remote))
 	c.core.Close()
 }
 
@@ -154,10 +155,10 @@ func (c *connection) await() (core.Outcome, error) {
 		return outcome, nil
 	default:
 	}
-	c.claim.Stall()
 	if err := c.flush(); err != nil {
 		return core.Outcome{}, err
 	}
+	c.claim.Park()
 	if c.clientClosed() {
 		if c.in.Buffered() == 0 && !c.core.Unread() {
 			return core.Outcome{}, errDisconnected
@@ -205,27 +206,48 @@ func (c *connection) flush() error {
 	return err
 }
 
-// write fails if the client reads nothing for the idle time.
+// write fails if the client reads nothing for the idle time. It tells the claim
+// of the client's progress, so that a slow client is not taken for a stalled one.
 func (c *connection) write(frames net.Buffers) error {
-	for {
-		// More than one buffer means references to the log's slabs.
-		pins, deadline := len(frames) > 1, c.idleDeadline()
-		if pins && c.tls != nil { // a TLS write cannot be resumed after a deadline
-			frames, pins = joined(frames), false
-		} else if pins {
-			deadline = time.Now().Add(c.pinTime())
-		}
-		_ = c.socket.SetWriteDeadline(deadline)
+	c.claim.Stall()
+	if c.tls != nil {
+		return c.writeTLS(frames)
+	}
+	began := time.Now()
+	for now, moved := began, began; ; {
+		// It looks less often at a client that has been still for long.
+		_ = c.socket.SetWriteDeadline(now.Add(min(max(now.Sub(moved)/2, inflight.LeastGrace/4), c.pinTime())))
 		n, err := frames.WriteTo(c.socket)
-		switch {
-		case err == nil:
+		if err == nil {
 			return nil
-		case !errors.Is(err, os.ErrDeadlineExceeded), n == 0 && !pins:
+		}
+		now = time.Now()
+		if n > 0 {
+			moved = now
+			c.claim.Stall()
+		}
+		if !errors.Is(err, os.ErrDeadlineExceeded) || c.server.maxIdle > 0 && now.Sub(moved) >= c.server.maxIdle {
 			return errDisconnected
-		case pins:
+		}
+		if len(frames) > 1 && now.Sub(began) >= c.pinTime() { // more than one buffer means references to the log's slabs
 			frames = joined(frames)
 		}
 	}
+}
+
+// writeTLS goes by pieces, since a TLS write cannot be resumed after a deadline.
+func (c *connection) writeTLS(frames net.Buffers) error {
+	if len(frames) > 1 {
+		frames = joined(frames)
+	}
+	for piece := range slices.Chunk(frames[0], tlsPiece) {
+		_ = c.socket.SetWriteDeadline(c.idleDeadline())
+		if _, err := c.socket.Write(piece); err != nil {
+			return errDisconnected
+		}
+		c.claim.Stall()
+	}
+	return nil
 }
 
 // joined copies buffers into one, and drops the references to them.
@@ -243,7 +265,6 @@ func (c *connection) deliver(o core.Outcome) error {
 	if err != nil {
 		return err
 	}
-	c.claim.Stall()
 	if c.coalesce(o) {
 		return nil
 	}
