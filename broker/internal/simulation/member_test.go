@@ -31,6 +31,8 @@ type member struct {
 	epoch            int32 // or generation
 	classic          bool
 	migrationsAtJoin int
+	// answered says that the last KIP-848 heartbeat succeeded.
+	answered bool
 	// owned is what the member believes to be its own.
 	owned     []topicPartition
 	positions map[topicPartition]*position
@@ -153,7 +155,8 @@ func (m *member) leaveClassic() {
 	askCoordinator[*kmsg.LeaveGroupResponse](m.client, groupKey, m.group, req)
 }
 
-// consumerHeartbeat is KIP-848's, always with every field.
+// consumerHeartbeat is KIP-848's. As in the Java client it has every field only to join and after a failure,
+// which matters: the coordinator compares a member with its records after any full heartbeat.
 func (m *member) consumerHeartbeat() {
 	if m.topicIDs[safeTopic] == [16]byte{} {
 		m.refreshMetadata()
@@ -163,6 +166,10 @@ func (m *member) consumerHeartbeat() {
 		Version: 1, Group: m.group, MemberID: m.id, MemberEpoch: m.epoch, SubscribedTopicNames: topics,
 		RebalanceTimeoutMillis: int32(rebalanceTimeout.Milliseconds()), Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 	}
+	if m.answered && m.epoch > 0 {
+		req.SubscribedTopicNames, req.RebalanceTimeoutMillis = nil, -1
+	}
+	m.answered = false
 	for _, topic := range topics {
 		owned := kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: m.topicIDs[topic]}
 		for _, tp := range m.owned {
@@ -180,7 +187,7 @@ func (m *member) consumerHeartbeat() {
 		m.own(nil)
 		m.epoch = 0
 	default:
-		m.epoch = resp.MemberEpoch
+		m.epoch, m.answered = resp.MemberEpoch, true
 		if resp.Assignment != nil {
 			m.note("consumer assignment")
 			m.own(m.assigned(resp.Assignment))
