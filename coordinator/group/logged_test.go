@@ -165,3 +165,34 @@ func TestAnotherKindCanUseTheAssignors(t *testing.T) {
 		same(t, "the targets", [3]string{assignor[0], partitionNames(subscribers[0].Target), partitionNames(subscribers[1].Target)}, assignor)
 	}
 }
+
+func TestARefusedWriteRenewsNoSession(t *testing.T) {
+	r := newRig(t, logged)
+	r.stabilize(r.consumer("a"))
+	r.pass(40 * time.Second)
+	r.refusal = wire.Err(kerr.UnknownServerError)
+	r.consumer("b").step()
+	r.refusal = nil
+	r.pass(6 * time.Second)
+	r.owning("Empty")
+}
+
+func TestARefusedTimeoutIsRetriedLater(t *testing.T) {
+	r := newRig(t, logged)
+	a := r.consumer("a")
+	r.stabilize(a)
+	r.consumer("b").step()
+	a.step() // is told to revoke
+	_, err := r.ConsumerHeartbeat(r.clock, a.Client, &kmsg.ConsumerGroupHeartbeatRequest{
+		Version: 1, Group: "g", MemberID: "a", MemberEpoch: a.epoch, RebalanceTimeoutMillis: 1,
+	})
+	same(t, "the answer", err, nil)
+	r.flush()
+	r.failOver()
+	r.refusal, r.ticks = wire.Err(kerr.CoordinatorNotAvailable), 0
+	r.pass(time.Second)
+	same(t, "the attempts in a second", r.ticks, 2)
+	r.refusal = nil
+	r.pass(refusedRetry)
+	r.owning("Assigning b:")
+}

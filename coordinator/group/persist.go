@@ -3,6 +3,7 @@ package group
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/kafsim/kafsim/wire"
 )
@@ -105,8 +106,29 @@ func (c *Coordinator) Refused(now wire.Now, w *MetadataWrite, err *wire.Error) {
 	if g := w.group; w.reverts && g.active() {
 		g.suspend()
 		c.restoreGroup(g.shard, g.id, causeWriteFailed)
+		if restored := c.groups[g.id]; restored != nil {
+			restored.keepDeadlinesOf(g)
+		}
 	}
 	c.Finished(now, w, err)
+}
+
+// refusedRetry is the least time before a timeout whose write was refused is tried again (CoordinatorTimerImpl).
+const refusedRetry = 500 * time.Millisecond
+
+// keepDeadlinesOf keeps a refused write from renewing the other members' sessions, and a timeout from being retried at the same instant.
+func (g *group) keepDeadlinesOf(old *group) {
+	earliest := g.c.now.Add(refusedRetry)
+	for _, m := range g.members {
+		if before := old.byID[m.id]; before != nil {
+			g.c.timers.set(&m.session, before.session.at, m.session.fire)
+		}
+		for _, t := range []*timer{&m.session, &m.rebalanceTimer} {
+			if t.running() && t.at.Before(earliest) {
+				g.c.timers.set(t, earliest, t.fire)
+			}
+		}
+	}
 }
 
 // Finished reports that an appended write is replicated, or why the wait for that has ended.
