@@ -52,13 +52,20 @@ func (c *Core) runCoordinator(t *stateTopic, machine coordinator) {
 func (c *Core) flush(t *stateTopic) {
 	for _, r := range t.runtimes {
 		if r.flushing {
-			continue // a write that drain began has been replicated at once, and the loop below goes on from there
+			continue // a write that drain began has been replicated at once, and drainAll's loop goes on from there
 		}
-		r.flushing = true
-		for r.drain() {
-		}
+		c.drainAll(r)
+	}
+}
+
+// drainAll ends in a defer, so that a panic does not stop the coordinator's writes and deadlines for good.
+func (c *Core) drainAll(r *coordinatorRuntime) {
+	r.flushing = true
+	defer func() {
 		r.flushing = false
 		c.timers.Set(&r.timer, r.nextDeadline())
+	}()
+	for r.drain() {
 	}
 }
 

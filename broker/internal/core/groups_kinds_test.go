@@ -93,3 +93,31 @@ func TestANewKindOfGroupSharesIDsTheLogAndTheAdminAPIs(t *testing.T) {
 		t.Errorf("after DeleteGroups a classic join got %s, and the groups are %v", wire.ErrorName(code), types())
 	}
 }
+
+// panicsOnce is a kind of group whose first drain panics.
+type panicsOnce struct {
+	namesOnly
+	drains int
+}
+
+func (k *panicsOnce) drain() bool {
+	k.drains++
+	if k.drains == 1 {
+		panic("a bug")
+	}
+	return false
+}
+
+func TestACoordinatorGoesOnAfterAPanic(t *testing.T) {
+	c := newClockedCluster(t, config.Options{})
+	kind := &panicsOnce{namesOnly: namesOnly{deadline: c.now.Add(time.Second)}}
+	c.Step(func(core *Core) {
+		defer func() { _ = recover() }()
+		core.addGroupKind(kind)
+		core.flushGroups()
+	})
+	c.pass(time.Second)
+	if !kind.deadline.IsZero() || kind.drains < 2 {
+		t.Errorf("after the panic the deadline is %v, and there were %d drains in all", kind.deadline, kind.drains)
+	}
+}
