@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -67,4 +68,55 @@ func TestTheStateLogsStayBoundedThroughADay(t *testing.T) {
 	if got := described.TransactionStates[0]; got.State != "CompleteCommit" || got.ProducerID != producer.ProducerID {
 		t.Errorf("the loaded transactional id is %s with producer %d", got.State, got.ProducerID)
 	}
+}
+
+func classicJoin(memberID string, rebalanceTimeoutMs int32) *kmsg.JoinGroupRequest {
+	return &kmsg.JoinGroupRequest{
+		Version: 3, Group: "g", MemberID: memberID, ProtocolType: "other", SessionTimeoutMillis: 600_000, RebalanceTimeoutMillis: rebalanceTimeoutMs,
+		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "p", Metadata: []byte{}}},
+	}
+}
+
+// The leader epoch rises, and Kafka's group coordinator stays active (CoordinatorRuntime.scheduleLoadOperation).
+func TestARebalanceOutlastsTheRemovalOfAFollower(t *testing.T) {
+	c := startCluster(t, config.Options{Brokers: 3, Settings: map[string]string{
+		"offsets.topic.num.partitions": "1", "offsets.topic.replication.factor": "3", "group.initial.rebalance.delay.ms": "0",
+	}})
+	leader := dialBroker(t, c, 1).ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"}).(*kmsg.FindCoordinatorResponse).NodeID
+	conn := dialBroker(t, c, leader)
+	joined := conn.ask(classicJoin("", 600_000)).(*kmsg.JoinGroupResponse)
+	before := partitionOf(t, c, "__consumer_offsets", 0)
+	must(t, c.Reassign("__consumer_offsets", 0, []int32{leader, leader%3 + 1}))
+	if after := partitionOf(t, c, "__consumer_offsets", 0); after.Leader != leader || after.LeaderEpoch == before.LeaderEpoch {
+		t.Fatalf("the partition went from %+v to %+v", before, after)
+	}
+	synced := conn.ask(&kmsg.SyncGroupRequest{Group: "g", MemberID: joined.MemberID, Generation: joined.Generation}).(*kmsg.SyncGroupResponse)
+	if synced.ErrorCode != 0 {
+		t.Errorf("SyncGroup got error %d", synced.ErrorCode)
+	}
+}
+
+func TestAuditDoesNotBlameMembersThatWereOnlyLoaded(t *testing.T) {
+	c := startCluster(t, config.Options{Settings: map[string]string{"group.initial.rebalance.delay.ms": "600000"}})
+	members := func(n int) {
+		eventually(t, fmt.Sprint(n, " members"), func() bool {
+			g, err := c.Group("g")
+			return err == nil && len(g.Members) == n
+		})
+	}
+	join, conns := classicJoin("", 60_000), []rawConn{dialBroker(t, c, 1), dialBroker(t, c, 1), dialBroker(t, c, 1)}
+	for i, conn := range conns {
+		conn.send(join)
+		members(i + 1)
+	}
+	must(t, c.AdvanceClock(11*time.Minute))
+	leader := conns[0].receive(join).(*kmsg.JoinGroupResponse)
+	conns[0].ask(&kmsg.SyncGroupRequest{Group: "g", MemberID: leader.MemberID, Generation: leader.Generation})
+	must(t, c.LoadSnapshot(bytes.NewReader(snapshotOf(t, c))))
+
+	dialBroker(t, c, 1).send(join)
+	members(4)
+	must(t, c.AdvanceClock(2*time.Minute)) // past the rebalance timeout, and within the sessions
+	members(1)
+	expectFindings(t, c, "", "")
 }

@@ -156,8 +156,8 @@ func (g *group) rebalanceClassic(why trigger) {
 			g.await(m, awaitRejoin)
 		}
 	}
-	if previous == stateEmpty && g.c.options.Gathering != nil {
-		g.gather(g.c.now.Time)
+	if previous == stateEmpty && g.c.options.FirstRebalance != nil {
+		g.extendFirstRebalance(g.c.now.Time)
 		return
 	}
 	if previous == stateEmpty {

@@ -47,8 +47,8 @@ type Options struct {
 	// SlowRegex resolves regular expressions as Kafka does: after the heartbeat
 	// that brought them, and at least ten seconds apart.
 	SlowRegex bool
-	// Gathering, if not nil, decides how long a classic group's first rebalance waits.
-	Gathering *Gathering
+	// FirstRebalance, if not nil, decides how long a classic group's first rebalance waits.
+	FirstRebalance *FirstRebalance
 	// LogMetadata keeps the groups in the log, as Kafka does: changes come out of
 	// DrainMetadata, and Load replaces the groups with what the log holds.
 	LogMetadata bool

@@ -87,6 +87,8 @@ func (a *Auditor) checkClash(s Subject, e group.Event) {
 // Many clients give no reason for leaving. One that was closed does not come back, and one that polled late does.
 func (g *groupState) overrun(e group.Event) string {
 	switch {
+	case e.Conn == 0 && e.Cause != group.CausePollTimeout:
+		// A coordinator has loaded the member and not heard from it. It may have left, or belong to a saved state.
 	case e.Kind == group.MemberJoined:
 		if i := slices.Index(g.leavers, e.Conn); i >= 0 {
 			g.leavers = slices.Delete(g.leavers, i, i+1)

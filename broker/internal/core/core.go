@@ -1,8 +1,8 @@
 // Package core joins the state machines into a Kafka cluster and answers requests.
 //
 // Invariants:
-//   - A Core is touched only inside Runner.Step, which holds the one lock. Checksums,
-//     codecs, encoding and logging happen outside it.
+//   - A Core is touched only inside Runner.Step, which holds the one lock. Logging, and the
+//     checksums, codecs and encoding of clients' data, happen outside it.
 //   - A step marks what it changed; waiting requests and hooks run afterwards, in
 //     settle, never recursively.
 //   - A step is short. Long work is a job, which takes many steps: see jobs.go.

@@ -14,8 +14,8 @@ import (
 
 // These faults change the cluster's state when they hit, and the handlers answer from that state.
 
-// lateness is something that a fault holds back for its delay, or until it is removed.
-type lateness struct {
+// delayedEffect is something that a fault holds back for its delay, or until it is removed.
+type delayedEffect struct {
 	timers.Timer
 	fault     *fault.Fault
 	markersOf string             // a transactional id, for late-markers
@@ -24,10 +24,10 @@ type lateness struct {
 	afterwards []func()
 }
 
-func (c *Core) beginLateness(l *lateness) {
+func (c *Core) beginDelay(l *delayedEffect) {
 	l.Fire = func() {
 		c.timers.Stop(&l.Timer)
-		c.faults.late = slices.DeleteFunc(c.faults.late, func(other *lateness) bool { return other == l })
+		c.faults.late = slices.DeleteFunc(c.faults.late, func(other *delayedEffect) bool { return other == l })
 		for _, f := range l.afterwards {
 			f()
 		}
@@ -36,8 +36,8 @@ func (c *Core) beginLateness(l *lateness) {
 	c.timers.Set(&l.Timer, c.now.Add(time.Duration(l.fault.Delay)))
 }
 
-// endLateness ends all that a removed fault holds back.
-func (c *Core) endLateness(f *fault.Fault) {
+// endDelays ends all that a removed fault holds back.
+func (c *Core) endDelays(f *fault.Fault) {
 	for _, l := range slices.Clone(c.faults.late) {
 		if l.fault == f {
 			l.Fire()
@@ -67,13 +67,13 @@ func (c *Core) canHit(call *Call, f *fault.Fault) bool {
 func (c *Core) applyEffect(call *Call, f *fault.Fault) {
 	switch f.Action {
 	case fault.LateMarkers:
-		c.beginLateness(&lateness{fault: f, markersOf: call.request.(*kmsg.EndTxnRequest).TransactionalID})
+		c.beginDelay(&delayedEffect{fault: f, markersOf: call.request.(*kmsg.EndTxnRequest).TransactionalID})
 	case fault.CoordinatorLoading:
 		p := c.requestedCoordinator(call, f)
 		t := c.stateTopic(p.Topic.Name)
 		t.BeginLoading(p)
 		c.flush(t)
-		c.beginLateness(&lateness{fault: f, afterwards: []func(){func() {
+		c.beginDelay(&delayedEffect{fault: f, afterwards: []func(){func() {
 			t.EndLoading(p)
 			t.Follow(p)
 			c.flush(t)
@@ -83,7 +83,7 @@ func (c *Core) applyEffect(call *Call, f *fault.Fault) {
 	}
 }
 
-func (c *Core) lateMarkers(transactionalID string) *lateness {
+func (c *Core) lateMarkers(transactionalID string) *delayedEffect {
 	for _, l := range c.faults.late {
 		if l.markersOf == transactionalID && l.fault.Action == fault.LateMarkers {
 			return l
@@ -119,7 +119,7 @@ func (c *Core) delayMetadata(t *replication.Topic) {
 		return
 	}
 	if f := c.faults.HitCreation(t.Name); f != nil {
-		c.beginLateness(&lateness{fault: f, topic: t})
+		c.beginDelay(&delayedEffect{fault: f, topic: t})
 		c.runner.faultUses.note(f)
 		c.emitFault(f, "fault-hit", f.Action, "hits the creation of topic "+t.Name)
 	}

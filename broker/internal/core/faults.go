@@ -19,7 +19,7 @@ import (
 type faultState struct {
 	fault.Set
 	deadlines map[*fault.Fault]*timers.Timer
-	late      []*lateness
+	late      []*delayedEffect
 }
 
 // AddFault puts a fault in force.
@@ -94,7 +94,7 @@ func (c *Core) endFault(f *fault.Fault, cause string) {
 		return
 	}
 	if cause == "removed" {
-		c.endLateness(f)
+		c.endDelays(f)
 	}
 	for _, b := range c.brokers {
 		for _, conn := range b.connsInOrder() {

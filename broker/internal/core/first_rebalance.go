@@ -15,8 +15,8 @@ import (
 // and some clients never recover from assigning without it. The quick defaults wait only where that may happen.
 
 const (
-	gatheringWindow = 40 * time.Millisecond
-	gatheringLimit  = 3 * time.Second
+	firstRebalanceWindow = 40 * time.Millisecond
+	firstRebalanceLimit  = 3 * time.Second
 	// firstMetadataWait covers the 100 ms between a client's Metadata for no topic and its next one.
 	firstMetadataWait = 110 * time.Millisecond
 	// metadataRetryWait covers the longest backoff, of 1 s and a fifth, before a client asks again for a topic that it was refused.
@@ -36,16 +36,16 @@ type metadataGap struct {
 	refused []string
 }
 
-// metadataGaps holds the clients whose latest Metadata left a gap. It is nil unless groups gather.
+// metadataGaps holds the clients whose latest Metadata left a gap. It is nil if group.initial.rebalance.delay.ms applies.
 type metadataGaps map[audit.Client]metadataGap
 
-// gathering returns how a group's first rebalance waits, or nil if group.initial.rebalance.delay.ms decides that.
-func (c *Core) gathering() *group.Gathering {
+// firstRebalance returns how a group's first rebalance waits, or nil if group.initial.rebalance.delay.ms decides that.
+func (c *Core) firstRebalance() *group.FirstRebalance {
 	if _, set := c.runner.opts.Settings["group.initial.rebalance.delay.ms"]; set || !c.settings.Broker().Quick {
 		return nil
 	}
 	c.metadataGaps = metadataGaps{}
-	return &group.Gathering{Window: gatheringWindow, Limit: gatheringLimit, AwaitsMetadata: c.awaitsMetadata}
+	return &group.FirstRebalance{Window: firstRebalanceWindow, Limit: firstRebalanceLimit, AwaitsMetadata: c.awaitsMetadata}
 }
 
 func (c *Core) awaitsMetadata(leader group.Identity, topics []string, waited time.Duration) bool {

@@ -23,11 +23,12 @@ type groupState struct {
 
 func (c *Core) startGroups() {
 	c.groups.Coordinator = group.New(c.now, groupCluster{c}, group.Options{
-		SlowRegex: !c.settings.Broker().Quick, Gathering: c.gathering(), LogMetadata: true, Random: c.rand, OtherKinds: groupCluster{c},
+		SlowRegex: !c.settings.Broker().Quick, FirstRebalance: c.firstRebalance(), LogMetadata: true, Random: c.rand, OtherKinds: groupCluster{c},
 		Pacer: c.jobs,
 	})
 	c.groups.log, c.groups.kinds = c.newStateTopic(), nil
 	c.groups.log.Codec = c.settings.Broker().OffsetsTopicCompressionCodec
+	c.groups.log.KeepsLoad = true // CoordinatorRuntime.scheduleLoadOperation; Kafka's transaction coordinator loads again
 	c.addGroupKind(consumerGroups{c.groups.Coordinator, c})
 	for _, t := range c.cluster.Topics() {
 		c.groups.SetTopic(t.Name, t.ID, int32(len(t.Partitions)))

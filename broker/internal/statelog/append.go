@@ -58,7 +58,7 @@ func (t *Topic) AwaitReplication(p *replication.Partition, timeout time.Duration
 	end := began.next
 	t.await(p, timeout, func(expired bool) bool {
 		switch {
-		case t.loads[p] != began || !began.continues(p):
+		case t.loads[p] != began || !t.continues(began, p):
 			done(wire.Err(kerr.NotCoordinator))
 		case began.paused && expired:
 			began.expired = append(began.expired, done)

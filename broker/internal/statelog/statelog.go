@@ -38,6 +38,8 @@ type Await func(p *replication.Partition, timeout time.Duration, try func(expire
 type Topic struct {
 	// Codec is the number of the codec in which records are written.
 	Codec int32
+	// KeepsLoad lets a leader go on without loading again when only its epoch rises, as when a reassignment removes a replica.
+	KeepsLoad bool
 
 	await        Await
 	coordinators []Coordinator
@@ -47,6 +49,7 @@ type Topic struct {
 
 // load is one leader's time as the coordinator of a partition.
 type load struct {
+	leader      int32
 	leaderEpoch int32
 	next        int64 // the first offset that the coordinators have not seen
 	paused      bool
@@ -72,7 +75,9 @@ func (t *Topic) Changed(p *replication.Partition) {
 // Follow brings the coordinators up to date with a partition's leadership and log.
 func (t *Topic) Follow(p *replication.Partition) {
 	current, l := t.loads[p], p.LeaderLog()
-	if current != nil && !current.continues(p) {
+	if current != nil && t.continues(current, p) {
+		current.leaderEpoch = p.LeaderEpoch
+	} else if current != nil {
 		t.unload(p, current)
 		current = nil
 	}
@@ -81,7 +86,7 @@ func (t *Topic) Follow(p *replication.Partition) {
 		delete(t.loads, p)
 	case t.loading[p] || current == nil && !p.Available():
 	case current == nil:
-		t.loads[p] = &load{leaderEpoch: p.LeaderEpoch, next: l.EndOffset()}
+		t.loads[p] = &load{leader: p.Leader, leaderEpoch: p.LeaderEpoch, next: l.EndOffset()}
 		for _, c := range t.coordinators {
 			c.Load(p.Index, l)
 		}
@@ -122,9 +127,11 @@ func (t *Topic) LoadingOn(broker int32) bool {
 }
 
 // continues reports whether the process that loaded the partition still leads it.
-func (l *load) continues(p *replication.Partition) bool {
+func (t *Topic) continues(l *load, p *replication.Partition) bool {
 	leader := p.Replica(p.Leader)
-	return !p.Deleted && leader != nil && p.LeaderEpoch == l.leaderEpoch && !leader.Broker.State.Down() && l.next <= leader.Log.EndOffset()
+	// A leader that lost the partition and got it back is two epochs on.
+	sameTerm := p.LeaderEpoch == l.leaderEpoch || t.KeepsLoad && p.Leader == l.leader && p.LeaderEpoch == l.leaderEpoch+1
+	return !p.Deleted && leader != nil && sameTerm && !leader.Broker.State.Down() && l.next <= leader.Log.EndOffset()
 }
 
 func (t *Topic) unload(p *replication.Partition, current *load) {
