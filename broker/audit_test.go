@@ -291,6 +291,20 @@ func TestAuditRedelivered(t *testing.T) {
 	})
 }
 
+func TestAuditAcceptsAGroupThatWasRewound(t *testing.T) {
+	r := newGroupRig(t, 1, nil)
+	r.send(r.client(), "a", "b")
+	first := r.reader("first")
+	must(t, first.CommitRecords(r.ctx, r.take(first, 2)...))
+	must(t, r.AdvanceClock(10*time.Second))
+	first.Close()
+	r.settled()
+	_, err := r.ResetGroup("g", broker.ResetOptions{To: "earliest"})
+	must(t, err)
+	r.take(r.reader("second"), 2)
+	expectFindings(t, r.Cluster, "", "")
+}
+
 func TestAuditAcceptsOffsetsKeptElsewhere(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
 	producer := r.client()

@@ -19,25 +19,14 @@ type StartOptions struct {
 
 // KillBroker closes a broker's sockets with no warning, and its port refuses connections.
 func (c *Cluster) KillBroker(id int32) error {
-	return c.takeDown(id, (*core.Core).CheckBroker, (*core.Core).KillBroker)
+	_, err := c.StartOutage(Outage{Action: "kill", Broker: &id})
+	return err
 }
 
 // StopBroker shuts a broker down cleanly: its leaders move before its connections close.
 func (c *Cluster) StopBroker(id int32) error {
-	return c.takeDown(id, (*core.Core).CheckStop, (*core.Core).StopBroker)
-}
-
-// takeDown shuts the port first, so that a client which is disconnected and dials again is refused.
-func (c *Cluster) takeDown(id int32, check, down func(*core.Core, int32) error) error {
-	return c.changePorts(func(srv *server.Server) error {
-		return c.control(func(state *core.Core) error {
-			if err := check(state, id); err != nil {
-				return err
-			}
-			srv.Shut(id)
-			return down(state, id)
-		})
-	})
+	_, err := c.StartOutage(Outage{Action: "stop", Broker: &id})
+	return err
 }
 
 // StartBroker brings a broker back on the same port. After a kill, Kafka's rules
@@ -117,5 +106,15 @@ func (c *Cluster) AdvanceClock(d time.Duration) error {
 	if c.isClosed() {
 		return ErrClosed
 	}
-	return c.run(func(state *core.Core) error { return state.AdvanceClock(d) })
+	for { // a broker whose outage ends in the jump is there for the rest of it
+		err := c.run(func(state *core.Core) error {
+			part := state.UntilOutageEnds(d)
+			d -= part
+			return state.AdvanceClock(part)
+		})
+		c.endOutages()
+		if err != nil || d == 0 || c.isClosed() {
+			return err
+		}
+	}
 }

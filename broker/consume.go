@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
@@ -33,8 +34,10 @@ type ConsumeOptions struct {
 	ReadCommitted bool
 	// Cursor, from an earlier page with the same options, reads on from there.
 	Cursor string
-	// Wait is how long to wait for a record when there is none.
+	// Wait is how long to wait for a record when there is none, and for a topic that does not exist yet.
 	Wait time.Duration
+	// Filter, when set, leaves out the records that it does not match.
+	Filter *RecordFilter
 }
 
 // Page is some of a topic's records, by partition and then by offset.
@@ -69,49 +72,87 @@ func (c *Cluster) Consume(ctx context.Context, topic string, opts ConsumeOptions
 	if opts.Limit < 0 || opts.Limit > maxPageRecords {
 		return Page{}, fmt.Errorf("the limit is 1 to %d records, not %d", maxPageRecords, opts.Limit)
 	}
-	at, err := decodeCursor(opts.Cursor)
+	r, err := newReading(topic, opts)
 	if err != nil {
 		return Page{}, err
 	}
-	r := &reading{opts: opts, page: Page{Records: []Record{}}, at: at}
 	waiting, cancel := context.WithTimeout(ctx, opts.Wait)
 	defer cancel()
 	for {
-		var reads []partitionRead
-		var watch *core.Watch
-		err := c.step(func(state *core.Core) (err error) {
-			reads, err = r.collectBatches(state, topic)
-			if err != nil || len(reads) > 0 || waiting.Err() != nil {
-				return err
-			}
-			if c.isClosed() {
-				return ErrClosed
-			}
-			watch = state.WatchTopic(topic)
-			return nil
-		})
-		if err != nil {
+		if err := c.advance(waiting, r); err != nil {
 			return Page{}, err
 		}
-		if watch != nil {
-			watch.Wait(waiting)
+		if r.waited {
 			continue
 		}
-		r.decode(reads) // codecs stay outside the lock
 		r.page.More = r.at.unfinished()
+		searching := opts.Filter != nil && r.page.More && !r.full()
 		timedOut := !r.page.More && waiting.Err() != nil
-		if len(r.page.Records) > 0 || timedOut || ctx.Err() != nil {
+		if len(r.page.Records) > 0 && !searching || timedOut || ctx.Err() != nil {
 			r.page.Cursor = base64.RawURLEncoding.EncodeToString(plainJSON(r.at))
 			return r.page, ctx.Err()
 		}
 	}
 }
 
-// reading is one call of Consume.
+// reading is one call of Consume or WaitRecords.
 type reading struct {
-	opts ConsumeOptions
-	page Page
-	at   cursor
+	topic string
+	opts  ConsumeOptions
+	page  Page
+	at    cursor
+	// The reading ends when it has found the records wanted, or has kept maxBytes. It keeps the first so many.
+	wanted, kept, maxBytes int
+	found, bytes           int
+	// missing says that the topic was not there at the last look, and waited that a wait followed that look.
+	missing, waited bool
+}
+
+func newReading(topic string, opts ConsumeOptions) (*reading, error) {
+	at, err := decodeCursor(opts.Cursor)
+	r := &reading{topic: topic, opts: opts, page: Page{Records: []Record{}}, at: at, wanted: opts.Limit, kept: opts.Limit, maxBytes: maxPageBytes}
+	return r, cmp.Or(err, opts.Filter.check())
+}
+
+func (r *reading) full() bool { return r.found == r.wanted || r.bytes >= r.maxBytes }
+
+// advance reads on by about a page. If there is nothing to read, it waits for a change until waiting ends.
+// Only references to batches are taken under the lock, so a search of any length stalls nobody.
+func (c *Cluster) advance(waiting context.Context, r *reading) error {
+	var reads []partitionRead
+	var watch *core.Watch
+	var emitted <-chan struct{}
+	err := c.step(func(state *core.Core) (err error) {
+		reads, err = r.collectBatches(state)
+		switch {
+		case waiting.Err() != nil || len(reads) > 0 || err != nil && !r.missing:
+			return err
+		case c.isClosed():
+			return cmp.Or(err, ErrClosed)
+		case !r.missing:
+			watch = state.WatchTopic(r.topic)
+			return nil
+		}
+		if invalid := replication.CheckTopicName(r.topic); invalid != nil {
+			return fmt.Errorf("%w: %w", err, plainError(invalid))
+		}
+		_, emitted = c.runner.Journal().After(math.MaxUint64) // a new topic is an event
+		return nil
+	})
+	r.waited = watch != nil || emitted != nil
+	switch {
+	case watch != nil:
+		watch.Wait(waiting)
+	case emitted != nil:
+		select {
+		case <-emitted:
+		case <-waiting.Done():
+		case <-c.closed:
+		}
+	default:
+		r.decode(reads)
+	}
+	return err
 }
 
 func decodeCursor(encoded string) (cursor, error) {
@@ -127,16 +168,23 @@ func decodeCursor(encoded string) (cursor, error) {
 }
 
 // collectBatches takes references to about a page of batches.
-func (r *reading) collectBatches(state *core.Core, topic string) (reads []partitionRead, err error) {
-	t, err := state.FindTopic(topic)
+func (r *reading) collectBatches(state *core.Core) (reads []partitionRead, err error) {
+	t, err := state.FindTopic(r.topic)
+	r.missing = err != nil
+	if r.missing && r.at.Next == nil {
+		r.opts.Offset = max(r.opts.Offset, 0) // all that it gets is new
+	}
 	if err == nil && r.opts.Partition != nil {
-		_, err = state.FindPartition(topic, *r.opts.Partition)
+		_, err = state.FindPartition(r.topic, *r.opts.Partition)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.updateCursor(t)
-	budget := core.ReadBudget{Records: r.opts.Limit, Bytes: maxPageBytes}
+	budget := core.ReadBudget{Records: min(r.wanted-r.found, maxPageRecords), Bytes: maxPageBytes}
+	if r.opts.Filter != nil {
+		budget.Records = maxPageRecords
+	}
 	for i, p := range t.Partitions {
 		from, upTo := r.at.Next[i], r.at.End[i]
 		if from < upTo && !budget.Spent() {
@@ -155,6 +203,7 @@ func (r *reading) updateCursor(t *replication.Topic) {
 	}
 	if r.at.Topic != t.ID || len(r.at.Next) > len(t.Partitions) {
 		r.at = cursor{Topic: t.ID}
+		r.page.Records, r.found, r.bytes = r.page.Records[:0], 0, 0
 	}
 	renew := !r.at.unfinished()
 	for len(r.at.Next) < len(t.Partitions) {
@@ -203,7 +252,6 @@ func (c *cursor) unfinished() bool {
 
 // decode fills the page, and moves the cursor past what it takes.
 func (r *reading) decode(reads []partitionRead) {
-	size := 0
 	for _, s := range reads {
 		next := &r.at.Next[s.partition]
 		for _, batch := range s.batches {
@@ -211,17 +259,25 @@ func (r *reading) decode(reads []partitionRead) {
 				if record.Offset < *next {
 					continue
 				}
-				if len(r.page.Records) == r.opts.Limit || size >= maxPageBytes {
+				if r.full() {
 					return
 				}
-				out := fromLogRecord(record, s.partition)
-				_, n := toLogRecord(out)
-				r.page.Records = append(r.page.Records, out)
-				size += n
+				if r.opts.Filter.matches(record) {
+					r.take(record, s.partition)
+				}
 				*next = record.Offset + 1
 			}
 		}
 		*next = s.end
+	}
+}
+
+func (r *reading) take(record log.Record, partition int32) {
+	r.found++
+	if len(r.page.Records) < r.kept {
+		out := fromLogRecord(record, partition)
+		_, size := toLogRecord(out)
+		r.page.Records, r.bytes = append(r.page.Records, out), r.bytes+size
 	}
 }
 

@@ -49,7 +49,7 @@ func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, error)
 	}
 	var offsets []int64
 	err = c.change(func(state *core.Core) (err error) {
-		offsets, err = state.Store(s.to, s.batches)
+		offsets, err = s.store(state, s.to)
 		return err
 	})
 	if err != nil {
@@ -82,6 +82,7 @@ type seededTopic struct {
 	spec    config.TopicSpec
 	records *batchedRecords // nil if there are none
 	err     error           // why they are refused
+	notices []string
 }
 
 // prepareSeed builds the batches without the lock. With atStart it uses the settings that a reset restores.
@@ -93,8 +94,11 @@ func prepareSeed(state *core.Core, spec config.TopicSpec, seed *RecordFile, atSt
 	if core.IsInternal(spec.Name) {
 		t.err = fmt.Errorf("topic %s is Kafka's own, and takes no records", spec.Name)
 	} else if to, ok := state.SeedDestination(spec, atStart); ok {
-		state.Unlocked(func() { t.records, t.err = buildBatches(to, seed.Records) })
-		t.err = seed.Locate(t.err)
+		state.Unlocked(func() {
+			seed = seed.ForPartitions(to.Partitions)
+			t.records, t.err = buildBatches(to, seed.Records)
+		})
+		t.err, t.notices = seed.Locate(t.err), seed.Notices
 	}
 	return t
 }
@@ -108,8 +112,11 @@ func (t seededTopic) create(state *core.Core, cause string) error {
 	if refused != nil || t.records == nil {
 		return plainError(refused)
 	}
-	if _, err := state.Store(t.records.to.Of(topic), t.records.batches); err != nil {
+	if _, err := t.records.store(state, t.records.to.Of(topic)); err != nil {
 		return errors.Join(err, state.DeleteTopic(t.spec.Name))
+	}
+	for _, notice := range t.notices {
+		state.NoteSeed(t.spec.Name, notice)
 	}
 	return nil
 }
@@ -120,6 +127,17 @@ type batchedRecords struct {
 	count   int
 	batches []core.PartitionBatch
 	indexes [][]int // of each batch's records in the caller's list
+	// expired counts the records that are past the topic's retention already.
+	expired int
+}
+
+// store appends the batches, and returns their base offsets.
+func (s *batchedRecords) store(state *core.Core, to core.Destination) ([]int64, error) {
+	offsets, err := state.Store(to, s.batches)
+	if err == nil && s.expired > 0 {
+		state.WarnOfExpired(to, s.expired)
+	}
+	return offsets, err
 }
 
 // openBatch is a batch that is being filled.
@@ -138,6 +156,9 @@ func buildBatches(to core.Destination, records []Record) (*batchedRecords, error
 	chooser := partitioner{partitions: to.Partitions, sticky: to.Shortest}
 	for i, r := range records {
 		record, size := toLogRecord(r)
+		if to.Expired(record.Timestamp) {
+			s.expired++
+		}
 		var partition int32
 		if r.Partition == nil {
 			partition = chooser.choose(r.Key, size)

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,7 +105,7 @@ var (
 	recordFields  = slices.Concat(contentFields, []string{"headers", "partition", "timestamp", "offset"})
 )
 
-func readObject(data []byte, what string, allowed []string) (object, error) {
+func readObject(data []byte, what string) (object, error) {
 	var o object
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
 		return nil, fmt.Errorf("a %s must be a JSON object, not an array (jq -c '.[]' gives each item a line)", what)
@@ -121,12 +120,15 @@ func readObject(data []byte, what string, allowed []string) (object, error) {
 	if err != nil || o == nil {
 		return nil, fmt.Errorf("a %s must be a JSON object", what)
 	}
-	for _, name := range slices.Sorted(maps.Keys(o)) {
-		if !slices.Contains(allowed, name) {
-			return nil, fmt.Errorf("unknown field %q: a %s has %s", name, what, strings.Join(allowed, ", "))
-		}
-	}
 	return o, nil
+}
+
+func (o object) checkFields(what string, allowed []string) error {
+	if beyond := o.fieldsBeyond(allowed); len(beyond) > 0 {
+		name := beyond[max(slices.IndexFunc(beyond, o.misspells), 0)]
+		return fmt.Errorf("unknown field %q: a %s has %s", name, what, strings.Join(allowed, ", "))
+	}
+	return nil
 }
 
 // given returns a field's JSON, or nil if it is absent or null.
@@ -171,8 +173,15 @@ func textOf(raw json.RawMessage) []byte {
 
 // UnmarshalJSON implements json.Unmarshaler. It refuses fields that it does not know.
 func (r *Record) UnmarshalJSON(data []byte) error {
-	o, err := readObject(data, "record", recordFields)
+	o, err := readObject(data, "record")
 	if err != nil {
+		return err
+	}
+	return r.read(o)
+}
+
+func (r *Record) read(o object) error {
+	if err := o.checkFields("record", recordFields); err != nil {
 		return err
 	}
 	if !o.hasContent() {
@@ -184,16 +193,22 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	out.Value, valueErr = o.bytes("value")
 	out.Headers, headersErr = readHeaders(o.given("headers"))
 	out.Timestamp, timeErr = readTimestamp(o.given("timestamp"))
-	if err := cmp.Or(keyErr, valueErr, headersErr, timeErr); err != nil {
+	placeErr := out.readPlace(o)
+	if err := cmp.Or(keyErr, valueErr, headersErr, timeErr, placeErr); err != nil {
 		return err
 	}
-	if raw := o.given("partition"); raw != nil && json.Unmarshal(digitsOf(raw), &out.Partition) != nil {
+	*r = out
+	return nil
+}
+
+// readPlace reads the partition and the offset.
+func (r *Record) readPlace(o object) error {
+	if raw := o.given("partition"); raw != nil && json.Unmarshal(digitsOf(raw), &r.Partition) != nil {
 		return fmt.Errorf("the partition is a whole number, not %s", raw)
 	}
-	if raw := o.given("offset"); raw != nil && json.Unmarshal(digitsOf(raw), &out.Offset) != nil {
+	if raw := o.given("offset"); raw != nil && json.Unmarshal(digitsOf(raw), &r.Offset) != nil {
 		return fmt.Errorf("the offset is a whole number, not %s", raw)
 	}
-	*r = out
 	return nil
 }
 
@@ -227,8 +242,8 @@ func readHeaders(raw json.RawMessage) (headers []Header, err error) {
 		return nil, errors.New(`headers are {"NAME":"VALUE"} or [{"key":"NAME","value":"VALUE"}]`)
 	}
 	for _, item := range list {
-		o, err := readObject(item, "header", []string{"key", "value", "valueBase64"})
-		if err != nil {
+		o, err := readObject(item, "header")
+		if err := cmp.Or(err, o.checkFields("header", []string{"key", "value", "valueBase64"})); err != nil {
 			return nil, err
 		}
 		if o.given("key") == nil {

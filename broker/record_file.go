@@ -2,7 +2,6 @@ package broker
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,10 +19,11 @@ type RecordFormat string
 const (
 	// FormatLines makes each line a value with no key.
 	FormatLines RecordFormat = "lines"
-	// FormatJSON reads each line as a [Record].
+	// FormatJSON reads each line as a [Record], or as the envelope that kcat -J prints.
 	FormatJSON RecordFormat = "json"
 	// FormatAuto is FormatJSON if some line is a JSON object with a key or a value,
-	// or begins like an object and is not valid JSON. Otherwise it is FormatLines.
+	// or begins like an object and is not valid JSON. Otherwise it is FormatLines, and so it is if
+	// the first object has a field that no record has and that is no misspelling of one.
 	FormatAuto RecordFormat = "auto"
 )
 
@@ -32,16 +32,18 @@ const (
 	maxRecordsAtOnce   = 1_000_000
 )
 
-// A seed file has no flag for its format, so the advice has a way that needs none.
-const otherLinesAdvice = `to store a line as it is, wrap it as {"value":LINE} or give kafsim produce --format lines`
-
 var errNotUTF8 = errors.New("the text is not UTF-8: save it as UTF-8, or give binary data as valueBase64")
 
 // RecordFile is the records of a file.
 type RecordFile struct {
 	Records []Record
-	name    string
-	lines   []int // by record
+	// Notices says where the file was read in one of two likely ways.
+	Notices []string
+
+	name  string
+	lines []int // by record
+	// replayed says, by record, that it has an offset: it was consumed, so nobody chose its partition.
+	replayed []bool
 }
 
 // ReadRecords reads a whole file of records. Its errors begin with name and a line number.
@@ -55,20 +57,80 @@ func ReadRecords(name string, r io.Reader, format RecordFormat) (*RecordFile, er
 	}
 	sign := -1
 	if format == FormatAuto {
-		sign = slices.IndexFunc(f.Records, func(line Record) bool { return meantAsRecord(line.Value) })
+		var err error
+		sign, err = f.recordSign()
+		if err != nil {
+			return nil, err
+		}
 	}
 	if format != FormatJSON && sign < 0 {
+		if i := slices.IndexFunc(f.Records, func(line Record) bool { return !utf8.Valid(line.Value) }); i >= 0 {
+			return nil, f.Locate(&RecordError{i, errNotUTF8}) // kcat's line among others
+		}
 		return f, nil
 	}
+	f.replayed = make([]bool, len(f.Records))
+	onlyValues := sign >= 0
 	for i := range f.Records {
-		if err := f.Records[i].UnmarshalJSON(f.Records[i].Value); err != nil {
+		o, err := f.parse(i)
+		if err != nil {
 			if sign >= 0 {
 				err = fmt.Errorf("%w (line %d makes this JSON Lines, with one record on each line; %s)", err, f.lines[sign], otherLinesAdvice)
 			}
 			return nil, f.Locate(&RecordError{i, err})
 		}
+		f.replayed[i] = o.given("offset") != nil
+		onlyValues = onlyValues && len(o.fieldsBeyond([]string{"value", "timestamp"})) == 0
+	}
+	if onlyValues {
+		f.notice(`%s is read as records, so of each line only what "value" holds is stored; %s`, name, otherLinesAdvice)
 	}
 	return f, nil
+}
+
+// parse replaces a line with the record that it describes, and returns its fields.
+func (f *RecordFile) parse(i int) (o object, err error) {
+	r := &f.Records[i]
+	o = binaryKcat(r.Value)
+	binary := o != nil
+	if !binary {
+		o, err = readObject(r.Value, "record")
+	}
+	switch {
+	case err != nil:
+	case o.isKcat():
+		*r, err = readKcat(o, binary)
+	default:
+		err = r.read(o)
+	}
+	return o, err
+}
+
+// ForPartitions returns the file as it suits a topic with so many partitions. That is f itself, unless
+// it has consumed records from a partition beyond those. In the copy, each consumed record then goes
+// where its key belongs, and those with no key stay together by their old partitions.
+func (f *RecordFile) ForPartitions(partitions int32) *RecordFile {
+	placed := func(i int) bool { return i < len(f.replayed) && f.replayed[i] && f.Records[i].Partition != nil }
+	highest := int32(-1)
+	for i, r := range f.Records {
+		if placed(i) {
+			highest = max(highest, *r.Partition)
+		}
+	}
+	if highest < partitions || partitions < 1 {
+		return f
+	}
+	fitted := *f
+	fitted.Records = slices.Clone(f.Records)
+	for i, r := range f.Records {
+		if placed(i) && r.Key != nil {
+			fitted.Records[i].Partition = nil
+		} else if placed(i) {
+			fitted.Records[i].Partition = new(*r.Partition % partitions)
+		}
+	}
+	fitted.notice("%s has records from partition %d, and the topic's last is %d, so the records are partitioned anew, by key", f.name, highest, partitions-1)
+	return &fitted
 }
 
 // readLines makes a value of each line that is not blank.
@@ -92,7 +154,7 @@ func (f *RecordFile) readLines(r io.Reader) error {
 		switch {
 		case len(bytes.TrimSpace(line)) == 0:
 			continue
-		case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
+		case !utf8.Valid(line) && binaryKcat(line) == nil || bytes.IndexByte(line, 0) >= 0:
 			return fmt.Errorf("%s:%d: %w", f.name, number, errNotUTF8)
 		case len(f.Records) == maxRecordsAtOnce:
 			return fmt.Errorf("%s:%d: a file holds at most %d records", f.name, number, maxRecordsAtOnce)
@@ -100,15 +162,6 @@ func (f *RecordFile) readLines(r io.Reader) error {
 		f.Records, f.lines = append(f.Records, Record{Value: line}), append(f.lines, number)
 	}
 	return nil
-}
-
-func meantAsRecord(line []byte) bool {
-	var o object
-	var list []object
-	if bytes.HasPrefix(line, []byte("[")) && json.Unmarshal(line, &list) == nil {
-		return slices.ContainsFunc(list, object.hasContent) // to be refused, not stored as one value
-	}
-	return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) && (json.Unmarshal(line, &o) != nil || o.hasContent())
 }
 
 // Locate rewrites a [RecordError] about f.Records to name the file and the line. It returns other errors as they are.

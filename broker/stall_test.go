@@ -123,6 +123,12 @@ func benchmarkRecords(b *testing.B) {
 			return broker.Record{Key: fmt.Append(nil, (first+i)%(manyRecords/2)), Value: []byte("v")}
 		})
 	}
+	s.time("search", func() {
+		page, err := s.Consume(b.Context(), "c", broker.ConsumeOptions{Filter: &broker.RecordFilter{Key: []byte("7")}})
+		if err != nil || len(page.Records) != 2 {
+			b.Fatalf("got %d records, %v", len(page.Records), err)
+		}
+	})
 	s.time("compaction", func() { must(b, s.AdvanceClock(2*time.Hour)) })
 	if p := partitionOf(b, s.Cluster, "c", 0); p.Replicas[0].SizeBytes > 60*manyRecords {
 		b.Fatalf("the log still takes %d bytes", p.Replicas[0].SizeBytes)

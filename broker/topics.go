@@ -1,8 +1,12 @@
 package broker
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/config"
@@ -90,6 +94,68 @@ func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
 func (c *Cluster) DeleteTopic(name string) error {
 	defer c.runner.Run((*core.Core).WaitForMemory)
 	return c.control(func(state *core.Core) error { return state.DeleteTopic(name) })
+}
+
+// AlterOptions is a change to a topic. A zero field changes nothing.
+type AlterOptions struct {
+	// Partitions is the number to grow to.
+	Partitions int `json:"partitions,omitempty"`
+	// Configs holds settings to override, by Kafka's names. The other overrides stay.
+	Configs map[string]string `json:"configs,omitempty"`
+	// DeleteConfigs names settings that go back to the broker's values.
+	DeleteConfigs []string `json:"deleteConfigs,omitempty"`
+}
+
+// AlterTopic makes all of a change or none, and describes the topic.
+func (c *Cluster) AlterTopic(name string, opts AlterOptions) (Topic, error) {
+	return c.changeTopic(name, func(state *core.Core, t *replication.Topic) error {
+		overrides := map[string]string{}
+		maps.Copy(overrides, state.Settings().TopicOverrides(name))
+		maps.Copy(overrides, opts.Configs)
+		for _, setting := range opts.DeleteConfigs {
+			if _, set := opts.Configs[setting]; set {
+				return fmt.Errorf("%q cannot be both set and deleted", setting)
+			}
+			_, overridden := overrides[setting]
+			if err := checkTopicSetting(state.Settings(), setting); err != nil && !overridden {
+				return err
+			}
+			delete(overrides, setting)
+		}
+		return state.AlterTopic(t, cmp.Or(opts.Partitions, len(t.Partitions)), overrides)
+	})
+}
+
+func checkTopicSetting(settings *config.Store, name string) error {
+	var names []string
+	for _, entry := range settings.DescribeNewTopic(nil) {
+		names = append(names, entry.Name)
+	}
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("a topic has no setting %q; the nearest is %s", name, config.Nearest(name, names))
+	}
+	return nil
+}
+
+// TruncateTopic deletes a topic's records up to the high watermarks, also if it is compacted, and
+// describes it. Its id, its settings and groups' offsets stay, and new records go on from the same offsets.
+func (c *Cluster) TruncateTopic(name string) (Topic, error) {
+	defer c.runner.Run((*core.Core).WaitForMemory)
+	return c.changeTopic(name, (*core.Core).TruncateTopic)
+}
+
+func (c *Cluster) changeTopic(name string, change func(*core.Core, *replication.Topic) error) (topic Topic, err error) {
+	err = c.control(func(state *core.Core) error {
+		t, err := state.FindTopic(name)
+		if err == nil {
+			err = change(state, t)
+		}
+		if err == nil {
+			topic = describeTopic(state, t)
+		}
+		return err
+	})
+	return topic, err
 }
 
 // MoveLeader makes a broker in a partition's ISR its leader.

@@ -85,9 +85,14 @@ func Brokers(n int) Option { return func(o *config.Options) { o.Brokers = n } }
 
 // Topic adds a topic with the default replication factor.
 func Topic(name string, partitions int) Option {
+	return TopicSpec(config.TopicSpec{Name: name, Partitions: partitions})
+}
+
+// TopicSpec adds a topic that may also have replicas, configs and a seed file.
+func TopicSpec(spec config.TopicSpec) Option {
 	return func(o *config.Options) {
 		// Copied, because parallel tests may share what Options was given.
-		o.Topics = append(slices.Clip(o.Topics), config.TopicSpec{Name: name, Partitions: partitions})
+		o.Topics = append(slices.Clip(o.Topics), spec)
 	}
 }
 

@@ -98,6 +98,13 @@ type zeroChecker interface {
 	CheckZeros(given func(field string) bool) error
 }
 
+func refuseZero(field string, isZero bool, given func(field string) bool) error {
+	if isZero && given(field) {
+		return fmt.Errorf("the field %q cannot be zero", field)
+	}
+	return nil
+}
+
 func checkNames(all []field, place, noun string, given []string) error {
 	var valid []string
 	for _, f := range all {

@@ -17,6 +17,12 @@ type brokerID struct {
 	ID int32 `path:"id" json:"-"`
 }
 
+type outage struct{ broker.Outage }
+
+func (o outage) CheckZeros(given func(string) bool) error {
+	return refuseZero("for", o.For == 0, given)
+}
+
 func brokerRoutes(c *broker.Cluster) []route {
 	after := func(id int32, err error) (broker.BrokerStatus, error) {
 		if err != nil {
@@ -46,6 +52,9 @@ func brokerRoutes(c *broker.Cluster) []route {
 		}),
 		action("FreezeBroker", "freeze", "Leave a broker's sockets open while nothing answers", c.FreezeBroker),
 		action("ThawBroker", "thaw", "Let a frozen broker go on", c.ThawBroker),
+		control("StartOutage", "POST /v1/outages", "Kill, stop or freeze a broker, a leader or a coordinator", func(_ context.Context, in outage) (broker.BrokerStatus, error) {
+			return after(c.StartOutage(in.Outage))
+		}),
 		action("PauseReplication", "pause-replication", "Stop a broker's followers from fetching", c.PauseReplication),
 		control("SlowReplication", "POST /v1/brokers/{id}/slow-replication", "Make a broker's followers lag", func(_ context.Context, in slow) (broker.BrokerStatus, error) {
 			return after(in.ID, c.SlowReplication(in.ID, time.Duration(in.Lag)))

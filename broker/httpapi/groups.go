@@ -29,6 +29,11 @@ type Eviction struct {
 	Member string `json:"member"`
 }
 
+// GroupReset is the answer of POST /v1/groups/{id}/reset.
+type GroupReset struct {
+	Partitions []broker.OffsetReset `json:"partitions"`
+}
+
 type groupID struct {
 	ID string `path:"id" json:"-"`
 }
@@ -42,6 +47,10 @@ func groupRoutes(c *broker.Cluster) []route {
 		groupID
 		Eviction
 	}
+	type reset struct {
+		groupID
+		broker.ResetOptions
+	}
 	return []route{
 		control("Groups", "GET /v1/groups", "List the groups", func(context.Context, none) (GroupList, error) {
 			return GroupList{c.Groups()}, nil
@@ -54,6 +63,13 @@ func groupRoutes(c *broker.Cluster) []route {
 			defer cancel()
 			exchangeOf(ctx).endTurn()
 			return c.WaitGroup(ctx, in.ID, in.WaitOptions)
+		}),
+		control("ResetGroup", "POST /v1/groups/{id}/reset", "Move the offsets of a group with no members", func(_ context.Context, in reset) (GroupReset, error) {
+			resets, err := c.ResetGroup(in.ID, in.ResetOptions)
+			return GroupReset{resets}, err
+		}),
+		control("DeleteGroup", "DELETE /v1/groups/{id}", "Delete a group with no members", func(_ context.Context, in groupID) (none, error) {
+			return none{}, c.DeleteGroup(in.ID)
 		}),
 		control("EvictMember", "POST /v1/groups/{id}/evict", "Time a member out now", func(_ context.Context, in evict) (broker.Group, error) {
 			if err := c.EvictMember(in.ID, in.Member); err != nil {

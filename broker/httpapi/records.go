@@ -1,7 +1,11 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
@@ -32,19 +36,104 @@ func recordRoutes(c *broker.Cluster) []route {
 		ReadCommitted bool            `query:"readCommitted" json:"-"`
 		Cursor        string          `query:"cursor" json:"-"`
 		Wait          config.Duration `query:"wait" json:"-"`
+		Key           *string         `query:"key" json:"-"`
+		Grep          string          `query:"grep" json:"-"`
+		Header        []string        `query:"header" json:"-"`
+		Since         string          `query:"since" json:"-"`
+		Until         string          `query:"until" json:"-"`
 	}
 	return []route{
 		control("Produce", "POST /v1/topics/{name}/records", "Store records, all or none", func(_ context.Context, in produce) (Produced, error) {
 			positions, err := c.Produce(in.Name, in.Records...)
 			return Produced{positions}, err
 		}),
-		control("Consume", "GET /v1/topics/{name}/records", "Read a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
+		control("Consume", "GET /v1/topics/{name}/records", "Read or search a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
+			filter, err := search{in.Key, in.Grep, in.Header, in.Since, in.Until}.filter()
+			if err != nil {
+				return broker.Page{}, err
+			}
 			return consumeInTurn(ctx, c, in.Name, broker.ConsumeOptions{
 				Partition: in.Partition, Offset: in.Offset, Limit: in.Limit, ReadCommitted: in.ReadCommitted,
-				Cursor: in.Cursor, Wait: time.Duration(in.Wait),
+				Cursor: in.Cursor, Wait: time.Duration(in.Wait), Filter: filter,
 			})
 		}),
+		control("WaitRecords", "POST /v1/topics/{name}/wait", "Wait until a topic has so many records", func(ctx context.Context, in recordWait) (broker.Page, error) {
+			return waitInTurn(ctx, c, in)
+		}),
 	}
+}
+
+// search is a broker.RecordFilter as text.
+type search struct {
+	Key  *string `json:"key,omitempty"`
+	Grep string  `json:"grep,omitempty"`
+	// Header holds NAME=VALUE, or NAME for any value.
+	Header []string `json:"header,omitempty"`
+	Since  string   `json:"since,omitempty"`
+	Until  string   `json:"until,omitempty"`
+}
+
+// filter returns nil if the search has no condition.
+func (s search) filter() (*broker.RecordFilter, error) {
+	if s.Key == nil && len(s.Header) == 0 && s.Grep+s.Since+s.Until == "" {
+		return nil, nil
+	}
+	f := &broker.RecordFilter{Grep: s.Grep}
+	if s.Key != nil {
+		f.Key = []byte(*s.Key)
+	}
+	for _, text := range s.Header {
+		name, value, hasValue := strings.Cut(text, "=")
+		h := broker.Header{Key: name}
+		if hasValue {
+			h.Value = []byte(value)
+		}
+		f.Headers = append(f.Headers, h)
+	}
+	var sinceErr, untilErr error
+	f.Since, sinceErr = optionalTime("since", s.Since)
+	f.Until, untilErr = optionalTime("until", s.Until)
+	return f, cmp.Or(sinceErr, untilErr)
+}
+
+func optionalTime(name, text string) (time.Time, error) {
+	t, err := broker.ParseTime(text)
+	if err != nil && text != "" {
+		return t, fmt.Errorf("%s: %w", name, err)
+	}
+	return t, nil
+}
+
+type recordWait struct {
+	topicName
+	Count         int             `json:"count"`
+	Timeout       config.Duration `json:"timeout,omitempty"`
+	Partition     *int32          `json:"partition,omitempty"`
+	ReadCommitted bool            `json:"readCommitted,omitempty"`
+	Cursor        string          `json:"cursor,omitempty"`
+	search
+}
+
+// waitInTurn counts records outside the request's turn, and builds their first page during it.
+func waitInTurn(ctx context.Context, c *broker.Cluster, in recordWait) (broker.Page, error) {
+	const mostInPage = 10_000
+	filter, err := in.filter()
+	if err != nil {
+		return broker.Page{}, err
+	}
+	opts := broker.ConsumeOptions{Partition: in.Partition, ReadCommitted: in.ReadCommitted, Cursor: in.Cursor, Filter: filter, Limit: 1}
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(in.Timeout, DefaultWaitTimeout)))
+	defer cancel()
+	exchange := exchangeOf(ctx)
+	exchange.endTurn()
+	if _, err := c.WaitRecords(waiting, in.Name, in.Count, opts); err != nil {
+		return broker.Page{}, err
+	}
+	if err := exchange.awaitTurn(); err != nil {
+		return broker.Page{}, err
+	}
+	opts.Limit = min(in.Count, mostInPage)
+	return c.Consume(ctx, in.Name, opts)
 }
 
 // consumeInTurn builds a page during the request's turn, and waits for records outside it.
@@ -52,12 +141,17 @@ func consumeInTurn(ctx context.Context, c *broker.Cluster, topic string, opts br
 	waiting := opts
 	opts.Wait = 0
 	page, err := c.Consume(ctx, topic, opts)
-	if err != nil || len(page.Records) > 0 || waiting.Wait <= 0 {
+	missing := errors.Is(err, broker.ErrNotFound)
+	if err != nil && !missing || len(page.Records) > 0 || waiting.Wait <= 0 {
 		return page, err
+	}
+	if missing {
+		opts.Offset = max(opts.Offset, 0) // all that the topic gets is new
 	}
 	exchange := exchangeOf(ctx)
 	exchange.endTurn()
-	opts.Cursor, waiting.Cursor, waiting.Limit = page.Cursor, page.Cursor, 1
+	opts.Cursor = cmp.Or(page.Cursor, opts.Cursor)
+	waiting.Cursor, waiting.Offset, waiting.Limit = opts.Cursor, opts.Offset, 1
 	if _, err := c.Consume(ctx, topic, waiting); err != nil {
 		return broker.Page{}, err
 	}

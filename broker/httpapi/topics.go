@@ -31,6 +31,15 @@ type partitionName struct {
 	Partition int32 `path:"partition" json:"-"`
 }
 
+type topicChange struct {
+	topicName
+	broker.AlterOptions
+}
+
+func (c topicChange) CheckZeros(given func(string) bool) error {
+	return refuseZero("partitions", c.Partitions == 0, given)
+}
+
 func topicRoutes(c *broker.Cluster) []route {
 	return append([]route{
 		control("Topics", "GET /v1/topics", "List the topics, internal ones too", func(context.Context, none) (TopicList, error) {
@@ -41,6 +50,12 @@ func topicRoutes(c *broker.Cluster) []route {
 		}),
 		control("Topic", "GET /v1/topics/{name}", "Describe a topic", func(_ context.Context, in topicName) (broker.Topic, error) {
 			return c.Topic(in.Name)
+		}),
+		control("AlterTopic", "POST /v1/topics/{name}/alter", "Add partitions, or change settings", func(_ context.Context, in topicChange) (broker.Topic, error) {
+			return c.AlterTopic(in.Name, in.AlterOptions)
+		}),
+		control("TruncateTopic", "POST /v1/topics/{name}/truncate", "Delete a topic's records", func(_ context.Context, in topicName) (broker.Topic, error) {
+			return c.TruncateTopic(in.Name)
 		}),
 		control("DeleteTopic", "DELETE /v1/topics/{name}", "Delete a topic", func(_ context.Context, in topicName) (none, error) {
 			return none{}, c.DeleteTopic(in.Name)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -18,15 +19,48 @@ func brokerCommand() *cobra.Command {
 		})
 	}
 	return parent("broker", "Kill, stop, start, freeze or hold back a broker",
-		plain("kill", "Close a broker's sockets with no warning"),
-		plain("stop", "Move a broker's leaders, then shut it down"),
+		outageCommand("kill", "Close a broker's sockets with no warning"),
+		outageCommand("stop", "Move a broker's leaders, then shut it down"),
 		brokerStartCommand(),
-		plain("freeze", "Leave a broker's sockets open while nothing on it answers"),
+		outageCommand("freeze", "Leave a broker's sockets open while nothing on it answers"),
 		plain("thaw", "Let a frozen broker go on"),
 		plain("pause-replication", "Stop the followers on a broker from fetching"),
 		brokerSlowCommand(),
 		plain("resume-replication", "Let the followers on a broker catch up"),
 	)
+}
+
+func outageCommand(verb, short string) *cobra.Command {
+	cmd := brokerVerb(verb+" [ID]", short, verb+" 2")
+	cmd.Example += "\n" + examples("kafsim broker "+verb+" --leader-of orders:0 --for 10s")
+	o := broker.Outage{Action: verb}
+	cmd.Flags().Var(duration{&o.For}, "for", "bring the broker back after this long; the command does not wait")
+	cmd.Flags().StringVar(&o.LeaderOf, "leader-of", "", "in place of ID, the leader of `TOPIC[:PARTITION]`, by default of partition 0")
+	cmd.Flags().StringVar(&o.CoordinatorOf, "coordinator-of", "", "in place of ID, the coordinator of `GROUP`")
+	return remote(cmd, func(s *session, args []string) error {
+		if len(args)+min(len(o.LeaderOf), 1)+min(len(o.CoordinatorOf), 1) != 1 {
+			return fmt.Errorf("name one broker; usage: %s ID, or --leader-of TOPIC[:PARTITION], or --coordinator-of GROUP", cmd.CommandPath())
+		}
+		if cmd.Flags().Changed("for") && o.For == 0 {
+			return errors.New("--for must be above zero")
+		}
+		if len(args) == 1 {
+			if o.For == 0 {
+				return controlBroker(s, args[0], verb, nil)
+			}
+			id, err := parseID("broker", args[0])
+			if err != nil {
+				return err
+			}
+			o.Broker = &id
+		}
+		return show(s, "POST", "/v1/outages", o, func(p *page, b broker.BrokerStatus) {
+			printBrokers(p, b)
+			if o.For > 0 {
+				p.line("broker %d comes back in %s", b.ID, o.For)
+			}
+		})
+	})
 }
 
 func brokerStartCommand() *cobra.Command {

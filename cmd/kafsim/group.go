@@ -22,7 +22,7 @@ var completeGroup = completeFirst("/v1/groups", func(list httpapi.GroupList) (id
 })
 
 func groupCommand() *cobra.Command {
-	return parent("group", "Inspect consumer groups, wait for them, or evict a member",
+	return parent("group", "Inspect consumer groups, wait for, reset or delete them, or evict a member",
 		remote(&cobra.Command{
 			Use: "list", Short: "List the groups", Example: examples("kafsim group list"),
 		}, func(s *session, _ []string) error {
@@ -38,6 +38,14 @@ func groupCommand() *cobra.Command {
 
 		groupExplainCommand(),
 		groupWaitCommand(),
+		groupResetCommand(),
+
+		remote(&cobra.Command{
+			Use: "delete ID", Short: "Delete a group with no members, and its offsets",
+			Example: examples("kafsim group delete reports"), ValidArgsFunction: completeGroup,
+		}, func(s *session, args []string) error {
+			return show(s, "DELETE", client.Path("/v1/groups/%s", args[0]), nil, func(p *page, _ struct{}) { p.line("group %s is deleted", args[0]) })
+		}),
 
 		remote(&cobra.Command{
 			Use: "evict ID MEMBER", Short: "Time a member out now",

@@ -35,6 +35,7 @@ func commands() []*cobra.Command {
 		clockCommand(),
 		consumeCommand(),
 		demoCommand(),
+		downCommand(),
 		eventsCommand(),
 		exploreCommand(),
 		faultCommand(),
@@ -48,6 +49,7 @@ func commands() []*cobra.Command {
 		snapshotCommand(),
 		statusCommand(),
 		topicCommand(),
+		upCommand(),
 		versionCommand(),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -40,8 +41,12 @@ func TestNoPublishedNameGoesOrChanges(t *testing.T) {
 		listed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed, offered))))
 		must(t, os.WriteFile(path, []byte(strings.Join(listed, "\n")+"\n"), 0o644))
 	}
+	kept := slices.Clone(offered)
+	for _, name := range commandNames() { // an argument may become optional
+		kept = append(kept, regexp.MustCompile(` \[(\w+)\]$`).ReplaceAllString(name, " $1"))
+	}
 	for _, name := range listed {
-		if !slices.Contains(offered, name) {
+		if !slices.Contains(kept, name) {
 			t.Errorf("gone or changed: %s", name)
 		}
 	}

@@ -35,6 +35,11 @@ func (p *page) row(cells ...any) {
 
 func (p *page) flush() error { return p.w.Flush() }
 
+// notify tells the user something beside a command's output.
+func notify(stderr io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(stderr, "kafsim: notice:", escape(fmt.Sprintf(format, args...)))
+}
+
 // commas writes a list as 1,2,3.
 func commas[T any](items []T) string {
 	texts := make([]string, len(items))

@@ -19,7 +19,8 @@ func produceCommand() *cobra.Command {
 		Long: `Store the records of a file or of standard input: all of them, once the input has
 ended, or none. A line is a value, or a JSON object with key, value, headers,
 partition and timestamp; keyBase64 and valueBase64 hold binary data. Keys go to
-the partitions that the Java client would choose.`,
+the partitions that the Java client would choose. The output of kafsim consume --json
+and of kcat -J is read too, and an application's own JSON is stored whole.`,
 		Example: examples(
 			"echo hello | kafsim produce greetings",
 			`echo '{"key":"o-1","value":{"total":12},"headers":{"source":"web"}}' | kafsim produce orders`,
@@ -39,16 +40,35 @@ the partitions that the Java client would choose.`,
 		if err != nil {
 			return err
 		}
-		body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
-		err = show(s, "POST", client.Path("/v1/topics/%s/records", args[0]), body, func(p *page, produced httpapi.Produced) {
-			p.line("%s stored in %s", plural(len(produced.Records), "record"), args[0])
-		})
+		err = produce(s, args[0], file)
+		refused, _ := errors.AsType[client.Refusal](err)
+		var topic broker.Topic
+		// Only now is the topic sure to exist, since producing may have created it.
+		if refused.Body.Record > 0 && s.Call(s.ctx, "GET", client.Path("/v1/topics/%s", args[0]), nil, &topic) == nil {
+			if fitted := file.ForPartitions(int32(len(topic.Partitions))); fitted != file {
+				file, err = fitted, produce(s, args[0], fitted)
+			}
+		}
 		if refused, ok := errors.AsType[client.Refusal](err); ok && refused.Body.Record > 0 {
 			_, cause, _ := strings.Cut(refused.Body.Error, ": ")
 			return file.Locate(&broker.RecordError{Index: refused.Body.Record - 1, Err: errors.New(cause)})
 		}
 		return err
 	})
+}
+
+func produce(s *session, topic string, file *broker.RecordFile) error {
+	body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
+	err := show(s, "POST", client.Path("/v1/topics/%s/records", topic), body, func(p *page, produced httpapi.Produced) {
+		p.line("%s stored in %s", plural(len(produced.Records), "record"), topic)
+	})
+	if err != nil {
+		return err
+	}
+	for _, notice := range file.Notices {
+		notify(s.errOut, "%s", notice)
+	}
+	return nil
 }
 
 func readInput(s *session, paths []string, format broker.RecordFormat) (*broker.RecordFile, error) {

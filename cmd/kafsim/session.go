@@ -21,6 +21,8 @@ type session struct {
 	json bool
 	in   io.Reader
 	out  io.Writer
+	// errOut takes notices.
+	errOut io.Writer
 }
 
 // remote completes a command that talks to a running cluster: it gets --url,
@@ -50,11 +52,19 @@ func newSession(cmd *cobra.Command) (*session, error) {
 		}
 		return cmd.Flag(name).Value.String()
 	}
-	api, err := client.New(cmp.Or(value("url"), defaultURL(loopback)), value("http-token"))
+	url, token := value("url"), value("http-token")
+	if url == "" {
+		up, err := projectCluster()
+		if err != nil {
+			return nil, err
+		}
+		url, token = cmp.Or(up.URL, defaultURL(loopback)), cmp.Or(token, up.Token)
+	}
+	api, err := client.New(url, token)
 	if err != nil {
 		return nil, err
 	}
-	return &session{Client: api, ctx: cmd.Context(), json: cmd.Flag("json").Value.String() == "true", in: cmd.InOrStdin(), out: cmd.OutOrStdout()}, nil
+	return &session{Client: api, ctx: cmd.Context(), json: cmd.Flag("json").Value.String() == "true", in: cmd.InOrStdin(), out: cmd.OutOrStdout(), errOut: cmd.ErrOrStderr()}, nil
 }
 
 // defaultURL is where a cluster that was started with the same variables has its control API on a host.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -31,29 +32,44 @@ the --config file.`,
 	}
 	flags := addStartFlags(cmd, 9092, 9080, "info")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, release := untilStopped(cmd.Context())
-		defer release()
-		if err := flags.resolve(cmd); err != nil {
-			return err
-		}
-		running, err := flags.start()
-		if err != nil {
-			return err
-		}
-		p := newPage(cmd.OutOrStdout())
-		p.row("bootstrap", running.Bootstrap)
-		p.row("http", running.URL)
-		_ = p.flush() // the cluster is of use without a standard output
-		<-ctx.Done()
-		release() // a second signal ends the process at once
-		flags.opts.Logger.Info("stopping")
-		running.stop()
-		if d := running.cluster.Status().DataDir; d != nil && d.Error != "" {
-			return fmt.Errorf("the latest changes are lost, and %s keeps an earlier state: %s", d.Path, d.Error)
-		}
-		return nil
+		return flags.serve(cmd, func(running *instance) error {
+			_ = running.printAddresses(cmd.OutOrStdout()) // the cluster is of use without a standard output
+			return nil
+		})
 	}
 	return cmd
+}
+
+// serve runs a cluster until a signal to stop. It calls ready once the cluster answers.
+func (f *startFlags) serve(cmd *cobra.Command, ready func(*instance) error) error {
+	ctx, release := untilStopped(cmd.Context())
+	defer release()
+	if err := f.resolve(cmd); err != nil {
+		return err
+	}
+	running, err := f.start()
+	if err != nil {
+		return err
+	}
+	if err := ready(running); err != nil {
+		running.stop()
+		return err
+	}
+	<-ctx.Done()
+	release() // a second signal ends the process at once
+	f.opts.Logger.Info("stopping")
+	running.stop()
+	if d := running.cluster.Status().DataDir; d != nil && d.Error != "" {
+		return fmt.Errorf("the latest changes are lost, and %s keeps an earlier state: %s", d.Path, d.Error)
+	}
+	return nil
+}
+
+func (i *instance) printAddresses(w io.Writer) error {
+	p := newPage(w)
+	p.row("bootstrap", i.Bootstrap)
+	p.row("http", i.URL)
+	return p.flush()
 }
 
 // untilStopped returns a context that ends at a signal to stop.

@@ -24,7 +24,7 @@ var completeTopic = completeFirst("/v1/topics", func(list httpapi.TopicList) (na
 })
 
 func topicCommand() *cobra.Command {
-	return parent("topic", "List, describe, create or delete topics",
+	return parent("topic", "List, describe, create, alter, truncate or delete topics",
 		remote(&cobra.Command{
 			Use: "list", Short: "List the topics", Example: examples("kafsim topic list"),
 		}, func(s *session, _ []string) error { return show(s, "GET", "/v1/topics", nil, printTopics) }),
@@ -37,6 +37,14 @@ func topicCommand() *cobra.Command {
 		}),
 
 		topicCreateCommand(),
+		topicAlterCommand(),
+
+		remote(&cobra.Command{
+			Use: "truncate NAME", Short: "Delete a topic's records, and keep the topic",
+			Example: examples("kafsim topic truncate orders"), ValidArgsFunction: completeTopic,
+		}, func(s *session, args []string) error {
+			return show(s, "POST", client.Path("/v1/topics/%s/truncate", args[0]), nil, printTopic)
+		}),
 
 		remote(&cobra.Command{
 			Use: "delete NAME", Short: "Delete a topic, with its records and committed offsets",
@@ -76,6 +84,30 @@ func topicCreateCommand() *cobra.Command {
 			return err
 		}
 		return show(s, "POST", "/v1/topics", spec, printTopic)
+	})
+}
+
+func topicAlterCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "alter NAME", Short: "Add partitions to a topic, or change its settings",
+		Example:           examples("kafsim topic alter orders --partitions 12", "kafsim topic alter orders --config retention.ms=-1 --delete-config cleanup.policy"),
+		ValidArgsFunction: completeTopic,
+	}
+	var opts broker.AlterOptions
+	cmd.Flags().Var(number(&opts.Partitions), "partitions", "number of partitions to grow to")
+	configs := cmd.Flags().StringArray("config", nil, "Kafka topic setting, as `KEY=VALUE`; repeatable")
+	cmd.Flags().StringSliceVar(&opts.DeleteConfigs, "delete-config", nil, "`KEY` of a setting that goes back to the broker's value; repeatable")
+	return remote(cmd, func(s *session, args []string) (err error) {
+		opts.Configs, err = parsePairs("config", *configs)
+		switch {
+		case err != nil:
+			return err
+		case cmd.Flags().Changed("partitions") && opts.Partitions < 1:
+			return errors.New("a topic needs at least one partition")
+		case opts.Partitions+len(opts.Configs)+len(opts.DeleteConfigs) == 0:
+			return errors.New("there is nothing to alter: give --partitions, --config or --delete-config")
+		}
+		return show(s, "POST", client.Path("/v1/topics/%s/alter", args[0]), opts, printTopic)
 	})
 }
 

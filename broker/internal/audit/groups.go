@@ -25,6 +25,9 @@ func (a *Auditor) GroupEvent(e group.Event) {
 	about := Subject{Client: clientOf(e.Member), Group: e.Group, Partition: NoPartition}
 	switch e.Kind {
 	case group.OffsetRewound:
+		if g := a.groups[e.Group]; g != nil && e.Member.MemberID == "" {
+			delete(g.ownerships, e.Partitions[0]) // an administrator wants the records read again
+		}
 		a.checkRewind(about, e)
 	case group.InstanceClash:
 		a.checkClash(about, e)

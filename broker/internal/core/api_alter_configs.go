@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
@@ -264,40 +262,4 @@ func (c *Core) checkConfigRoom(r configResource, target configTarget, overrides 
 		return wire.Errorf(kerr.PolicyViolation, "at most %d groups and subscriptions have settings", maxConfiguredResources)
 	}
 	return nil
-}
-
-// configsChanged makes new settings take effect. It logs names only: a value may be a secret.
-func (c *Core) configsChanged(r configResource, before, after map[string]string) {
-	var names []string
-	for name, value := range after {
-		if old, had := before[name]; !had || old != value {
-			names = append(names, name)
-		}
-	}
-	for name := range before {
-		if _, kept := after[name]; !kept {
-			names = append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return
-	}
-	slices.Sort(names)
-	event := journal.Event{Kind: "settings-changed", Cause: "requested"}
-	subject := fmt.Sprintf("client metrics subscription %q", r.name)
-	switch r.kind {
-	case topicConfigs:
-		event.Topic, subject = r.name, "topic "+r.name
-		c.cluster.Topic(r.name).Reconfigure(c.now)
-	case groupConfigs:
-		event.Group, subject = r.name, fmt.Sprintf("group %q", r.name)
-	case brokerConfigs:
-		subject = "broker " + cmp.Or(r.name, "defaults")
-		for _, t := range c.cluster.Topics() {
-			t.Reconfigure(c.now)
-		}
-	}
-	event.Message = fmt.Sprintf("%s: settings change: %q", subject, strings.Join(names, ", "))
-	c.emit(event)
-	c.emitNotices()
 }

@@ -84,11 +84,7 @@ func (c *Core) deleteOnLeader(call *Call, d *deletion) *wire.Error {
 	if d.offset < 0 || d.offset > l.HighWatermark() {
 		return wire.Err(kerr.OffsetOutOfRange)
 	}
-	if from := l.StartOffset(); d.offset > from {
-		l.DeleteBefore(d.offset)
-		c.emitRecordsDeleted(d.partition, from, "requested")
-		c.cleaner.LogCleaned(d.partition)
-	}
+	c.deleteBefore(d.partition, d.offset)
 	return nil
 }
 

@@ -27,6 +27,7 @@ type brokerState struct {
 	*replication.Broker
 	conns   map[int64]*Conn
 	session timers.Timer
+	outage  outage
 
 	accepted  quota.Accepts
 	acceptsAt time.Time // when the last connection that is over the rate will be served
@@ -57,7 +58,7 @@ func (c *Core) Connections(id int32) int { return len(c.broker(id).conns) }
 
 // KillBroker ends a broker with no warning. Killing one that is down changes nothing.
 func (c *Core) KillBroker(id int32) error {
-	return c.control(id, func(b *brokerState) error {
+	return c.controlState(id, func(b *brokerState) error {
 		if !b.State.Down() {
 			c.emitBroker(b, zapcore.WarnLevel, "broker-killed", "was killed")
 			c.closeBrokerConns(b)
@@ -79,7 +80,7 @@ func (c *Core) CheckStop(id int32) error {
 
 // StopBroker shuts a running broker down cleanly, and leaves any other as it is.
 func (c *Core) StopBroker(id int32) error {
-	return c.control(id, func(b *brokerState) error {
+	return c.controlState(id, func(b *brokerState) error {
 		if b.State == replication.Running {
 			c.emitBroker(b, zapcore.InfoLevel, "broker-stopped", "is shutting down")
 			c.cluster.Stop(b.Broker, c.now)
@@ -93,7 +94,7 @@ func (c *Core) StopBroker(id int32) error {
 
 // StartBroker brings a broker back. Starting one that is running changes nothing.
 func (c *Core) StartBroker(id int32, emptyLog bool) error {
-	return c.control(id, func(b *brokerState) error {
+	return c.controlState(id, func(b *brokerState) error {
 		switch {
 		case b.State == replication.Frozen:
 			return fmt.Errorf("broker %d is frozen, not down: thaw it, or kill it first", id)
@@ -113,7 +114,7 @@ func (c *Core) StartBroker(id int32, emptyLog bool) error {
 
 // FreezeBroker leaves a broker's sockets open while nothing on it runs.
 func (c *Core) FreezeBroker(id int32) error {
-	return c.control(id, func(b *brokerState) error {
+	return c.controlState(id, func(b *brokerState) error {
 		if b.State.Down() {
 			return fmt.Errorf("broker %d is %s: start it first", id, b.State)
 		}
@@ -127,7 +128,7 @@ func (c *Core) FreezeBroker(id int32) error {
 
 // ThawBroker lets a frozen broker go on, with the requests that reached it meanwhile.
 func (c *Core) ThawBroker(id int32) error {
-	return c.control(id, func(b *brokerState) error {
+	return c.controlState(id, func(b *brokerState) error {
 		if b.State.Down() {
 			return fmt.Errorf("broker %d is %s, not frozen: start it", id, b.State)
 		}

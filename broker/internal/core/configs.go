@@ -1,9 +1,12 @@
 package core
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -104,4 +107,40 @@ func (c *Core) emitNotices() {
 	for _, notice := range c.settings.Notices() {
 		c.emit(journal.Event{Level: zapcore.WarnLevel, Kind: "setting-ignored", Cause: "no-effect", Message: notice})
 	}
+}
+
+// configsChanged makes new settings take effect. It logs names only: a value may be a secret.
+func (c *Core) configsChanged(r configResource, before, after map[string]string) {
+	var names []string
+	for name, value := range after {
+		if old, had := before[name]; !had || old != value {
+			names = append(names, name)
+		}
+	}
+	for name := range before {
+		if _, kept := after[name]; !kept {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	slices.Sort(names)
+	event := journal.Event{Kind: "settings-changed", Cause: "requested"}
+	subject := fmt.Sprintf("client metrics subscription %q", r.name)
+	switch r.kind {
+	case topicConfigs:
+		event.Topic, subject = r.name, "topic "+r.name
+		c.cluster.Topic(r.name).Reconfigure(c.now)
+	case groupConfigs:
+		event.Group, subject = r.name, fmt.Sprintf("group %q", r.name)
+	case brokerConfigs:
+		subject = "broker " + cmp.Or(r.name, "defaults")
+		for _, t := range c.cluster.Topics() {
+			t.Reconfigure(c.now)
+		}
+	}
+	event.Message = fmt.Sprintf("%s: settings change: %q", subject, strings.Join(names, ", "))
+	c.emit(event)
+	c.emitNotices()
 }

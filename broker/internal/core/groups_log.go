@@ -134,6 +134,16 @@ func (c *Core) emitWriteFailure(p *replication.Partition, kind, what string, err
 // in its group, then the records, and calls done once the log is replicated that far. So even a
 // request that writes nothing waits for the writes before it (CoordinatorRuntime.scheduleWriteOperation).
 func (c *Core) writeGroupChange(p *replication.Partition, records []group.Record, producer log.Producer, done func(*wire.Error)) {
+	err := c.appendGroupChange(p, records, producer)
+	c.flushGroups()
+	if err != nil {
+		done(err)
+		return
+	}
+	c.whenReplicated(p, done)
+}
+
+func (c *Core) appendGroupChange(p *replication.Partition, records []group.Record, producer log.Producer) *wire.Error {
 	var err *wire.Error
 	for _, w := range c.groups.DrainMetadata() {
 		err = cmp.Or(c.appendGroupMetadata(w), err)
@@ -141,12 +151,7 @@ func (c *Core) writeGroupChange(p *replication.Partition, records []group.Record
 	if err == nil {
 		err = c.appendGroupRecords(p, records, producer)
 	}
-	c.flushGroups()
-	if err != nil {
-		done(err)
-		return
-	}
-	c.whenReplicated(p, done)
+	return err
 }
 
 // whenReplicated calls done once all that the group coordinators have written to p is replicated.

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -99,6 +102,22 @@ func (d Destination) Build(records []log.Record) (batch *log.Batch, refusedIndex
 		return nil, int(rejection.Records[0].Index), errors.New(rejection.Records[0].Message)
 	}
 	return nil, 0, rejection.Err
+}
+
+// Expired reports whether retention.ms no longer covers a record with this timestamp. Zero stands for now.
+func (d Destination) Expired(timestamp int64) bool {
+	cfg := d.config
+	return timestamp > 0 && cfg.RetentionMs >= 0 && d.now.Wall()-timestamp > cfg.RetentionMs &&
+		slices.Contains(cfg.CleanupPolicy, "delete") && cfg.MessageTimestampType != "LogAppendTime"
+}
+
+// WarnOfExpired follows the storing of records that are Expired.
+func (c *Core) WarnOfExpired(d Destination, records int) {
+	c.emit(journal.Event{
+		Level: zapcore.WarnLevel, Kind: "old-records-stored", Cause: "retention.ms", Topic: d.topic.Name,
+		Message: fmt.Sprintf("topic %s: retention will soon delete records whose timestamps are older than its retention.ms of %s (%d just stored); to keep them, give the topic retention.ms=-1 or leave the timestamps out",
+			d.topic.Name, config.Duration(time.Duration(d.config.RetentionMs)*time.Millisecond), records),
+	})
 }
 
 // PartitionBatch is a batch and where it goes.

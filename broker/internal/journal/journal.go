@@ -22,10 +22,10 @@ const Kinds = `
 	replication-paused replication-slowed replication-resumed
 	leader-changed isr-changed replicas-changed log-truncated
 	topic-created topic-refused topic-deleted partitions-added
-	records-deleted records-evicted log-compacted memory-full memory-available
+	seed-read old-records-stored records-deleted records-evicted log-compacted memory-full memory-available
 	member-joined member-left member-away member-replaced instance-clash
 	rebalance-started rebalance-waiting rebalance-waited rebalance-completed partitions-released partitions-assigned
-	offset-rewound offsets-expired offsets-kept group-not-written group-deleted limit-reached
+	offset-rewound offsets-reset offsets-expired offsets-kept group-not-written group-deleted limit-reached
 	producer-initialized transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
 	settings-changed setting-ignored feature-changed quota-changed authentication-failed certificate-replaced credentials-changed acl-created acl-deleted access-denied
 	client-left fault-added fault-hit fault-ended clock-advanced reset state-restored save-failed save-resumed finding`

@@ -52,6 +52,11 @@ func (r *reader) joinBilling() {
 	script("kafsim group wait billing --members 2")(r)
 }
 
+// downAtEnd stops a cluster that the example leaves in the background.
+func (r *reader) downAtEnd() {
+	r.t.Cleanup(func() { must(r.t, r.shell(context.Background(), "kafsim down").Run()) })
+}
+
 // leaveTransactionOpen begins a transaction at offset 17 of orders-0.
 func (r *reader) leaveTransactionOpen() {
 	script(`for n in {0..16}; do echo '{"value":"earlier","partition":0}'; done | kafsim produce orders`)(r)

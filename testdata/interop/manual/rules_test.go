@@ -33,6 +33,8 @@ var premises = []struct {
 	{re(`^kafsim broker thaw 2`), script("kafsim broker freeze 2")},
 	{re(`elect-leader orders`), script(needElections)},
 	{re(`\bbilling\b|\blag\b`), (*reader).joinBilling},
+	{re(`kafsim group \w+ reports`), script("kafsim group reset reports --to latest --topic orders")},
+	{re(`kafsim up\b`), (*reader).downAtEnd},
 	{re(`--start-offset 17`), (*reader).leaveTransactionOpen},
 	{re(`kafka-\w+\.sh`), (*reader).installKafkaTools},
 }

@@ -1,0 +1,114 @@
+package core
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/replication"
+	"github.com/kafsim/kafsim/wire"
+)
+
+// This file lets the Go API change a group through its coordinator's log, as an admin client does.
+
+// offsetsPerBatch keeps a commit within max.message.bytes.
+const offsetsPerBatch = 1000
+
+// GroupWrite is a change that is in a coordinator's log, and may not be replicated yet.
+type GroupWrite struct {
+	done    chan *wire.Error
+	timeout time.Duration
+}
+
+// Wait returns once the change is replicated or cannot be. It is called outside a step.
+func (w *GroupWrite) Wait(closed <-chan struct{}) error {
+	select {
+	case err := <-w.done:
+		if err == nil {
+			return nil
+		}
+	case <-closed:
+	case <-time.After(w.timeout + time.Second): // a frozen coordinator gives no answer, nor one that a reset has replaced
+	}
+	return errors.New("the coordinator wrote the change but could not replicate it, so it may yet take effect or be lost")
+}
+
+// SetOffsets commits offsets for a group with no members, and creates the group if need be.
+func (c *Core) SetOffsets(id string, offsets []group.CommitOffset) (*GroupWrite, error) {
+	var p *replication.Partition
+	for some := range slices.Chunk(offsets, offsetsPerBatch) {
+		c.Spend(time.Duration(len(some)) * 2 * changeCost)
+		var err error
+		p, err = c.runningCoordinator(id)
+		if err != nil {
+			return nil, err
+		}
+		commit := &group.Commit{Version: 9, Group: id, Epoch: -1, RetentionMs: -1, Offsets: some}
+		if err := c.keep("more offsets", c.groups.CommitGrowth(commit)); err != nil {
+			return nil, coordinatorRefusal(id, err)
+		}
+		records, refused := c.groups.Commit(c.now, group.Client{ID: "kafsim", Host: "the control API"}, commit)
+		if err := c.appendForControl(p, records, refused); err != nil {
+			return nil, coordinatorRefusal(id, err)
+		}
+	}
+	c.emit(journal.Event{Kind: "offsets-reset", Cause: "requested", Group: id, Message: fmt.Sprintf("group %q: the offsets of %d partitions are reset", id, len(offsets))})
+	return c.awaitGroupWrite(p), nil
+}
+
+// DeleteGroup deletes a group with no members.
+func (c *Core) DeleteGroup(id string) (*GroupWrite, error) {
+	p, err := c.runningCoordinator(id)
+	if err != nil {
+		return nil, err
+	}
+	records, refused := c.groupKindOf(id).DeleteGroup(id)
+	if err := c.appendForControl(p, records, refused); err != nil {
+		return nil, coordinatorRefusal(id, err)
+	}
+	return c.awaitGroupWrite(p), nil
+}
+
+// runningCoordinator returns a group's partition, with its coordinators up to date.
+func (c *Core) runningCoordinator(id string) (*replication.Partition, error) {
+	if c.cluster.Topic(offsetsTopic) == nil {
+		c.autoCreate(offsetsTopic)
+	}
+	p := c.coordinatorPartition(offsetsTopic, id)
+	if p == nil || !p.Available() {
+		return nil, fmt.Errorf("group %q has no running coordinator", id)
+	}
+	if err := c.followState(p); err != nil {
+		return nil, coordinatorRefusal(id, err)
+	}
+	return p, nil
+}
+
+// appendForControl appends the records that a coordinator returned, unless it refused.
+func (c *Core) appendForControl(p *replication.Partition, records []group.Record, refused *wire.Error) *wire.Error {
+	defer c.flushGroups()
+	if refused != nil {
+		return refused
+	}
+	return c.appendGroupChange(p, records, log.NoProducer())
+}
+
+func (c *Core) awaitGroupWrite(p *replication.Partition) *GroupWrite {
+	w := &GroupWrite{done: make(chan *wire.Error, 1), timeout: millis(c.settings.Broker().OffsetsCommitTimeoutMs)}
+	c.whenReplicated(p, func(err *wire.Error) { w.done <- err })
+	return w
+}
+
+func coordinatorRefusal(id string, err *wire.Error) error {
+	if err.Has(kerr.UnknownMemberID) {
+		return fmt.Errorf("group %q has members: stop its consumers first", id)
+	}
+	return fmt.Errorf("the coordinator of group %q refuses: %s", id, *cmp.Or(err.Message(), new(wire.ErrorName(err.Code()))))
+}
