@@ -40,7 +40,7 @@ func isLoopback(remote string) bool {
 	return addr.Addr().IsLoopback()
 }
 
-// isLocalName reports whether a Host header holds no name that a stranger's DNS could point here.
+// isLocalName reports whether a Host header holds no name that another party's DNS could point here.
 func isLocalName(header string) bool {
 	host := strings.TrimSuffix(strings.ToLower((&url.URL{Host: header}).Hostname()), ".")
 	return host == "" || host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host) != nil

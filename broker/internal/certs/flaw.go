@@ -28,9 +28,9 @@ func Flawed(good *x509.Certificate, flaw Flaw, made config.TLS) (tls.Certificate
 	var err error
 	switch {
 	case flaw == Untrusted:
-		stranger := authorityTemplate()
-		stranger.Subject.CommonName = "kafsim untrusted CA"
-		ca, err = issue(stranger, newKey(), nil)
+		untrusted := authorityTemplate()
+		untrusted.Subject.CommonName = "kafsim untrusted CA"
+		ca, err = issue(untrusted, newKey(), nil)
 	case made.Dir == "":
 		err = errors.New("only the made CA can sign an expired certificate: put one in your own certificate's file, and ask for a valid one, which reads that again")
 	default:

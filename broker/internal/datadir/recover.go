@@ -60,7 +60,7 @@ func readInto(content *bytes.Buffer, path string) error {
 	return err
 }
 
-// scanFile applies a file's commits. With an error it returns where the frame that is to blame begins.
+// scanFile applies a file's commits. With an error it returns where the faulty frame begins.
 func (s *store) scanFile(f *file, content []byte) (at int64, err error) {
 	r := bytes.NewReader(content)
 	if err := snapshot.DataMagic.ReadPreamble(r); err != nil {

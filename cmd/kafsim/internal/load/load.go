@@ -65,14 +65,14 @@ type Notice struct {
 
 // Explain puts the name of a variable before an error about the setting that it gave.
 func (r Report) Explain(err error) error {
-	if variable := r.blame(err); variable != "" && !strings.Contains(err.Error(), variable) {
+	if variable := r.variableBehind(err); variable != "" && !strings.Contains(err.Error(), variable) {
 		return fmt.Errorf("%s: %w", variable, err)
 	}
 	return err
 }
 
-// blame returns the variable behind the first setting that an error names and that a variable gave.
-func (r Report) blame(err error) string {
+// variableBehind returns the variable behind the first setting that an error names and that a variable gave.
+func (r Report) variableBehind(err error) string {
 	for _, word := range list(err.Error(), ` ,:;()"`) {
 		if variable := r.origins[word]; variable != "" {
 			return variable
@@ -163,10 +163,10 @@ func (l *loader) merge(path string) (err error) {
 func (l *loader) dropConflictingVariables() {
 	for l.flags.ForCommand && !l.declaresSecurity() && len(l.env.read) > 0 {
 		_, _, err := l.opts.Resolve()
-		if err == nil || l.blame(err) == "" {
+		if err == nil || l.variableBehind(err) == "" {
 			return
 		}
-		variable := l.blame(err)
+		variable := l.variableBehind(err)
 		name := settingOf(variable)
 		if l.origins[name] != variable {
 			return
