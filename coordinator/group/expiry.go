@@ -9,7 +9,9 @@ func (g *group) scheduleExpiryCheck() { g.scheduleExpiryCheckAfter(g.c.now.Time)
 
 func (g *group) scheduleExpiryCheckAfter(due time.Time) {
 	interval := max(saturatingMillis(g.c.cluster.Settings().OffsetsRetentionCheckIntervalMs), time.Millisecond)
-	at := g.c.started.Add((due.Sub(g.c.started)/interval + 1) * interval)
+	// A timestamp in a loaded log can be any number, and a sum that overflowed would be due at once, for ever.
+	const longest = 150 * 365 * 24 * time.Hour
+	at := g.c.started.Add((min(due.Sub(g.c.started), longest)/interval + 1) * interval)
 	if !g.shard.unloaded && (!g.expiryCheck.running() || at.Before(g.expiryCheck.at)) {
 		g.c.timers.set(&g.expiryCheck, at, g.expire)
 	}
