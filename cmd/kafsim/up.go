@@ -37,12 +37,12 @@ flag. If it is up already, nothing changes. Its log is .kafsim-up/log.`,
 		if err := flags.readVariables(); err != nil {
 			return err
 		}
+		if dir := project.Served(); dir != "" {
+			return serveProject(cmd, flags, dir)
+		}
 		dir, _, err := project.Find()
 		if err != nil {
 			return err
-		}
-		if project.InBackground() {
-			return serveProject(cmd, flags, dir)
 		}
 		c, err := up(cmd, dir, flags.digest(), typed)
 		if err != nil {

@@ -74,8 +74,8 @@ func TestUpShowsWhyItFails(t *testing.T) {
 func TestAClusterThatWasKilledIsNotMistakenForAnother(t *testing.T) {
 	root, run := inProject(t)
 	dir := project.Dir(filepath.Join(root, project.DirName))
-	for range 2 {
-		run(".", "up", "--port=0", "--http-port=0").prints(t, "bootstrap")
+	for _, from := range []string{".", "src"} {
+		run(from, "up", "--port=0", "--http-port=0").prints(t, "bootstrap")
 		c, running, err := dir.AwaitReady(t.Context())
 		if err != nil || !running {
 			t.Fatalf("got %+v, %v", c, err)

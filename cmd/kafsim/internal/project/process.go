@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// backgroundName is the name under which this program is the cluster that Start started.
-const backgroundName = "kafsim-background"
+// dirVariable tells the process that Start started which directory it serves.
+const dirVariable = "_KAFSIM_UP_DIR"
 
 // maxLogBytes is the size at which the log begins anew.
 const maxLogBytes = 16 << 20
@@ -19,8 +19,8 @@ const maxLogBytes = 16 << 20
 // ErrEnded says that a cluster's process ended with a failure, whose cause is in its log.
 var ErrEnded = errors.New("the cluster has ended")
 
-// InBackground reports whether Start started this process.
-func InBackground() bool { return os.Args[0] == backgroundName }
+// Served returns the directory that Start started this process for, or "".
+func Served() Dir { return Dir(os.Getenv(dirVariable)) }
 
 // Start runs this program's command line again, apart from the terminal, and waits until that has
 // published its cluster. The caller has the turn. If ctx ends first, so does the process.
@@ -35,7 +35,7 @@ func (d Dir) Start(ctx context.Context) (c Cluster, err error) {
 	}
 	defer func() { _ = log.Close() }() // the process has its own copy
 	cmd := exec.Command(self, os.Args[1:]...)
-	cmd.Args[0], cmd.Stderr, cmd.SysProcAttr = backgroundName, log, detached()
+	cmd.Env, cmd.Stderr, cmd.SysProcAttr = append(os.Environ(), dirVariable+"="+string(d)), log, detached()
 	if err := cmd.Start(); err != nil {
 		return c, err
 	}
