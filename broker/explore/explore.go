@@ -133,6 +133,8 @@ type Replayed struct {
 	Failure *Explanation
 	// Excused says that the test failed on an error that cannot be retried, as a correct application may.
 	Excused bool
+	// Lingered says that the test was stopped because KafkaJS kept Node running after its work.
+	Lingered bool
 	// Unfired has a sentence for each step that never fired.
 	Unfired []string
 }
@@ -144,7 +146,7 @@ func Replay(ctx context.Context, plan Plan, test Test) (Replayed, error) {
 		return Replayed{}, err
 	}
 	v := run.Judge(disturb.Kinds())
-	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, Unfired: run.Unfired()}
+	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, Lingered: v.Lingered, Unfired: run.Unfired()}
 	if v.How != "" {
 		r.Failure = new(run.Explain(v, disturb.Kinds()))
 	}

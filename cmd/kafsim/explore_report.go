@@ -133,6 +133,7 @@ func printExploration(p *page, report explore.Report, replay func(plan string) s
 	for _, note := range [][2]string{
 		{"unconfirmed", "failed, but not again when rerun, so the command may be flaky"},
 		{"never-fired", "tested nothing, because the step never fired"},
+		{"did-not-exit", "did not exit after the consumers had left, which KafkaJS causes; --test-force-exit or Jest's --forceExit saves the wait"},
 		{"gave-up", "failed on an error that cannot be retried, as a correct application may"},
 	} {
 		if n := results[note[0]]; n > 0 {

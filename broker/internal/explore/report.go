@@ -27,7 +27,7 @@ type Report struct {
 type Try struct {
 	Name string `json:"name"`
 	// Result is "passed", "failed", "gave-up" (the command failed on an error that cannot be retried, as it may),
-	// "flaky", "unconfirmed" (it did not fail again) or "never-fired".
+	// "flaky", "unconfirmed" (it did not fail again), "did-not-exit" (KafkaJS kept Node running) or "never-fired".
 	Result string          `json:"result"`
 	Took   config.Duration `json:"took"`
 	// Failure counts from 1 in the report's Failures.
@@ -40,6 +40,7 @@ const (
 	resultPassed      = "passed"
 	resultFailed      = "failed"
 	resultExcused     = "gave-up"
+	resultLingered    = "did-not-exit"
 	resultFlaky       = "flaky"
 	resultUnconfirmed = "unconfirmed"
 	resultUnfired     = "never-fired"

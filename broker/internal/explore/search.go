@@ -241,6 +241,8 @@ func (s *Search) try(ctx context.Context, steps []Step) error {
 	case len(run.fired()) == 0:
 		try.Result = resultUnfired
 		s.flaky.note(v)
+	case v.Lingered:
+		try.Result = resultLingered
 	case v.Excused:
 		try.Result = resultExcused
 	case v.How != "":

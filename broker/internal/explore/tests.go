@@ -30,7 +30,7 @@ var failureLines = regexp.MustCompile(`(?m)` + strings.Join([]string{
 var (
 	colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]|\r")
 	// complaint is a line that says why a test failed.
-	complaint = regexp.MustCompile(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^.*\b(?:Assertion\w*|panic:).*`)
+	complaint = regexp.MustCompile(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
 )
 
 func plainText(output []byte) string { return colours.ReplaceAllString(string(output), "") }
