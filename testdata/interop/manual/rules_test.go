@@ -9,7 +9,7 @@ var notRun = map[*regexp.Regexp]string{
 	re(`^docker `): "it needs a Docker engine; package packaging builds and runs the image",
 	re(`^cd testdata/|^go test |^\.ci/|^\S*/lint\.sh`):                 "it is one of the repository's own checks",
 	re(`^go run .*\./cmd/(bench|compare)|^perf `):                      "it measures for minutes",
-	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|go|\./gradlew)\b`): "it needs the reader's project; package clients runs one for pytest, Maven and Node",
+	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|npm|go|\./gradlew)\b`): "it needs the reader's project; package clients runs one for pytest, Maven and Node",
 	re(`^bin/connect-mirror-maker\.sh `):                               "it needs Apache Kafka; package clients runs it with -kafka",
 }
 
