@@ -61,7 +61,7 @@ func java(dir string, artifacts ...string) *process {
 		if err != nil {
 			return nil, err
 		}
-		classes, err := compile(dir, jars)
+		classes, err := Compile(Path("java"), dir, jars)
 		if err != nil {
 			return nil, err
 		}
@@ -72,11 +72,12 @@ func java(dir string, artifacts ...string) *process {
 	}}
 }
 
-// compile returns a directory of classes, which is reused until the sources or the jars change.
+// Compile returns a directory with the classes of tree/common and tree/dir, which is reused until
+// the sources or the jars change.
 // Every warning is an error, so this is also the Java code's lint.
-func compile(dir, jars string) (string, error) {
-	common, _ := filepath.Glob(Path("java/common/*.java"))
-	own, _ := filepath.Glob(Path("java/" + dir + "/*.java"))
+func Compile(tree, dir, jars string) (string, error) {
+	common, _ := filepath.Glob(filepath.Join(tree, "common", "*.java"))
+	own, _ := filepath.Glob(filepath.Join(tree, dir, "*.java"))
 	sources := append(common, own...)
 	content := []byte(jars)
 	for _, source := range sources {
