@@ -18,4 +18,13 @@ var applications = []application{
 	{"tenants", goTest, "TestTenants", "twmb/franz-go/pull/1430", false},
 	{"settlement", junit, "SettlementTest", "apache/kafka/pull/933", false},
 	{"export", junit, "ExportTest", "confluentinc/kafka/pull/1163", false},
+
+	{"signups", pytest, "test_signups.py", "dpkp/kafka-python/issues/1667", true},
+	{"alerts", pytest, "test_alerts.py", "ag2ai/faststream/pull/3187", true},
+	{"prices", pytest, "test_prices.py", "apache/flink/pull/17406", true},
+	{"router", nodeTest, "router.test.ts", "icanbwell/fhir-server/pull/2458", true},
+	{"meter", goTest, "TestMeter", "fluent/fluent-plugin-kafka/pull/70", true},
+	{"stock", goTest, "TestStock", "evolution-gaming/kafka-flow/pull/857", true},
+	{"transfers", junit, "TransfersTest", "risingwavelabs/risingwave/issues/9024", true},
+	{"outbox", springTest, "OutboxTest", "Park-GiJun/log-detective/issues/48", true},
 }
