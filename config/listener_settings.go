@@ -20,6 +20,7 @@ const protocolMap = "listener.security.protocol.map"
 // ParseListeners returns the listeners that Kafka's settings declare, without the controller's.
 // The first is the one meant for clients. Without the Listeners setting, they are those of
 // AdvertisedListeners with no Host; a lone one has no Port either, since it may be mapped.
+// With neither setting there are none, unless the protocol map secures Kafka's default listener, PLAINTEXT.
 func ParseListeners(settings map[string]string) ([]ListenerSpec, error) {
 	bound, err := brokerEndpoints(settings, Listeners)
 	if err != nil {
@@ -50,6 +51,9 @@ func ParseListeners(settings map[string]string) ([]ListenerSpec, error) {
 			return nil, fmt.Errorf("%s: %w", AdvertisedListeners, err)
 		}
 	}
+	if len(specs) == 0 && securesDefaultListener(settings) {
+		specs = []ListenerSpec{{Name: string(Plaintext)}}
+	}
 	if len(bound) == 0 && len(specs) == 1 {
 		specs[0].Port = 0
 	}
@@ -65,9 +69,21 @@ func ParseListeners(settings map[string]string) ([]ListenerSpec, error) {
 	return specs, nil
 }
 
+func securesDefaultListener(settings map[string]string) bool {
+	return slices.ContainsFunc(entries(strings.ToUpper(settings[protocolMap])), func(pair string) bool {
+		listener, protocol, _ := strings.Cut(pair, ":")
+		return Protocol(trim(listener)) == Plaintext && Protocol(trim(protocol)) != Plaintext
+	})
+}
+
+// entries leaves out the empty item after a last comma, as Kafka 3 does in these lists.
+func entries(list string) []string {
+	return slices.DeleteFunc(splitList(list), func(item string) bool { return item == "" })
+}
+
 // mappedProtocol returns a listener's protocol, or none if there is no map and its name is not one.
 func mappedProtocol(settings map[string]string, name string) (Protocol, error) {
-	pairs := splitList(strings.ToUpper(settings[protocolMap]))
+	pairs := entries(strings.ToUpper(settings[protocolMap]))
 	var found Protocol
 	for _, pair := range pairs {
 		listener, text, _ := strings.Cut(pair, ":")
@@ -122,7 +138,7 @@ func brokerEndpoints(settings map[string]string, setting string) ([]endpoint, er
 
 func parseEndpoints(setting, list string) ([]endpoint, error) {
 	var endpoints []endpoint
-	for _, text := range splitList(list) {
+	for _, text := range entries(list) {
 		name, address, _ := strings.Cut(text, "://")
 		name = strings.ToUpper(name)
 		host, digits, _ := net.SplitHostPort(address)

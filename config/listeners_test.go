@@ -133,3 +133,47 @@ func TestOnlyItsOwnClientAuthCountsOnADeclaredSASLSSLListener(t *testing.T) {
 		t.Errorf("the notices are %s", got)
 	}
 }
+
+func TestTheProtocolMapSecuresTheDefaultListener(t *testing.T) {
+	o := withSettings(protocolMap, "CONTROLLER:PLAINTEXT, plaintext:sasl_plaintext", enabledMechanisms, Plain,
+		"listener.name.plaintext.plain.sasl.jaas.config", plainModule+`user_a="b";`)
+	o.Port = 5
+	_, store, err := o.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if l := store.Listeners()[0]; l.Protocol != SASLPlaintext || l.Brokers[0].Port != 5 || !o.Authenticates() {
+		t.Errorf("got %+v", l)
+	}
+	for text, refused := range map[string]bool{"PLAINTEXT:SSL": true, "PLAINTEXT:TLS": true, "PLAINTEXT:PLAINTEXT,SSL:SSL": false} {
+		if resolved, _, err := withSettings(protocolMap, text).Resolve(); (err != nil) != refused || len(resolved.Listeners) > 0 {
+			t.Errorf("%s: got %v and %v", text, resolved.Listeners, err)
+		}
+	}
+}
+
+func TestAListOfListenersMayEndInAComma(t *testing.T) {
+	specs, err := ParseListeners(withSettings(Listeners, "A://:1,\n", AdvertisedListeners, "A://a:2,", protocolMap, "A:SSL,").Settings)
+	if want := []ListenerSpec{{Name: "A", Protocol: SSL, Host: "0.0.0.0", Port: 1, Advertise: "a:2"}}; err != nil || !reflect.DeepEqual(specs, want) {
+		t.Errorf("got %v and %v", specs, err)
+	}
+}
+
+func TestClientAuthCountsOnlyOnAListenerWithTLS(t *testing.T) {
+	for want, cases := range map[bool][][2]string{false: {{"PLAINTEXT", "required"}, {"SSL", "none "}}, true: {{"SSL", "required "}}} {
+		for _, c := range cases {
+			if withSettings(Listeners, c[0]+"://:1", clientAuth, c[1], "ssl.keystore.location", "k").Authenticates() != want {
+				t.Errorf("%q: want %t", c, want)
+			}
+		}
+	}
+}
+
+func TestABrokerIDThatDiffersFromTheNodeIDIsReported(t *testing.T) {
+	for id, want := range map[string]bool{"2": true, "0": false, "-1": false} {
+		_, store, err := withSettings("node.id", "0", "broker.id", id).Resolve()
+		if err != nil || store.FirstBroker() != 0 || strings.Contains(fmt.Sprint(store.notices), "broker.id is not used") != want {
+			t.Errorf("broker.id %s: got %v", id, err)
+		}
+	}
+}

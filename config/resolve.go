@@ -191,8 +191,12 @@ func (s *Store) numberBrokers(brokers int) error {
 	first, source := int64(1), ""
 	for _, name := range []string{"node.id", "broker.id"} {
 		text := s.brokerValue(AllBrokers, name)
-		if text != null && toInt(text) >= 0 && source == "" {
+		switch {
+		case text == null || toInt(text) < 0:
+		case source == "":
 			first, source = toInt(text), name
+		case toInt(text) != first:
+			s.notices = append(s.notices, fmt.Sprintf("%s is not used, since it differs from %s; Kafka would not start", name, source))
 		}
 	}
 	if last := int64(math.MaxInt32 + 1 - brokers); first > last {

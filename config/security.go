@@ -64,14 +64,19 @@ func (t *TLS) fillDefaults() {
 // Authenticates reports whether Kafka clients can be asked who they are, by SASL
 // or by a client certificate.
 func (o Options) Authenticates() bool {
-	if value := o.Settings[clientAuth]; len(o.Users) > 0 || o.TLS.ClientCAFile != "" || (value != "" && value != "none") {
+	if len(o.Users) > 0 || o.TLS.ClientCAFile != "" {
 		return true
 	}
-	if len(o.Listeners) == 0 && o.Settings[Listeners]+o.Settings[AdvertisedListeners] == "" && !o.TLS.Enabled {
-		return false
+	value := trim(o.Settings[clientAuth])
+	asks := value != "" && value != "none"
+	if len(o.Listeners) == 0 && o.Settings[Listeners]+o.Settings[AdvertisedListeners]+o.Settings[protocolMap] == "" && !o.TLS.Enabled {
+		return asks
 	}
 	_, store, err := o.Resolve()
-	return err == nil && slices.ContainsFunc(store.listeners, (*BrokerListener).Authenticates)
+	if err != nil {
+		return asks
+	}
+	return slices.ContainsFunc(store.listeners, (*BrokerListener).Authenticates)
 }
 
 func checkUsers(users []User) error {

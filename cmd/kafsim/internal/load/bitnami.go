@@ -38,6 +38,9 @@ func (l *loader) readBitnamiFiles() error {
 			return fmt.Errorf("%s: %w", variable, err)
 		}
 		l.env.values[name] = strings.TrimSpace(text)
+		if l.env.values[name] == "" { // or the image's well-known default would take its place
+			return fmt.Errorf("%s: %s is empty", variable, path)
+		}
 	}
 	return nil
 }

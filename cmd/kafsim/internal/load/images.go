@@ -45,6 +45,11 @@ func (l *loader) readImageFlags() {
 			host = net.JoinHostPort(host, port)
 		}
 		supply("advertise", host, variable)
+		// Kubernetes gives KAFKA_PORT as tcp://HOST:PORT, which is not meant for the broker.
+		if port := l.env.values["KAFKA_PORT"]; port != "" && !strings.HasPrefix(port, "tcp://") && l.settings[config.Listeners] == "" {
+			l.env.read["KAFKA_PORT"] = true
+			supply("port", port, "KAFKA_PORT")
+		}
 	}
 }
 

@@ -86,3 +86,28 @@ func TestOneNodeOfSeveralIsRefusedUnlessBrokersIsGiven(t *testing.T) {
 	r := mustApply(t, "k.properties", "process.roles=broker\ncontroller.quorum.voters=9@c:1", nil, result{})
 	expect(t, strings.Contains(fmt.Sprint(r.Notices), "warn this broker is a whole cluster"), true)
 }
+
+func TestACommandForTheHostIsReportedAndNeverAdvertised(t *testing.T) {
+	r := fromVariables(t, "KAFKA_LISTENERS=PLAINTEXT://:1", "KAFKA_ADVERTISED_LISTENERS=PLAINTEXT://_{HOSTNAME_COMMAND}.shop:2", "HOSTNAME_COMMAND=hostname")
+	expect(t, r.Options.Listeners[0].Advertise, ":2")
+	for _, want := range []string{"warn KAFKA_ADVERTISED_LISTENERS holds _{HOSTNAME_COMMAND}", "warn not run, since kafsim starts no shell: HOSTNAME_COMMAND}"} {
+		expect(t, strings.Contains(fmt.Sprint(r.Notices), want), true)
+	}
+}
+
+func TestThePortGoesWithTheAdvertisedHostName(t *testing.T) {
+	const host = "KAFKA_ADVERTISED_HOST_NAME=h"
+	expect(t, fromVariables(t, host, "KAFKA_PORT=9094").Flags, values{"advertise": "h", "port": "9094"})
+	expect(t, fromVariables(t, host, "KAFKA_PORT=tcp://h:9094").Flags, values{"advertise": "h"})
+}
+
+func TestTheDefaultListenerGetsItsLogins(t *testing.T) {
+	r := mustApply(t, "k.yaml", "", []string{"KAFKA_CFG_LISTENER_SECURITY_PROTOCOL_MAP=PLAINTEXT:SASL_PLAINTEXT", "KAFKA_CLIENT_USERS=a", "KAFKA_CLIENT_PASSWORDS=b"},
+		result{Options: config.Options{Port: 9092}})
+	expect(t, r.Options.Listeners, []config.ListenerSpec{{Name: "PLAINTEXT", Protocol: config.SASLPlaintext, Port: 9092, Users: []config.User{{Name: "a", Password: "b"}}}})
+}
+
+func TestAnEmptyFileOfPasswordsIsRefused(t *testing.T) {
+	_, err := apply(t, "k.yaml", "\n", []string{"KAFKA_CFG_LISTENERS=SASL_PLAINTEXT://:1", "KAFKA_CLIENT_PASSWORDS_FILE=k.yaml"}, result{})
+	expect(t, fmt.Sprint(err), "KAFKA_CLIENT_PASSWORDS_FILE: k.yaml is empty")
+}

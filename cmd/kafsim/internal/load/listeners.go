@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,6 +79,9 @@ func (l *loader) dropFileFlags(setting string, names ...string) {
 	}
 }
 
+// hostCommand is what wurstmeister's image replaces with the output of HOSTNAME_COMMAND.
+const hostCommand = "_{HOSTNAME_COMMAND}"
+
 func (l *loader) listenersFromSettings() error {
 	if l.stronger[config.Listeners] && !l.stronger[config.AdvertisedListeners] {
 		// The file advertises its own listeners, some of which may have been replaced.
@@ -86,6 +90,10 @@ func (l *loader) listenersFromSettings() error {
 			name, _, _ := strings.Cut(strings.ToUpper(text), "://")
 			return !strings.Contains(bound, ","+name+"://")
 		}), ",")
+	}
+	if text := l.settings[config.AdvertisedListeners]; strings.Contains(text, hostCommand) {
+		l.warn("%s holds %s, and no command is run: clients are told the address that they reached, or localhost", l.source(config.AdvertisedListeners), hostCommand)
+		l.settings[config.AdvertisedListeners] = regexp.MustCompile(`[^/,]*`+regexp.QuoteMeta(hostCommand)+`[^:,]*`).ReplaceAllString(text, "")
 	}
 	specs, err := config.ParseListeners(l.settings)
 	if err != nil || len(specs) == 0 {
@@ -112,7 +120,7 @@ func (l *loader) listenersFromSettings() error {
 // open each advertised port; Kafka itself keeps its default port.
 func (l *loader) deriveListeners(specs []config.ListenerSpec, hostGiven bool) {
 	byImage := l.origins[config.AdvertisedListeners] == "KAFKA_ADVERTISED_LISTENERS"
-	l.origins[config.Listeners] = l.origins[config.AdvertisedListeners]
+	l.origins[config.Listeners] = cmp.Or(l.origins[config.AdvertisedListeners], l.origins["listener.security.protocol.map"])
 	if !byImage {
 		specs[0].Port = cmp.Or(specs[0].Port, l.opts.Port)
 		return

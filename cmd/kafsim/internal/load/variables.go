@@ -107,6 +107,9 @@ func unescaped(name, value string) string {
 	return parsed.GetString("value", value)
 }
 
+// shellVariables hold commands that wurstmeister's image runs.
+var shellVariables = []string{"BROKER_ID_COMMAND", "CUSTOM_INIT_SCRIPT", "HOSTNAME_COMMAND", "PORT_COMMAND", "RACK_COMMAND"}
+
 // reportVariables says which variables were taken, and which were not. It never gives a value.
 func (l *loader) reportVariables() {
 	taken := strings.Join(slices.Sorted(maps.Keys(l.env.read)), ", ")
@@ -128,6 +131,9 @@ func (l *loader) reportVariables() {
 		default:
 			unknown = append(unknown, name)
 		}
+	}
+	if given := slices.DeleteFunc(slices.Clone(shellVariables), func(name string) bool { return l.env.values[name] == "" }); len(given) > 0 {
+		l.warn("not run, since kafsim starts no shell: %s", strings.Join(given, ", "))
 	}
 	if len(forJava) > 0 {
 		l.inform("not used, since there is no JVM: %s", strings.Join(forJava, ", "))
