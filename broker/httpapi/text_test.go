@@ -83,7 +83,7 @@ func TestHTTPOnAKafkaPortDoesNotFloodTheLog(t *testing.T) {
 		conn.Close()
 	}
 	a.Close()
-	if n := logs.FilterMessageSnippet("hangs up").Len(); n != 10 {
+	if n := logs.FilterMessageSnippet("closes the connection of").Len(); n != 10 {
 		t.Errorf("got %d lines", n)
 	}
 }

@@ -195,6 +195,6 @@ func (conn *Conn) sessionEnd(now int64, tokenExpiry time.Time) (end int64) {
 func (c *Core) loginFailed(conn *Conn, cause string, err error) {
 	c.emit(journal.Event{
 		Level: zapcore.WarnLevel, Kind: "authentication-failed", Cause: cause, Broker: conn.broker,
-		Message: fmt.Sprintf("broker %d hangs up on %s: %v", conn.broker, conn.peer.Remote, err),
+		Message: fmt.Sprintf("broker %d closes the connection of %s: %v", conn.broker, conn.peer.Remote, err),
 	})
 }

@@ -73,7 +73,7 @@ func (s *Server) serve(runner *core.Runner, p *port, socket *net.TCPConn) {
 		time.Sleep(throttled.Wait)
 	}
 	if !errors.Is(err, errDisconnected) && !errors.Is(err, core.ErrClosed) {
-		s.log.Warn(fmt.Sprintf("broker %d hangs up on %s: %v", p.broker, remote, err))
+		s.log.Warn(fmt.Sprintf("broker %d closes the connection of %s: %v", p.broker, remote, err))
 	}
 }
 

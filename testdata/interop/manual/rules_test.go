@@ -7,10 +7,10 @@ var re = regexp.MustCompile
 // notRun gives the reason for each kind of command that is passed over.
 var notRun = map[*regexp.Regexp]string{
 	re(`^docker `): "it needs a Docker engine; package packaging builds and runs the image",
-	re(`^cd testdata/|^go test |^\.ci/|^\S*/lint\.sh`):                 "it is one of the repository's own checks",
-	re(`^go run .*\./cmd/(bench|compare)|^perf `):                      "it measures for minutes",
+	re(`^cd testdata/|^go test |^\.ci/|^\S*/lint\.sh`):                     "it is one of the repository's own checks",
+	re(`^go run .*\./cmd/(bench|compare)|^perf `):                          "it measures for minutes",
 	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|npm|go|\./gradlew)\b`): "it needs the reader's project; package clients runs one for pytest, Maven and Node",
-	re(`^bin/connect-mirror-maker\.sh `):                               "it needs Apache Kafka; package clients runs it with -kafka",
+	re(`^bin/connect-mirror-maker\.sh `):                                   "it needs Apache Kafka; package clients runs it with -kafka",
 }
 
 // These commands run until they are interrupted.
@@ -35,6 +35,7 @@ var premises = []struct {
 	{re(`\bbilling\b|\blag\b`), (*reader).joinBilling},
 	{re(`kafsim group \w+ reports`), script("kafsim group reset reports --to latest --topic orders")},
 	{re(`kafsim up\b`), (*reader).downAtEnd},
+	{re(`snapshot (load|inspect) orders\.kafsim`), script("kafsim snapshot save orders.kafsim\ngzip < orders.kafsim > orders.kafsim.gz")},
 	{re(`--start-offset 17`), (*reader).leaveTransactionOpen},
-	{re(`kafka-\w+\.sh`), (*reader).installKafkaTools},
+	{re(`kafka-[\w-]+\.sh`), (*reader).installKafkaTools},
 }
