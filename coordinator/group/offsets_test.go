@@ -138,3 +138,22 @@ func TestEvictNamesOneMember(t *testing.T) {
 	same(t, "member id", r.Evict(r.clock, "g", b.memberID).Code(), 0)
 	r.owning("Empty")
 }
+
+// A loaded log can hold any timestamp, and a check that is due at once would repeat without end.
+func TestACommitFromTheFarFutureIsNotCheckedAtOnce(t *testing.T) {
+	for _, centuries := range []int64{1, 3, 1000} {
+		r := newRig(t, Options{})
+		records := r.consumer("standalone").commitRecords("t", 0, 1, false)
+		var value kmsg.OffsetCommitValue
+		same(t, "reading the commit", value.ReadFrom(records[0].Value), nil)
+		value.CommitTimestamp += centuries * (100 * 365 * 24 * time.Hour).Milliseconds()
+		records[0].Value = value.AppendTo(nil)
+		r.append(Batch{Records: records})
+		r.failOver()
+		r.pass(time.Hour)
+		if next, _ := r.NextDeadline(); next.Before(r.clock.Add(week)) {
+			t.Errorf("with a commit %d centuries ahead, the next check is at %v", centuries, next)
+		}
+		r.reads(false, "t0=1")
+	}
+}
