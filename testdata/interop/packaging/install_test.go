@@ -2,6 +2,7 @@ package packaging
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -39,4 +40,11 @@ func TestGoInstall(t *testing.T) {
 			"go", "install", "-trimpath", "-modcacherw", "github.com/kafsim/kafsim/cmd/kafsim@"+commit)
 		expect(t, "the version", run(t, filepath.Join(bin, "kafsim"), "version"), commit[:12])
 	})
+}
+
+func TestItRunsWithoutProc(t *testing.T) {
+	needRoot(t, "unshare", "mount")
+	const script = `mount -t tmpfs none /proc && exec "$0" run --ready-file "$1" -- cat "$1"`
+	ready := run(t, "unshare", "--mount", "sh", "-c", script, build(t, "linux", runtime.GOARCH), filepath.Join(t.TempDir(), "ready"))
+	expect(t, "the ready file", ready, "127.0.0.1:")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"syscall"
 
@@ -11,7 +12,13 @@ import (
 )
 
 // executable is a path that still runs this program after its file was replaced.
-func executable() (string, error) { return "/proc/self/exe", nil }
+func executable() (string, error) {
+	const self = "/proc/self/exe"
+	if _, err := os.Lstat(self); err != nil {
+		return exec.LookPath(os.Args[0]) // a chroot may have no /proc
+	}
+	return self, nil
+}
 
 // commandGroup is this process's own group, so that a terminal's keys and job control reach the command.
 func commandGroup() int { return syscall.Getpgrp() }
