@@ -72,6 +72,7 @@ func TestASeedFitsItsTopicAndWarnsOfRetention(t *testing.T) {
 		{Name: "stamped", SeedFile: seed, Configs: map[string]string{"message.timestamp.type": "LogAppendTime"}},
 	}})
 	expectPages(t, c, "kept", broker.ConsumeOptions{}, "old")
+	eventually(t, "the last seed is logged", func() bool { return logged("topic stamped: ") > 0 })
 	if logged("topic t: retention will soon delete") != 1 || logged("retention will") != 1 || logged("partitioned anew") != 3 {
 		t.Errorf("got %+v", eventsOf(t, c, broker.EventOptions{}))
 	}
