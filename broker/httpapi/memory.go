@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,7 +39,7 @@ const (
 // routeMemory is what the requests of one route share.
 type routeMemory struct {
 	turns chan struct{}
-	large atomic.Bool // whether it has had a large answer
+	large atomic.Bool // whether it has had a large answer that could not have been built again
 }
 
 // exchange is a ResponseWriter that counts the memory of one request and its answer.
@@ -47,8 +48,9 @@ type exchange struct {
 	ctx   context.Context
 	claim *inflight.Claim
 	*routeMemory
-	hasTurn bool
-	longest int // of the writes so far
+	hasTurn    bool
+	repeatable bool
+	longest    int // of the writes so far
 
 	mu    sync.Mutex
 	ended bool
@@ -110,6 +112,25 @@ func (e *exchange) awaitTurn() error {
 	}
 }
 
+// hasRoomFor reports whether an answer that can be built again may be sent now. A small one always may.
+func (e *exchange) hasRoomFor(answer any) bool {
+	e.repeatable = true
+	if e.claim.MayGrow() {
+		return true
+	}
+	text, _ := json.Marshal(answer)
+	return answerCopies*len(text) <= inflight.Free
+}
+
+// awaitRoom gives up the turn until there is room.
+func (e *exchange) awaitRoom() error {
+	e.endTurn()
+	if !e.claim.Wait() {
+		return e.ctx.Err()
+	}
+	return e.awaitTurn()
+}
+
 // endTurn must precede any wait for the cluster.
 func (e *exchange) endTurn() {
 	if e.hasTurn {
@@ -124,7 +145,7 @@ func (e *exchange) Write(text []byte) (written int, _ error) {
 		e.claim.Add(answerCopies * int64(len(text)-e.longest))
 		e.longest = len(text)
 	}
-	if answerCopies*len(text) > inflight.Free {
+	if answerCopies*len(text) > inflight.Free && !e.repeatable {
 		e.large.Store(true)
 	}
 	e.endTurn()

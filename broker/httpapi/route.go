@@ -32,6 +32,13 @@ type none struct{}
 func control[In, Out any](name, pattern, summary string, do func(context.Context, In) (Out, error)) route {
 	r := stream(name, pattern, summary, jsonType, func(w http.ResponseWriter, req *http.Request, in In) error {
 		out, err := do(req.Context(), in)
+		for e := exchangeOf(req.Context()); err == nil && req.Method == http.MethodGet && !e.hasRoomFor(out); {
+			out = *new(Out) // so that it takes no memory during the wait
+			err = e.awaitRoom()
+			if err == nil {
+				out, err = do(req.Context(), in)
+			}
+		}
 		if err == nil {
 			writeJSON(w, http.StatusOK, out)
 		}

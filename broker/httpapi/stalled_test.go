@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/inflight"
@@ -50,4 +51,39 @@ func TestAStalledClientIsClosedForOneThatWaits(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWithoutRoomOnlyALargeAnswerWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		type size struct {
+			Bytes int `query:"bytes" json:"-"`
+		}
+		budget := inflight.New(1 << 20)
+		handler := counted(control("Text", "GET /", "", func(_ context.Context, in size) (string, error) {
+			return strings.Repeat("x", in.Bytes), nil
+		}), budget)
+		get := func(bytes string) <-chan int {
+			length := make(chan int, 1)
+			go func() {
+				w := httptest.NewRecorder()
+				handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/?bytes="+bytes, nil))
+				length <- strings.Count(w.Body.String(), "x")
+			}()
+			synctest.Wait()
+			return length
+		}
+		<-get("100000")
+		hog := budget.Claim(nil, nil)
+		hog.Take(2 << 20)
+		large := []<-chan int{get("100000"), get("100000"), get("100000")}
+		if len(get("100")) == 0 || len(large[0]) > 0 {
+			t.Error("a small answer waits, or a large one does not")
+		}
+		hog.Release()
+		for _, length := range large {
+			if got := <-length; got != 100_000 {
+				t.Errorf("an answer that waited has %d bytes", got)
+			}
+		}
+	})
 }

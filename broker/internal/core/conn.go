@@ -47,7 +47,7 @@ type Conn struct {
 	woke     bool
 
 	acceptDelay time.Duration
-	unclaimed   int64 // bytes of records in the latest reply that the claim lacks
+	unclaimed   int64 // bytes of the reply in progress that the claim has yet to take
 
 	// Guarded by the lock.
 	client acl.Client

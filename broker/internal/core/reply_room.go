@@ -74,11 +74,14 @@ func (call *Call) outgrows(resp kmsg.Response) bool {
 }
 
 // claimSlice waits for room for more of a reply, since many connections may be building one at once.
-func (conn *Conn) claimSlice() { conn.peer.Claim.Take(sliceBytes) }
+func (conn *Conn) claimSlice() {
+	conn.peer.Claim.Take(sliceBytes + conn.unclaimed)
+	conn.unclaimed = 0
+}
 
-// claimList counts a list that Allocate is about to make in a pause, which first waits for that room.
+// claimList precedes Allocate, whose pause for a long list then waits for that room too.
 func (call *Call) claimList(items int, each uintptr) {
 	if items > maxLockedItems && call.trial == notOnTrial {
-		call.conn.peer.Claim.Add(int64(items) * int64(each))
+		call.conn.unclaimed += int64(items) * int64(each)
 	}
 }
