@@ -20,9 +20,9 @@ var (
 
 // report is what the table needs of kafsim explore --json.
 type report struct {
-	Runs, Resumed int
-	Interrupted   bool
-	Failures      []failure
+	Runs        int
+	Interrupted bool
+	Failures    []failure
 }
 
 type failure struct {
@@ -60,7 +60,7 @@ func TestAMistakeIsFoundAndReplayed(t *testing.T) {
 func TestATwinRaisesNoAlarm(t *testing.T) {
 	eachApplication(t, func(t *testing.T, app application) {
 		found := search(t, app, true, *twinRuns, resultsOf(t, app.name+"-mended"))
-		t.Logf("%d alarms in %d runs", len(found.Failures), found.Runs+found.Resumed)
+		t.Logf("%d alarms in %d runs", len(found.Failures), found.Runs)
 		for _, f := range found.Failures {
 			t.Errorf("%s: %s", f.Plan, f.Summary)
 		}
