@@ -5,9 +5,11 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -20,6 +22,10 @@ func TestMain(m *testing.M) {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "KAFSIM_") || strings.HasPrefix(name, "KAFKA_") {
 			os.Unsetenv(name)
 		}
+	}
+	// Under nohup, the processes that the tests start would inherit the ignoring. A handler is not inherited.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	m.Run()
 }
