@@ -65,7 +65,7 @@ func (g *group) updateTarget() {
 	for i, m := range g.members {
 		if !m.hasTarget || !slices.Equal(m.target, before[i]) {
 			m.hasTarget = true
-			g.markMember(m)
+			g.markTarget(m)
 		}
 	}
 	g.targetEpoch, g.targetAt, g.targetMs = g.epoch, g.c.now.Time, g.c.now.Wall()

@@ -66,19 +66,31 @@ func (s partitionSet) with(more []partition) partitionSet {
 // byTopic yields each topic with its partition numbers.
 func (s partitionSet) byTopic() iter.Seq2[*topic, []int32] {
 	return func(yield func(*topic, []int32) bool) {
-		for start := 0; start < len(s); {
-			t := s[start].topic
-			var indexes []int32
-			for ; start < len(s) && s[start].topic == t; start++ {
-				indexes = append(indexes, s[start].index)
+		for run := range s.runs() {
+			indexes := make([]int32, len(run))
+			for i, p := range run {
+				indexes[i] = p.index
 			}
-			if !yield(t, indexes) {
+			if !yield(run[0].topic, indexes) {
 				return
 			}
 		}
 	}
 }
 
+// runs yields each topic's part of the set, without a copy.
+func (s partitionSet) runs() iter.Seq[partitionSet] {
+	return func(yield func(partitionSet) bool) {
+		for start, end := 0, 0; start < len(s); start = end {
+			for end < len(s) && s[end].topic == s[start].topic {
+				end++
+			}
+			if !yield(s[start:end]) {
+				return
+			}
+		}
+	}
+}
 func (s partitionSet) named() []TopicPartition {
 	if len(s) == 0 {
 		return nil

@@ -29,6 +29,7 @@ type MetadataWrite struct {
 type unwritten struct {
 	marked  bool
 	members []string // ids, also of members that are gone
+	targets []string // ids of members whose target has changed
 	regexes []string
 	records []Record // of type classicRecord
 	done    []func(*wire.Error)
@@ -46,6 +47,13 @@ func (g *group) markChanged() bool {
 func (g *group) markMember(m *member) {
 	if g.kind == typeConsumer && g.markChanged() {
 		g.unwritten.members = append(g.unwritten.members, m.id)
+	}
+}
+
+// markTarget spares the encoding of a member's other records: each join changes many targets, and nothing else of those members.
+func (g *group) markTarget(m *member) {
+	if g.markChanged() {
+		g.unwritten.targets = append(g.unwritten.targets, m.id)
 	}
 }
 
@@ -175,9 +183,9 @@ func (g *group) changedRecords(stored storedRecords) []Record {
 	if g.epoch != firstGroupEpoch || g.metadataHash != 0 {
 		put(epochRecord, "", encodeEpoch(g.epoch, g.metadataHash))
 	}
-	for _, m := range members {
-		if m.hasTarget {
-			put(targetRecord, m.id, encodeTarget(m))
+	for _, id := range sortedSet(append(g.unwritten.targets, g.unwritten.members...)) {
+		if m := g.byID[id]; m != nil && m.hasTarget {
+			put(targetRecord, id, encodeTarget(m))
 		}
 	}
 	if g.targetEpoch != firstGroupEpoch || g.targetMs != 0 {

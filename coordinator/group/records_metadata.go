@@ -3,6 +3,7 @@ package group
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -136,19 +137,21 @@ func encodeMember(m *member) []byte {
 
 // appendPartitions writes a list of topics. With owners, each has the epochs at which its partitions were assigned.
 func appendPartitions(dst []byte, partitions partitionSet, owners map[partition]ownership) []byte {
-	var topics []byte
-	count := 0
-	for t, indexes := range partitions.byTopic() {
-		var epochs []byte
-		if owners != nil {
-			epochs = appendList(nil, indexes, func(dst []byte, index int32) []byte { return kbin.AppendInt32(dst, owners[partition{t, index}].epoch) })
-		}
-		topics = appendTags(appendList(kbin.AppendUuid(topics, t.id), indexes, kbin.AppendInt32), epochs)
-		count++
+	topics := 0
+	for range partitions.runs() {
+		topics++
 	}
-	return append(kbin.AppendCompactArrayLen(dst, count), topics...)
+	dst = kbin.AppendCompactArrayLen(slices.Grow(dst, 4*len(partitions)+24*topics+8), topics)
+	var epochs []byte
+	for run := range partitions.runs() {
+		dst = appendList(kbin.AppendUuid(dst, run[0].topic.id), run, func(dst []byte, p partition) []byte { return kbin.AppendInt32(dst, p.index) })
+		if owners != nil {
+			epochs = appendList(slices.Grow(epochs[:0], 4*len(run)+5), run, func(dst []byte, p partition) []byte { return kbin.AppendInt32(dst, owners[p].epoch) })
+		}
+		dst = appendTags(dst, epochs)
+	}
+	return dst
 }
-
 func encodeTarget(m *member) []byte {
 	return appendTags(appendPartitions(newValue(), m.target, nil), nil)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func key(steps []Step) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%#v", steps)))
 }
 
-var unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
+var unknownField = lazyRegexp(`field (\S+) not found in type \S+`)
 
 // ParsePlan reads a plan's YAML, and refuses one that could not run as it is written.
 func ParsePlan(text []byte, kinds Kinds) (p Plan, err error) {
@@ -106,7 +105,7 @@ func ParsePlan(text []byte, kinds Kinds) (p Plan, err error) {
 	decoder.KnownFields(true)
 	err = decoder.Decode(&p)
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return p, errors.New(unknownField.ReplaceAllString(wrong.Errors[0], "a plan has no key $1 here"))
+		return p, errors.New(unknownField().ReplaceAllString(wrong.Errors[0], "a plan has no key $1 here"))
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):

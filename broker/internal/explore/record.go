@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/bits"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -46,17 +45,17 @@ func (r Record) String() string {
 }
 
 var (
-	alphanumeric = regexp.MustCompile(`[\pL\pN]+`)
-	word         = regexp.MustCompile(`^(\pL{3,40})\pN*$`)
-	hexadecimal  = regexp.MustCompile(`^[0-9a-fA-F]{4,}$`)
+	alphanumeric = lazyRegexp(`[\pL\pN]+`)
+	word         = lazyRegexp(`^(\pL{3,40})\pN*$`)
+	hexadecimal  = lazyRegexp(`^[0-9a-fA-F]{4,}$`)
 )
 
 // Traits returns what the records of one place in the code have in common: their words, in
 // order, and facts about their form, which begin with a space.
 func (r Record) Traits() []string {
 	traits := []string{fmt.Sprint(" size ", bits.Len(uint(r.size))/3), fmt.Sprint(" keyed ", r.Key != "")}
-	for _, token := range alphanumeric.FindAllString(r.Headers+" "+r.Key+" "+r.Value, 4*maxTraits) {
-		if m := word.FindStringSubmatch(token); m != nil && !hexadecimal.MatchString(token) && len(traits) < maxTraits {
+	for _, token := range alphanumeric().FindAllString(r.Headers+" "+r.Key+" "+r.Value, 4*maxTraits) {
+		if m := word().FindStringSubmatch(token); m != nil && !hexadecimal().MatchString(token) && len(traits) < maxTraits {
 			traits = append(traits, m[1])
 		}
 	}
@@ -64,11 +63,11 @@ func (r Record) Traits() []string {
 	return slices.Compact(traits)
 }
 
-var identifier = regexp.MustCompile(`[\pL\pN][\pL\pN_-]*`)
+var identifier = lazyRegexp(`[\pL\pN][\pL\pN_-]*`)
 
 // identifiers returns the pieces of a record that could be ids, which an output is likely to share with its input.
 func (r Record) identifiers() (ids []string) {
-	for _, id := range identifier.FindAllString(r.Key+" "+r.Value, maxTraits) {
+	for _, id := range identifier().FindAllString(r.Key+" "+r.Value, maxTraits) {
 		if len(id) >= 4 || id == r.Key {
 			ids = append(ids, strings.ToLower(id))
 		}

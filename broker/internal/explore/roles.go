@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -33,19 +32,19 @@ func newRoles(first, second []string) *roles {
 
 var (
 	// timestamp is in a name that two runs may share, and a later run will not.
-	timestamp = regexp.MustCompile(`\d{8,}|\d{4}-\d\d-\d\d`)
-	piece     = regexp.MustCompile(`\pL+|\pN+|[^\pL\pN]`)
+	timestamp = lazyRegexp(`\d{8,}|\d{4}-\d\d-\d\d`)
+	piece     = lazyRegexp(`\pL+|\pN+|[^\pL\pN]`)
 	// token is text between separators.
-	token    = regexp.MustCompile(`[\pL\pN]+|[^\pL\pN]`)
-	numbered = regexp.MustCompile(`[\pL\pN]*\pN[\pL\pN]*`)
-	stars    = regexp.MustCompile(`\*([^\pL\pN]*\*)+`)
-	digits   = regexp.MustCompile(`\pN+`)
+	token    = lazyRegexp(`[\pL\pN]+|[^\pL\pN]`)
+	numbered = lazyRegexp(`[\pL\pN]*\pN[\pL\pN]*`)
+	stars    = lazyRegexp(`\*([^\pL\pN]*\*)+`)
+	digits   = lazyRegexp(`\pN+`)
 )
 
 // pattern returns a name that repeats as it is, and for any other the words that it shares with its counterpart.
 func (r *roles) pattern(name string) string {
 	if r.again[name] || name == "" {
-		return timestamp.ReplaceAllString(name, "*")
+		return timestamp().ReplaceAllString(name, "*")
 	}
 	if known, ok := r.patterns[name]; ok {
 		return known
@@ -64,7 +63,7 @@ func literalLength(pattern string) int { return len(pattern) - strings.Count(pat
 
 // common returns the pattern of two names. A number in a random name is never kept, since it may be equal by chance.
 func common(a, b string) string {
-	as, bs := token.FindAllString(a, -1), token.FindAllString(b, -1)
+	as, bs := token().FindAllString(a, -1), token().FindAllString(b, -1)
 	start, end := 0, 0
 	for start < min(len(as), len(bs)) && as[start] == bs[start] {
 		start++
@@ -77,16 +76,16 @@ func common(a, b string) string {
 		middle = commonWord(as[start], bs[start]) + "*"
 	}
 	pattern := strings.Join(as[:start], "") + middle + strings.Join(as[len(as)-end:], "")
-	return stars.ReplaceAllString(numbered.ReplaceAllString(pattern, "*"), "*")
+	return stars().ReplaceAllString(numbered().ReplaceAllString(pattern, "*"), "*")
 }
 
 // commonWord returns the word with which two tokens such as orders17 and orders42 begin.
 func commonWord(a, b string) string {
-	if first := piece.FindString(a); first == piece.FindString(b) && word.MatchString(first) && !hexadecimal.MatchString(first) {
+	if first := piece().FindString(a); first == piece().FindString(b) && word().MatchString(first) && !hexadecimal().MatchString(first) {
 		return first
 	}
 	return ""
 }
 
 // family is what the numbered names of one role share, as producer-1 and producer-2 do.
-func family(pattern string) string { return digits.ReplaceAllString(pattern, "*") }
+func family(pattern string) string { return digits().ReplaceAllString(pattern, "*") }

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,7 +9,7 @@ import (
 const maxTests = 20
 
 // failureLines hold the name of a failed test, as each test runner prints it.
-var failureLines = regexp.MustCompile(`(?m)` + strings.Join([]string{
+var failureLines = lazyRegexp(`(?m)` + strings.Join([]string{
 	`^(?:FAILED|ERROR) (\S+::\S+)`,                                   // pytest
 	`^(?:FAIL|ERROR): (\w+ \([\w.]+\))`,                              // unittest
 	`^\s*--- FAIL: (\S+)`,                                            // go test
@@ -28,16 +27,16 @@ var failureLines = regexp.MustCompile(`(?m)` + strings.Join([]string{
 }, "|"))
 
 var (
-	colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]|\r")
+	colours = lazyRegexp("\x1b\\[[0-9;]*[A-Za-z]|\r")
 	// complaint is a line that says why a test failed.
-	complaint = regexp.MustCompile(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
+	complaint = lazyRegexp(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
 )
 
-func plainText(output []byte) string { return colours.ReplaceAllString(string(output), "") }
+func plainText(output []byte) string { return colours().ReplaceAllString(string(output), "") }
 
 // failedTests returns the tests that a command's output names as failed, in order of name.
 func failedTests(output []byte) (tests []string) {
-	for _, groups := range failureLines.FindAllStringSubmatch(plainText(output), -1) {
+	for _, groups := range failureLines().FindAllStringSubmatch(plainText(output), -1) {
 		tests = append(tests, clip(strings.TrimSpace(strings.Join(groups[1:], ""))))
 	}
 	slices.Sort(tests)
@@ -48,7 +47,7 @@ func failedTests(output []byte) (tests []string) {
 // firstComplaint returns the line of a failed command's output that most likely says why: an assertion, or else the last.
 func firstComplaint(output []byte) string {
 	text := strings.TrimSpace(plainText(output))
-	line := complaint.FindString(text)
+	line := complaint().FindString(text)
 	if line == "" {
 		line = text[strings.LastIndexByte(text, '\n')+1:]
 	}

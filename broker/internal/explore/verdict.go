@@ -2,7 +2,6 @@ package explore
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -108,7 +107,7 @@ func (r *Run) keptAliveByKafkaJS() bool {
 	return metadata && fetch && allLeft && len(r.fired()) > 0 && stored(r.Traces) >= r.Plan.Calm.Records && len(failedTests(r.Output)) == 0
 }
 
-var deadLetters = regexp.MustCompile(`(?i)dlq|dlt|dead|retry|error|fail|park|reject|quarantine|poison`)
+var deadLetters = lazyRegexp(`(?i)dlq|dlt|dead|retry|error|fail|park|reject|quarantine|poison`)
 
 // isLost is false where the application may have made up for the write: by sending it again, in any form, or by setting it aside in another topic.
 func (r *Run) isLost(loss Loss) bool {
@@ -118,7 +117,7 @@ func (r *Run) isLost(loss Loss) bool {
 	calm, records := r.Plan.Calm, stored(r.Traces)
 	for topic, resembles := range loss.Later {
 		usual := len(calm.Topics) == 0 || slices.ContainsFunc(calm.Topics, func(pattern string) bool { return matches(pattern, topic) })
-		if topic != loss.Topic && (!usual || resembles && deadLetters.MatchString(topic)) {
+		if topic != loss.Topic && (!usual || resembles && deadLetters().MatchString(topic)) {
 			return false
 		}
 	}
