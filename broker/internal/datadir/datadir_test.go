@@ -167,18 +167,22 @@ func TestTheDirectoryStaysWithinTwiceWhatIsStored(t *testing.T) {
 
 func TestAKeeperSavesSoonRestsWhenIdleAndHoldsProducersBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		disk := make(chan error, 1000)
+		type outcome struct{ err error }
+		disk := make(chan outcome, 1000)
 		allow := func(err error) {
 			for len(disk) < cap(disk) {
-				disk <- err
+				disk <- outcome{err}
 			}
 		}
 		stall := func() {
 			for len(disk) > 0 {
-				_ = <-disk
+				select { // the writer may have taken the last one
+				case <-disk:
+				default:
+				}
 			}
 		}
-		r := newRig(t, Options{Sync: func(*os.File) error { return <-disk }})
+		r := newRig(t, Options{Sync: func(*os.File) error { return (<-disk).err }})
 		allow(nil)
 		k := Keep(r.dir, r.runner)
 		defer k.Close()
