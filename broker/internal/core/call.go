@@ -35,7 +35,9 @@ func (c *Core) serve(a api, call *Call) {
 	}
 	call.served = true
 	conn.clientID = call.header.ClientID
-	conn.consumerProtocol = conn.consumerProtocol || a.key == kmsg.ConsumerGroupHeartbeat
+	if isHeartbeat(a.key) {
+		conn.heartbeat = a.key
+	}
 	switch {
 	case conn.hungBy != nil:
 		// Answers keep their order, so none can follow. The transport goes on reading, to notice a disconnect.

@@ -59,9 +59,9 @@ type Conn struct {
 	clientGone bool
 
 	// What faults select by.
-	clientID         string // of the latest request
-	consumerProtocol bool   // its heartbeats are KIP-848's
-	hungBy           *fault.Fault
+	clientID  string   // of the latest request
+	heartbeat kmsg.Key // the API of its latest heartbeat, or 0
+	hungBy    *fault.Fault
 }
 
 // Outcome is what the transport does about one request.

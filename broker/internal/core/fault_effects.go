@@ -58,7 +58,7 @@ func (c *Core) canHit(call *Call, f *fault.Fault) bool {
 		return p != nil && !c.stateTopic(p.Topic.Name).Loading(p)
 	case fault.EvictMember:
 		id, memberID := sendingMember(call.request)
-		return slices.ContainsFunc(c.groups.Seats(id), func(s group.Seat) bool { return s.MemberID == memberID })
+		return slices.ContainsFunc(c.groupKindOf(id).Seats(id), func(s group.Seat) bool { return s.MemberID == memberID })
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -114,20 +115,20 @@ func (c *Core) emitFault(f *fault.Fault, kind, cause, what string) {
 	})
 }
 
+func isHeartbeat(key kmsg.Key) bool {
+	return key == kmsg.Heartbeat || key == kmsg.ConsumerGroupHeartbeat || key == kmsg.ShareGroupHeartbeat || key == kmsg.StreamsGroupHeartbeat
+}
+
 // heartbeatsHeld reports whether a fault blocks the heartbeats on a connection for a whole session timeout. The
 // member need not have sent one since the fault was added.
 func (c *Core) heartbeatsHeld(conn *Conn, group string, session time.Duration) bool {
-	heartbeat := kmsg.Heartbeat
-	if conn.consumerProtocol {
-		heartbeat = kmsg.ConsumerGroupHeartbeat
-	}
 	if call := conn.call; call != nil && call.hit != nil && call.hit.Delay != nil && time.Duration(call.hit.Delay.Delay) >= session {
 		return true
 	}
 	if conn.hungBy != nil && conn.hungBy.Outlasts(c.now.Add(session)) {
 		return true
 	}
-	return c.faults.BlocksHeartbeats(heartbeat, conn.origin(), group, c.now.Time, session)
+	return c.faults.BlocksHeartbeats(cmp.Or(conn.heartbeat, kmsg.Heartbeat), conn.origin(), group, c.now.Time, session)
 }
 
 func (conn *Conn) origin() fault.Origin {

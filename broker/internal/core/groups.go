@@ -82,11 +82,18 @@ func (c *Core) groupsTopicChanged(t *replication.Topic, deleted bool) {
 	c.later(func() { c.flushGroups() }) // after the request's other topics
 }
 
-// jumpGroups tells the coordinator that the clock is about to jump to end, and returns the call that follows the jump.
+// jumpGroups tells the coordinators that the clock is about to jump to end, and returns the call that follows the jump.
 func (c *Core) jumpGroups(end time.Time) (done func()) {
-	c.groups.BeginJump(c.now, end)
+	kinds := c.groups.kinds
+	for _, kind := range kinds {
+		kind.BeginJump(c.now, end)
+	}
 	c.flushGroups()
-	return c.groups.EndJump
+	return func() {
+		for _, kind := range kinds {
+			kind.EndJump()
+		}
+	}
 }
 
 func (c *Core) authorizeGroup(call *Call, op kmsg.ACLOperation, id string) *wire.Error {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -19,6 +20,17 @@ type groupKind interface {
 	List(req *kmsg.ListGroupsRequest, leads func(partition int32) bool) []kmsg.ListGroupsResponseGroup
 	// DeleteGroup returns the tombstones that delete a group.
 	DeleteGroup(id string) ([]group.Record, *wire.Error)
+
+	// The rest serves the Go API, faults, the memory limit and clock jumps, as group.Coordinator's methods of these names do.
+
+	IDs() []string
+	View(id string, highWatermark int64) (group.View, bool)
+	Seats(id string) []group.Seat
+	// Evict ends a member's session now. The group and the member exist.
+	Evict(now wire.Now, id, memberID string) *wire.Error
+	Bytes(between func()) int64
+	BeginJump(now wire.Now, end time.Time)
+	EndJump()
 }
 
 func (c *Core) addGroupKind(kind groupKind) {
@@ -36,4 +48,11 @@ func (c *Core) groupKindOf(id string) groupKind {
 // Holds reports whether a kind other than consumerGroups has a group.
 func (g groupCluster) Holds(id string) bool {
 	return slices.ContainsFunc(g.c.groups.kinds[1:], func(kind groupKind) bool { return kind.Has(id) })
+}
+
+func (c *Core) groupBytes(between func()) (bytes int64) {
+	for _, kind := range c.groups.kinds {
+		bytes += kind.Bytes(between)
+	}
+	return bytes
 }

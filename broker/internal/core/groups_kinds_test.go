@@ -18,8 +18,9 @@ import (
 
 // namesOnly is a kind of group that has nothing but an id, in a record type of its own.
 type namesOnly struct {
-	ids      map[string]bool
-	deadline time.Time
+	groupKind // for the methods that the test does not reach
+	ids       map[string]bool
+	deadline  time.Time
 }
 
 const namesOnlyRecord = 99
@@ -47,6 +48,8 @@ func (k *namesOnly) nextDeadline() time.Time          { return k.deadline }
 func (k *namesOnly) tick()                            { k.deadline = time.Time{} }
 func (k *namesOnly) drain() bool                      { return false }
 func (k *namesOnly) Has(id string) bool               { return k.ids[id] }
+
+func (k *namesOnly) Bytes(func()) int64 { return 0 }
 
 func (k *namesOnly) List(*kmsg.ListGroupsRequest, func(int32) bool) (listed []kmsg.ListGroupsResponseGroup) {
 	for id := range k.ids {

@@ -9,10 +9,21 @@ import (
 
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/wire"
 )
 
 // GroupIDs returns the ids of all groups, in order.
-func (c *Core) GroupIDs() []string { return c.groups.IDs() }
+func (c *Core) GroupIDs() []string {
+	ids := c.groups.IDs()
+	consumers := len(ids)
+	for _, kind := range c.groups.kinds[1:] {
+		ids = append(ids, kind.IDs()...)
+	}
+	if len(ids) > consumers {
+		slices.Sort(ids)
+	}
+	return slices.Compact(ids)
+}
 
 // FindGroup returns a group and its coordinator's id, or an error that wraps ErrNotFound.
 func (c *Core) FindGroup(id string) (view group.View, coordinator int32, err error) {
@@ -22,7 +33,7 @@ func (c *Core) FindGroup(id string) (view group.View, coordinator int32, err err
 		if l := p.LeaderLog(); l != nil {
 			highWatermark = l.HighWatermark()
 		}
-		if view, found := c.groups.View(id, highWatermark); found {
+		if view, found := c.groupKindOf(id).View(id, highWatermark); found {
 			return view, p.Leader, nil
 		}
 	}
@@ -43,7 +54,15 @@ func (c *Core) GroupsChanged() <-chan struct{} {
 
 // EvictMember times a member out now. who is its member id, instance id or client id.
 func (c *Core) EvictMember(id, who string) error {
-	err := c.groups.Evict(c.now, id, who)
+	kind := c.groupKindOf(id)
+	var err *wire.Error
+	memberID := who
+	if !c.groups.Has(id) && kind.Has(id) { // consumerGroups resolves the name by itself
+		memberID, err = memberNamed(kind.Seats(id), id, who)
+	}
+	if err == nil {
+		err = kind.Evict(c.now, id, memberID)
+	}
 	c.flushGroups()
 	switch {
 	case err == nil:
@@ -54,6 +73,21 @@ func (c *Core) EvictMember(id, who string) error {
 		return fmt.Errorf("member %q %w in group %q", who, ErrNotFound, id)
 	}
 	return errors.New(*err.Message())
+}
+
+// memberNamed finds a member by its id, or by a client id that no other member has.
+func memberNamed(seats []group.Seat, id, who string) (memberID string, err *wire.Error) {
+	if slices.ContainsFunc(seats, func(s group.Seat) bool { return s.MemberID == who }) {
+		return who, nil
+	}
+	seats = slices.DeleteFunc(seats, func(s group.Seat) bool { return s.ClientID != who })
+	switch len(seats) {
+	case 0:
+		return "", wire.Err(kerr.UnknownMemberID)
+	case 1:
+		return seats[0].MemberID, nil
+	}
+	return "", wire.Errorf(kerr.InvalidRequest, "%d members of group %q have client id %q: name one by its member id", len(seats), id, who)
 }
 
 // Lag returns how far a committed offset, or -1 for none, is behind the high
