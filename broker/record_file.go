@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"unicode/utf8"
@@ -142,12 +143,14 @@ func (f *RecordFile) readLines(r io.Reader) error {
 	if len(text) > maxRecordFileBytes {
 		return fmt.Errorf("%s: a file of records holds at most %d MiB", f.name, maxRecordFileBytes>>20)
 	}
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// Made at once: Go cannot interrupt the copy of a growing list, and a collection would stop every client until it ends.
-	most := min(bytes.Count(text, []byte("\n"))+1, maxRecordsAtOnce)
+	most := 0
+	for range splitLines(text) {
+		most = min(most+1, maxRecordsAtOnce)
+	}
 	f.Records, f.lines = make([]Record, 0, most), make([]int, 0, most)
 	number := 0
-	for line := range bytes.SplitSeq(text, []byte("\n")) {
+	for line := range splitLines(text) {
 		number++
 		// Files that were joined keep their byte-order marks.
 		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
@@ -162,6 +165,19 @@ func (f *RecordFile) readLines(r io.Reader) error {
 		f.Records, f.lines = append(f.Records, Record{Value: line}), append(f.lines, number)
 	}
 	return nil
+}
+
+// splitLines yields the lines, which end in LF, CRLF or CR. It does not copy the text, which Go could not interrupt either.
+func splitLines(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for part := range bytes.SplitSeq(text, []byte("\n")) {
+			for line := range bytes.SplitSeq(bytes.TrimSuffix(part, []byte("\r")), []byte("\r")) {
+				if !yield(line) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Locate rewrites a [RecordError] about f.Records to name the file and the line. It returns other errors as they are.

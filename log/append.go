@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/config"
@@ -64,6 +65,10 @@ func (l *Log) Follow(leader *Log, upTo int64, cfg *config.Topic, now wire.Now) {
 	nowMs := now.UnixMilli()
 	entries := leader.between(l.end, upTo)
 	l.arena.paced().Charge(time.Duration(len(entries)) * 2 * batchCost)
+	if len(entries) > chunkSize && len(l.entries)+len(entries) > cap(l.entries) {
+		// Room for the whole backlog, while the list is short: Go cannot interrupt the copy of a long one.
+		l.entries, l.vacated = slices.Grow(l.entries, len(leader.between(l.end, leader.end))), 0
+	}
 	for _, e := range entries {
 		h := e.batch.Header()
 		l.add(e.batch, &h, cfg, nowMs)
