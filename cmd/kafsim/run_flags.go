@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"sync"
 
 	"github.com/spf13/cobra"
 )
@@ -29,13 +30,13 @@ func (f *startFlags) environment(running *instance) []string {
 // variableNames is a repeatable flag that takes the name of an environment variable.
 type variableNames struct{ names *[]string }
 
-var variableName = regexp.MustCompile(`^[^=\s\x00]+$`)
+var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^=\s\x00]+$`) })
 
 func (v variableNames) Type() string   { return "NAME" }
 func (v variableNames) String() string { return commas(*v.names) }
 
 func (v variableNames) Set(name string) error {
-	if !variableName.MatchString(name) {
+	if !variableName().MatchString(name) {
 		return fmt.Errorf("%q is not the name of a variable, such as KAFKA_BROKERS", name)
 	}
 	*v.names = append(*v.names, name)

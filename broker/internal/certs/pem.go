@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -40,7 +41,7 @@ func loadPool(file string) (*x509.CertPool, error) {
 }
 
 // lineBreak includes the indentation that a block has when it is copied from YAML.
-var lineBreak = regexp.MustCompile(`(\r\n?|\n)[ \t]*`)
+var lineBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\r\n?|\n)[ \t]*`) })
 
 // readPEM returns a file's text once each block has passed, since Go's readers skip a damaged one.
 func readPEM(file string) ([]byte, error) {
@@ -52,7 +53,7 @@ func readPEM(file string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	text = lineBreak.ReplaceAll(append([]byte("\n"), text...), []byte("\n"))
+	text = lineBreak().ReplaceAll(append([]byte("\n"), text...), []byte("\n"))
 	const begin = "\n-----BEGIN "
 	parts := bytes.Split(text, []byte(begin))
 	if len(parts) == 1 {

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -25,9 +26,11 @@ const maxRepeat = 1000
 const maxUnicodeClasses = 200
 
 var (
-	groupStart    = regexp.MustCompile(`^\((?:\?P?<(\w+)>|\?[a-zA-Z-]*[:)]|\?)?`)
-	countedRepeat = regexp.MustCompile(`^\{(0|[1-9]\d*)(,(0|[1-9]\d*)?)?\}\??`)
-	escape        = regexp.MustCompile(`^(?s)\\(?:[pP]\{\^?([^}]*)\}|[pP](.)|x\{[^}]*\}?|x..|[0-7]{1,3}|.|$)`)
+	groupStart    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\((?:\?P?<(\w+)>|\?[a-zA-Z-]*[:)]|\?)?`) })
+	countedRepeat = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{(0|[1-9]\d*)(,(0|[1-9]\d*)?)?\}\??`) })
+	escape        = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?s)\\(?:[pP]\{\^?([^}]*)\}|[pP](.)|x\{[^}]*\}?|x..|[0-7]{1,3}|.|$)`)
+	})
 )
 
 // An operand is what a repeat applies to: a character, a class or a group.
@@ -85,13 +88,13 @@ func (t *translator) next() error {
 		t.last.size++
 		t.keep(1)
 		t.repeatEnd = len(t.out)
-	case c == '{' && countedRepeat.MatchString(t.rest):
+	case c == '{' && countedRepeat().MatchString(t.rest):
 		if t.repeatEnd == len(t.out) {
-			return fmt.Errorf("%.40s has nothing to repeat", countedRepeat.FindString(t.rest))
+			return fmt.Errorf("%.40s has nothing to repeat", countedRepeat().FindString(t.rest))
 		}
 		defer func() { t.repeatEnd = len(t.out) }()
 		return t.repeat()
-	case c == '{' && (strings.IndexAny(t.rest[:min(2, len(t.rest))], "*+?") == 1 || countedRepeat.MatchString(t.rest[1:])):
+	case c == '{' && (strings.IndexAny(t.rest[:min(2, len(t.rest))], "*+?") == 1 || countedRepeat().MatchString(t.rest[1:])):
 		return errors.New("RE2/J cannot repeat a { unless it is escaped")
 	case strings.HasPrefix(t.rest, `\Q`):
 		t.quoted()
@@ -124,7 +127,7 @@ func (t *translator) endOperand() {
 }
 
 func (t *translator) openGroup() error {
-	match := groupStart.FindStringSubmatch(t.rest)
+	match := groupStart().FindStringSubmatch(t.rest)
 	opening, name := match[0], match[1]
 	switch {
 	case opening == "(?":
@@ -160,7 +163,7 @@ func (t *translator) closeGroup() error {
 
 // repeat writes a counted repeat out if Go would refuse its product with those inside it.
 func (t *translator) repeat() error {
-	match := countedRepeat.FindStringSubmatch(t.rest)
+	match := countedRepeat().FindStringSubmatch(t.rest)
 	least, _ := strconv.Atoi(match[1]) // the greatest int if it overflows
 	most, _ := strconv.Atoi(match[3])
 	times := max(least, most, 1)
@@ -238,7 +241,7 @@ func (t *translator) character(inClass bool) error {
 		t.keep(size)
 		return nil
 	}
-	match := escape.FindStringSubmatch(t.rest)
+	match := escape().FindStringSubmatch(t.rest)
 	text, class := match[0], match[1]+match[2]
 	switch {
 	case text == `\`:

@@ -5,12 +5,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
 var (
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	noBreakSpace  = regexp.MustCompile(`^([^#"']*:|[ -]*)\x{A0}`)
+	unknownAnchor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^unknown anchor '(.*)' referenced`) })
+	noBreakSpace  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^#"']*:|[ -]*)\x{A0}`) })
 )
 
 // syntaxError gives the parser's error the line and the cause that it leaves out.
@@ -22,7 +23,7 @@ func (y *yamlFile) syntaxError(err error) error {
 	if rest, ok := strings.CutPrefix(cause, "line "); ok {
 		return fmt.Errorf("%s:%s", y.path, rest)
 	}
-	if name := unknownAnchor.FindStringSubmatch(cause); name != nil { // the name may be a password
+	if name := unknownAnchor().FindStringSubmatch(cause); name != nil { // the name may be a password
 		line := y.firstLine(func(line string) bool { return strings.Contains(line, "*"+name[1]) })
 		return fmt.Errorf("%s:%d: a value that starts with * names an anchor, and there is no such anchor; quote it if it is text", y.path, line)
 	}
@@ -37,7 +38,7 @@ func (y *yamlFile) syntaxError(err error) error {
 
 // explainSpaces replaces the puzzling errors that text copied from a web page causes.
 func (y *yamlFile) explainSpaces(err error) error {
-	if line := y.firstLine(noBreakSpace.MatchString); err != nil && line > 0 {
+	if line := y.firstLine(noBreakSpace().MatchString); err != nil && line > 0 {
 		return fmt.Errorf("%s:%d: YAML needs an ordinary space where this line has a no-break space", y.path, line)
 	}
 	return err
