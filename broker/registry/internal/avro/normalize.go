@@ -64,6 +64,9 @@ func (p *printer) normalizedField(f *field) {
 	}
 	p.attribute("doc", f.doc)
 	p.aliases(slices.SortedFunc(slices.Values(f.aliases), jsontree.CompareUTF16))
+	if f.node.kind == kindUnion && len(f.node.branches) == 0 {
+		p.err = fmt.Errorf("field %s cannot be normalised: its union is empty", f.name)
+	}
 	if f.fallback != nil {
 		switch v, err := normalizedDefault(f.node, f.fallback); {
 		case err == nil:
