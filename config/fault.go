@@ -41,6 +41,10 @@ type Fault struct {
 	// there, a Fetch that would return that record, or a commit that passes it.
 	Offset *int64 `json:"offset,omitempty"`
 
+	// Subject selects the schema registry's requests that name it. API is then SchemaRegistry, or one of its
+	// requests such as RegisterSchema, and Error is an HTTP status or an error_code, such as 50001.
+	Subject string `json:"subject,omitempty"`
+
 	// Origin is the file and line that the fault was read from, for errors.
 	Origin string `json:"-"`
 }

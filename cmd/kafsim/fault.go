@@ -73,10 +73,15 @@ func faultAddCommand() *cobra.Command {
   coordinator-loading  the request's coordinator reloads its log, which takes --delay
   evict-member         the member is removed from its group just before its request
   short-fetch          a Fetch that has several batches returns one
-  corrupt-batch        a Fetch returns a batch with a bad checksum`,
+  corrupt-batch        a Fetch returns a batch with a bad checksum
+
+The first six also hit the schema registry, with --api SchemaRegistry or one of
+RegisterSchema, LookUpSchema, GetSchema, GetSchemaVersion, CheckCompatibility and
+DeleteSchema.`,
 		Example: examples(
 			"kafsim fault add drop-response --api Produce --times 1",
 			"kafsim fault add error --api Produce --topic orders --error NOT_ENOUGH_REPLICAS --for 30s",
+			"kafsim fault add error --api RegisterSchema --error 50001 --times 2",
 			`kafsim fault add '{"action":"delay","api":"Fetch","delay":"2s","probability":0.1}'`,
 		),
 		ValidArgsFunction: cobra.FixedCompletions(actions, cobra.ShellCompDirectiveNoFileComp),
@@ -90,12 +95,13 @@ func faultAddCommand() *cobra.Command {
 	flags.Var(optional(&fault.Partition), "partition", "only requests about this partition")
 	flags.Var(optional(&fault.Offset), "offset", "only the write, fetches and commits of the record at this offset; needs --topic and --partition")
 	flags.StringVar(&fault.Group, "group", "", "only requests about this `GROUP`")
+	flags.StringVar(&fault.Subject, "subject", "", "only the schema registry's requests about this `SUBJECT`")
 	flags.StringVar(&fault.ClientID, "client-id", "", "only requests from the client with this `ID`")
 	flags.Var(number(&fault.Times), "times", "end after this many hits")
 	flags.Float64Var(&fault.Probability, "probability", 0, "`CHANCE` of a hit, up to 1 (default: always)")
 	flags.Var(duration{&fault.For}, "for", "end after this long")
 	flags.Var(duration{&fault.Delay}, "delay", "the wait of the actions that have one")
-	flags.StringVar(&fault.Error, "error", "", "Kafka's `NAME` for the answer of error and error-after")
+	flags.StringVar(&fault.Error, "error", "", "Kafka's `NAME` for the answer of error and error-after, or for the registry a code such as 50001")
 	completeChoices(cmd, "action", actions...)
 	return remote(cmd, func(s *session, args []string) error {
 		fault.BrokerZero = fault.Broker == 0 && flags.Changed("broker")
@@ -131,7 +137,7 @@ func faultBody(flags config.Fault, args []string) (json.RawMessage, error) {
 func printFaults(p *page, faults ...broker.FaultStatus) {
 	p.row("ID", "ACTION", "SELECTS", "BOUNDS", "HITS", "ACTIVE")
 	for _, f := range faults {
-		selects := []string{setting("api", f.API), setting("broker", f.Broker), setting("topic", f.Topic), "", setting("group", f.Group), setting("client-id", f.ClientID)}
+		selects := []string{setting("api", f.API), setting("broker", f.Broker), setting("topic", f.Topic), "", setting("group", f.Group), setting("client-id", f.ClientID), setting("subject", f.Subject)}
 		if f.BrokerZero {
 			selects[1] = "broker=0 "
 		}

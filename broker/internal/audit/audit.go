@@ -27,7 +27,9 @@ type Rule struct {
 
 // Notice reports whether the rule fails an audit only when it is named. Every rule that is added
 // after a release is a notice, so that a strict audit which passed still does.
-func (r Rule) Notice() bool { return r == writeNeverStored || r == producerPerRecord }
+func (r Rule) Notice() bool {
+	return r == writeNeverStored || r == producerPerRecord || r == unframedRecord || r == unknownSchemaID
+}
 
 var (
 	ackedWriteLost      = Rule{"acked-write-lost", true}
@@ -44,6 +46,8 @@ var (
 	hangingTransaction  = Rule{"hanging-transaction", false}
 	writeNeverStored    = Rule{"write-never-stored", false}
 	producerPerRecord   = Rule{"producer-per-record", false}
+	unframedRecord      = Rule{"unframed-record", false}
+	unknownSchemaID     = Rule{"unknown-schema-id", false}
 )
 
 // RuleNames returns the name of every rule, errors first.
@@ -51,7 +55,7 @@ func RuleNames() (names []string) {
 	for _, r := range []Rule{
 		ackedWriteLost, duplicateWrite, reorderedWrite, commitNotOwner, duplicateInstanceID,
 		keyMoved, idleConsumer, sharedGroupID, rebalanceLoop, redelivered, weakDurability, hangingTransaction,
-		writeNeverStored, producerPerRecord,
+		writeNeverStored, producerPerRecord, unframedRecord, unknownSchemaID,
 	} {
 		names = append(names, r.Name)
 	}
@@ -128,6 +132,7 @@ type Auditor struct {
 	groups     map[string]*groupState
 	failed     []failedBatch
 	streaks    map[*replication.Topic]streak
+	subjects   map[string]subjectStart
 	tick       uint64 // counts fetches, to order them with changes of owner
 }
 
@@ -143,7 +148,7 @@ type partition struct {
 // New returns an auditor with no findings. maxBytes bounds what it remembers of partitions.
 func New(cluster Cluster, maxBytes int64) *Auditor {
 	return &Auditor{
-		maxBytes: maxBytes, ruleBytes: map[Rule]int{}, streaks: map[*replication.Topic]streak{},
+		maxBytes: maxBytes, ruleBytes: map[Rule]int{}, streaks: map[*replication.Topic]streak{}, subjects: map[string]subjectStart{},
 		cluster: cluster, bySubject: map[Subject]*Finding{}, perRule: map[Rule]int{},
 		partitions: map[*replication.Partition]*partition{}, sizes: map[*replication.Topic][]int{}, groups: map[string]*groupState{},
 	}
@@ -186,6 +191,7 @@ func (a *Auditor) TopicChanged(t *replication.Topic, deleted bool) {
 	}
 	delete(a.sizes, t)
 	delete(a.streaks, t)
+	a.forgetStarts(t)
 	a.failed = slices.DeleteFunc(a.failed, func(b failedBatch) bool { return b.partition.Topic == t })
 	for _, p := range t.Partitions {
 		delete(a.partitions, p)

@@ -25,7 +25,14 @@ func (c *Core) BeginAudit(ignore []string) (finish func() []audit.Finding) {
 	if !slices.Contains(ignore, "write-never-stored") {
 		unstored = c.auditor.PlanUnstoredScans(func() { c.Spend(ItemCost) })
 	}
+	var frames []audit.FrameScan
+	if !slices.Contains(ignore, "unframed-record") || !slices.Contains(ignore, "unknown-schema-id") {
+		frames = c.auditor.PlanFrameScans(func() { c.Spend(ItemCost) }, c.Unlocked)
+	}
 	return func() []audit.Finding {
+		for _, scan := range frames {
+			found = append(found, scan.Run()...)
+		}
 		for _, scan := range unstored {
 			found = append(found, scan.Run()...)
 		}

@@ -191,6 +191,7 @@ func (c *Core) whenRunning(conn *Conn, action func()) {
 }
 
 func (c *Core) closeAllConns() {
+	c.releaseRequests(func(*heldRequest) bool { return true })
 	for _, b := range c.brokers {
 		c.closeBrokerConns(b)
 	}

@@ -263,4 +263,4 @@ func (c *Core) release(f *Frame) {
 }
 
 // Panics returns the reporter for the connection's goroutine.
-func (conn *Conn) Panics() panics.Reporter { return conn.core.runner.panics() }
+func (conn *Conn) Panics() panics.Reporter { return conn.core.runner.Panics() }

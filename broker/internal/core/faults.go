@@ -21,6 +21,7 @@ type faultState struct {
 	fault.Set
 	deadlines map[*fault.Fault]*timers.Timer
 	late      []*delayedEffect
+	held      []*heldRequest
 }
 
 // AddFault puts a fault in force.
@@ -94,6 +95,7 @@ func (c *Core) endFault(f *fault.Fault, cause string) {
 	if f.Hits == 0 {
 		return
 	}
+	c.releaseRequests(func(held *heldRequest) bool { return held.by == f && (cause == "removed" || f.Action == fault.Hang) })
 	if cause == "removed" {
 		c.endDelays(f)
 	}

@@ -52,7 +52,7 @@ func (h jobHost) EndStep() {
 func (h jobHost) Go(f func()) { h.background.Go(f) }
 
 func (h jobHost) Protect(f func()) {
-	defer h.panics().Recover("background work")
+	defer h.Panics().Recover("background work")
 	f()
 }
 

@@ -139,6 +139,7 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 	}
 	c.auditor.Stored(call.auditedWrite(w))
 	c.counters.appended(p.Topic, w.batch, appended)
+	c.auditor.Appended(p.Topic, w.batch)
 	w.result.BaseOffset, w.result.LogAppendTime = appended.BaseOffset, appended.LogAppendTime
 	if req.Acks == acksAll {
 		w.awaited = appended.LastOffset + 1

@@ -151,6 +151,7 @@ func (c *Core) Store(d Destination, batches []PartitionBatch) ([]int64, error) {
 			return nil, err
 		}
 		c.counters.appended(t, b.Batch, appended)
+		c.auditor.Appended(t, b.Batch)
 		offsets[i] = appended.BaseOffset
 	}
 	return offsets, nil

@@ -34,7 +34,8 @@ type Runner struct {
 
 	validators map[string]oauth.Validator // by listener
 
-	interceptor atomic.Pointer[Interceptor]
+	interceptor         atomic.Pointer[Interceptor]
+	registryInterceptor atomic.Pointer[RegistryInterceptor]
 
 	admit      func(bytes int) // set before the first client, or nil
 	inProgress *inflight.Budget
@@ -159,12 +160,13 @@ func (c *Core) retire() {
 	c.runner.journal.Clear()
 }
 
-func (r *Runner) panics() panics.Reporter {
+// Panics returns where the cluster's panics are reported.
+func (r *Runner) Panics() panics.Reporter {
 	return panics.Reporter{Log: r.opts.Logger, OnPanic: r.opts.OnPanic}
 }
 
 func (r *Runner) timerFired() {
-	defer r.panics().Recover("a timer")
+	defer r.Panics().Recover("a timer")
 	if r.timerWaits.Swap(true) {
 		return // each goroutine that queued for the lock would fire a slice of timers ahead of the clients
 	}

@@ -31,7 +31,7 @@ func (r *Run) Explain(v Verdict, kinds Kinds) Explanation {
 		step := r.Plan.Steps[f.Step]
 		kind := kinds.Named(step.Do)
 		causes = append(causes, step.Sentence(kind))
-		e.Done = append(e.Done, fmt.Sprintf("%s, at %s on broker %d", step.Do, f.Request.describe(f.Part), f.Request.Broker))
+		e.Done = append(e.Done, fmt.Sprintf("%s, at %s on %s", step.Do, f.Request.describe(f.Part), f.Request.server()))
 		e.Next = append(e.Next, r.reaction(f))
 		e.Cure = cmp.Or(e.Cure, kind.Cure[step.API], kind.Cure[""])
 	}
@@ -154,6 +154,9 @@ func whose(api string, n names) (text string) {
 
 func (r *Request) describe(p Part) string {
 	text := r.API + whose(r.API, namesOf(r, p))
+	if r.Route != "" {
+		text += " (" + r.Route + ")"
+	}
 	if r.API == Produce {
 		text += fmt.Sprintf("-%d (%s, acks=%s, %s)", p.Partition, count(p.Records, "record"),
 			strings.Replace(fmt.Sprint(r.Acks), "-1", "all", 1), map[bool]string{true: "idempotent", false: "not idempotent"}[p.Producer >= 0])

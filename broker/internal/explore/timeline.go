@@ -27,7 +27,7 @@ func (r *Run) Timeline() []byte {
 					fmt.Fprintf(&more, "-%d (%s)", p.Partition, count(p.Records, "record"))
 				}
 			}
-			add(req.At, "broker %d: %s%s: %s after %s", req.Broker, req.describe(req.PartsOrEmpty()[0]), &more, cmp.Or(req.Answer, "no answer"), req.Took.Round(time.Millisecond))
+			add(req.At, "%s: %s%s: %s after %s", req.server(), req.describe(req.PartsOrEmpty()[0]), &more, cmp.Or(req.Answer, "no answer"), req.Took.Round(time.Millisecond))
 		}
 		if t.Dropped > 0 {
 			add(t.Requests[len(t.Requests)-1].At, "%d later requests are left out", t.Dropped)

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,8 @@ type Request struct {
 	Joins bool `json:",omitempty"`
 	// Parts has an entry for each partition of a Produce, and for each topic of the other APIs that name topics.
 	Parts []Part `json:",omitempty"`
+	// Route is the method and the path of a request to the schema registry, which has no broker.
+	Route string `json:",omitempty"`
 	// Answer is OK, Closed, the name of its first error, or empty while there is none.
 	Answer string
 }
@@ -118,4 +121,12 @@ func (r *Request) PartsOrEmpty() []Part {
 		return []Part{{}}
 	}
 	return r.Parts
+}
+
+// server names where a request went.
+func (r *Request) server() string {
+	if r.Route != "" {
+		return "the registry"
+	}
+	return fmt.Sprint("broker ", r.Broker)
 }

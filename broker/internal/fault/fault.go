@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -55,6 +56,8 @@ type Fault struct {
 	apis   []kmsg.Key // those that it can hit
 	code   int16
 	reason string // replaces the message of an injected error
+
+	onRegistry bool
 }
 
 // New checks a fault for a cluster that serves these APIs.
@@ -63,10 +66,15 @@ func New(spec config.Fault, served []kmsg.Key) (*Fault, error) {
 	if !slices.Contains(actions, f.Action) {
 		return nil, unknown("action", f.Action, actions)
 	}
-	for _, check := range []func() error{f.checkArguments, f.checkBounds, f.resolveError} {
-		if err := check(); err != nil {
-			return nil, err
-		}
+	onRegistry, err := f.resolveRegistry()
+	if err := cmp.Or(err, f.checkArguments(), f.checkBounds()); err != nil {
+		return nil, err
+	}
+	if onRegistry {
+		return f, nil
+	}
+	if err := f.resolveError(); err != nil {
+		return nil, err
 	}
 	if err := f.resolveAPIs(served); err != nil {
 		return nil, err
@@ -139,7 +147,7 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 		}
 	}
 	if f.API != "" {
-		return unknown("API", f.API, slices.Sorted(slices.Values(names)))
+		return unknown("API", f.API, append(slices.Sorted(slices.Values(names)), registryAPIs...))
 	}
 	if len(f.apis) == 0 {
 		return errors.New("no API has all of this fault's selectors and can carry its effect: name an api to see why")

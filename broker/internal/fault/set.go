@@ -137,7 +137,9 @@ func (s *Set) BlocksHeartbeats(heartbeat kmsg.Key, from Origin, group string, no
 }
 
 // Bytes returns the memory of the names that a fault selects by.
-func (f *Fault) Bytes() int64 { return int64(len(f.Topic) + len(f.Group) + len(f.ClientID)) }
+func (f *Fault) Bytes() int64 {
+	return int64(len(f.Topic) + len(f.Group) + len(f.ClientID) + len(f.Subject))
+}
 
 // Bytes returns that of all the faults.
 func (s *Set) Bytes() (bytes int64) {

@@ -5,6 +5,7 @@ package panics
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"runtime/debug"
 	"testing"
@@ -42,7 +43,9 @@ func CrashInTests() {
 	if !underTest() {
 		return
 	}
-	if value := recover(); value != nil {
+	if value := recover(); value == http.ErrAbortHandler { // how a handler drops its connection
+		panic(value)
+	} else if value != nil {
 		crash(fmt.Errorf("%v\n%s", value, debug.Stack()))
 	}
 }

@@ -71,6 +71,7 @@ func Attach(cluster *broker.Cluster, name string, plan explore.Plan) (a *Agent, 
 	a.ctx, a.stop = context.WithCancel(context.Background())
 	a.background.Go(a.followEvents)
 	core.RunnerOf(cluster).Intercept(a.intercept)
+	core.RunnerOf(cluster).InterceptRegistry(a.interceptRegistry)
 	return a, nil
 }
 
@@ -101,7 +102,7 @@ func (a *Agent) fire(seen *core.Intercepted, x *exchange, part explore.Part) {
 	}
 	go func() {
 		defer a.background.Done()
-		defer seen.Conn.Panics().Recover("a disturbance")
+		defer core.RunnerOf(a.cluster).Panics().Recover("a disturbance")
 		defer scene.Release()
 		if d.Alone {
 			a.alone.Lock()
@@ -159,6 +160,7 @@ func (a *Agent) Finish() explore.Trace {
 	a.background.Wait()
 	a.awaitLastWrites()
 	core.RunnerOf(a.cluster).Intercept(nil)
+	core.RunnerOf(a.cluster).InterceptRegistry(nil)
 	t, errors := a.Partial(), a.errors().Findings
 	if a.findings != nil {
 		for _, f := range a.findings().Findings {

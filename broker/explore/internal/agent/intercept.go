@@ -51,7 +51,7 @@ func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
 	defer a.mu.Unlock()
 	r := x.request
 	r.At = time.Now()
-	if a.core != seen.Core {
+	if seen.Core != nil && a.core != seen.Core { // a request to the registry has none
 		a.core = seen.Core
 		a.ledger.Reset()
 		clear(a.members)

@@ -33,7 +33,7 @@ var all = []*Disturbance{
 	giveUp, lostResponse, lostRequest, retriableError, errorAfterWrite, slowRequest, slowResponse, throttle,
 	leaderMoves, leaderDies, belowMinISR, rollingRestart,
 	coordinatorMoves, coordinatorLoading, evictMember, slowJoin, transactionExpires,
-	lateMarkers, lateMetadata, shortFetch,
+	lateMarkers, lateMetadata, shortFetch, registryError, registryDisconnects,
 	uncleanElection, corruptBatch, weekLater, addedPartitions,
 }
 

@@ -11,10 +11,14 @@ var slowRequest = &Disturbance{
 	Kind: explore.Kind{
 		Name: "slow-request", Effect: "REQUEST is held up for FOR", For: 1500 * time.Millisecond, Delay: true, LastWrite: true,
 		Cure: map[string]string{"": cureWait},
-		On:   map[string]int{"Produce": 55, "Fetch": 42, "ListOffsets": 36, "OffsetCommit": 34, "EndTxn": 22, "OffsetFetch": 14, "CreateTopics": 14, "Metadata": 8},
+		On: map[string]int{
+			"Produce": 55, "Fetch": 42, "ListOffsets": 36, "OffsetCommit": 34, "EndTxn": 22, "OffsetFetch": 14, "CreateTopics": 14, "Metadata": 8,
+			"GetSchema": 20, "RegisterSchema": 14,
+		},
 		Harsh: map[string]int{
 			"FindCoordinator": 5, "JoinGroup": 5, "SyncGroup": 5, "Heartbeat": 5, "ConsumerGroupHeartbeat": 5,
 			"InitProducerId": 5, "AddPartitionsToTxn": 5, "AddOffsetsToTxn": 5, "TxnOffsetCommit": 5,
+			"LookUpSchema": 5, "GetSchemaVersion": 5, "CheckCompatibility": 5, "DeleteSchema": 5, "SchemaRegistry": 5,
 		},
 	},
 	Apply: hold,

@@ -259,6 +259,7 @@ func (y *yamlFile) fault(n *yaml.Node) error {
 		"partition":   scalar(y, &f.Partition, wholeNumber),
 		"offset":      scalar(y, &f.Offset, wholeNumber),
 		"group":       scalar(y, &f.Group, someText),
+		"subject":     scalar(y, &f.Subject, someText),
 		"clientId":    scalar(y, &f.ClientID, someText),
 		"times":       scalar(y, &f.Times, wholeNumber),
 		"probability": scalar(y, &f.Probability, "a number from 0 to 1"),
