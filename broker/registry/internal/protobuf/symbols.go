@@ -1,0 +1,151 @@
+package protobuf
+
+import (
+	"strings"
+)
+
+// scope is a package or a declaration, in which names are looked up. The outermost is nil.
+type scope struct {
+	parent *scope
+	prefix string // the full name, between dots
+}
+
+func (s *scope) qualify(name string) string {
+	if s == nil {
+		return "." + name
+	}
+	return s.prefix + name
+}
+
+func (s *scope) enter(name string) *scope {
+	prefix := s.qualify(name) + "."
+	if len(prefix)-2 > maxNameBytes || strings.Count(prefix, ".")-1 > maxNameParts {
+		refuse("the full name %.40s... has over %d bytes or %d parts", prefix[1:], maxNameBytes, maxNameParts)
+	}
+	return &scope{s, prefix}
+}
+
+// enterAll enters each part of a dotted name.
+func (s *scope) enterAll(name string) *scope {
+	for part := range strings.SplitSeq(name, ".") {
+		s = s.enter(part)
+	}
+	return s
+}
+
+func packageScope(pkg string) *scope {
+	if pkg == "" {
+		return nil
+	}
+	return (*scope)(nil).enterAll(pkg)
+}
+
+// symbol is a declared message, enum or extension field.
+type symbol struct {
+	dotted     string // the full name after a dot
+	scope      *scope // a type's own, or the one that declares an extension
+	unit       *unit
+	message    *message
+	isMapEntry bool
+	enum       *enum
+	extension  *field
+	extendee   string
+}
+
+func (s *symbol) name() string { return s.dotted[1:] }
+
+// mapType gives the type of the fields that have this map entry as theirs.
+func (s *symbol) mapType() string {
+	key, value := s.message.field("key"), s.message.field("value")
+	if key == nil || value == nil {
+		refuse("the map entry %s needs the fields key and value", s.name())
+	}
+	return mapType(key.typ, value.typ)
+}
+
+// unit is a file among those of one schema.
+type unit struct {
+	*file
+	path string // its import path; empty for the schema's own file
+}
+
+// table holds symbols by their full name after a dot.
+type table struct {
+	types, extensions map[string]*symbol
+}
+
+func newTable() table { return table{map[string]*symbol{}, map[string]*symbol{}} }
+
+// add declares the names of a file, over any that are there.
+func (t table) add(u *unit) {
+	t.addScope(u, packageScope(u.pkg), u.messages, u.enums, u.extends)
+}
+
+func (t table) addScope(u *unit, in *scope, messages []*message, enums []*enum, extends []extend) {
+	for _, e := range extends {
+		for _, f := range e.fields {
+			s := &symbol{dotted: in.enter(f.name).dotted(), scope: in, unit: u, extension: f, extendee: e.extendee}
+			t.extensions[s.dotted] = s
+		}
+	}
+	for _, m := range messages {
+		own := in.enter(m.name)
+		t.types[own.dotted()] = &symbol{dotted: own.dotted(), scope: own, unit: u, message: m, isMapEntry: optionIsTrue(m.options, "map_entry")}
+		t.addScope(u, own, m.messages, m.enums, m.extends)
+	}
+	for _, e := range enums {
+		own := in.enter(e.name)
+		t.types[own.dotted()] = &symbol{dotted: own.dotted(), scope: own, unit: u, enum: e}
+	}
+}
+
+func (s *scope) dotted() string { return s.prefix[:len(s.prefix)-1] }
+
+// symbols are the names that a schema can use: its own, those of its references at any depth, and
+// the built-in ones. Confluent finds all of them whether or not the schema imports their file.
+type symbols struct {
+	table
+	paths      []string         // of the references, in the order that they were added
+	references map[string]*unit // by import path
+}
+
+// imported gives the file of an import path, or nil.
+func (s *symbols) imported(path string) *unit {
+	if u := s.references[path]; u != nil {
+		return u
+	}
+	return builtins().units[path]
+}
+
+func (s *symbols) resolve(in *scope, name string) *symbol {
+	return s.search(s.types, builtins().types, in, name)
+}
+
+func (s *symbols) resolveExtension(in *scope, name string) *symbol {
+	return s.search(s.extensions, builtins().extensions, in, name)
+}
+
+// search tries the whole name in each scope from the inside out.
+func (s *symbols) search(declared, builtin map[string]*symbol, in *scope, name string) *symbol {
+	if rest, absolute := strings.CutPrefix(name, "."); absolute {
+		in, name = nil, rest
+	}
+	var buffer [128]byte
+	for key := buffer[:0]; ; in = in.parent {
+		if in == nil {
+			key = append(append(key[:0], '.'), name...)
+		} else {
+			key = append(append(key[:0], in.prefix...), name...)
+		}
+		if found := declared[string(key)]; found != nil {
+			return found
+		}
+		// A reference takes the place of the built-in file of its path.
+		if found := builtin[string(key)]; found != nil && s.references[found.unit.path] == nil {
+			return found
+		}
+		if in == nil {
+			return nil
+		}
+	}
+}
