@@ -55,10 +55,15 @@ func (c *Cluster) resume(image *snapshot.Image) error {
 	if c.dir.Unsaved > 0 {
 		c.opts.Logger.Info(fmt.Sprintf("%d bytes of a save that did not finish are dropped", c.dir.Unsaved))
 	}
-	return c.replace(func(state *core.Core) (*core.Core, error) {
+	err = c.replace(func(state *core.Core) (*core.Core, error) {
 		state = state.Replace(restored, how, e)
+		state.ResumeOutages(c.outageOver)
 		return state, c.populateRestored(state)
 	})
+	if err == nil && len(image.Cluster.Outages) > 0 {
+		c.endOutages() // those that ended meanwhile, before the cluster is said to be ready
+	}
+	return err
 }
 
 // saveNow follows the start, a reset or a load. The first save must precede the first client, which

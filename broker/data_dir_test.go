@@ -75,6 +75,79 @@ func TestAfterACrashNothingIsHandedOutTwice(t *testing.T) {
 	if id, p := newProducerID(t, again), partitionOf(t, again, "t", 0); id <= lost || p.LeaderEpoch != 1 {
 		t.Errorf("producer id %d follows %d, and the partition is %+v", id, lost, p)
 	}
+	lostTopic, lostErr := c.CreateTopic(config.TopicSpec{Name: "lost"})
+	topic, err := again.CreateTopic(config.TopicSpec{Name: "new"})
+	if lostErr != nil || err != nil || topic.ID == lostTopic.ID {
+		t.Errorf("got %+v, %v after %+v, %v", topic, err, lostTopic, lostErr)
+	}
+}
+
+func TestGroupsKeepTheirOffsetsWhateverTheNextStartsPartitionCount(t *testing.T) {
+	dir, groups := t.TempDir(), []string{"a", "b", "c", "d", "e", "f"}
+	for start, count := range []string{"5", "1", "50", "3"} {
+		c := startCluster(t, config.Options{DataDir: dir, Topics: []config.TopicSpec{{Name: "t"}}, Settings: map[string]string{"offsets.topic.num.partitions": count}})
+		_, err := c.Produce("t", recordsOf("one")...)
+		must(t, err)
+		for _, id := range groups {
+			if moves, err := c.ResetGroup(id, broker.ResetOptions{To: "latest", Topic: "t"}); err != nil || start > 0 && moves[0].From != int64(start) {
+				t.Fatalf("with %s partitions, group %s gives %+v, %v", count, id, moves, err)
+			}
+		}
+		if start == 1 {
+			_, err := c.AlterTopic("__consumer_offsets", broker.AlterOptions{Partitions: 7})
+			must(t, err)
+		}
+		c.Close()
+	}
+}
+
+func TestDamageToTheLastSaveOfACleanStopIsRefused(t *testing.T) {
+	opts := config.Options{DataDir: t.TempDir()}
+	c := startCluster(t, opts)
+	_, err := c.Produce("t", recordsOf("the last record")...)
+	must(t, err)
+	c.Close()
+	path := filepath.Join(opts.DataDir, "kafsim-00000001.data")
+	content, err := os.ReadFile(path)
+	must(t, err)
+	content[bytes.LastIndex(content, []byte("the last record"))] ^= 1
+	must(t, os.WriteFile(path, content, 0o600))
+	_, err = broker.Start(opts)
+	expectError(t, err, "it is damaged")
+}
+
+func TestAClusterWhoseDirectoryWasDeletedLeavesTheNextOnesAlone(t *testing.T) {
+	opts := config.Options{DataDir: t.TempDir()}
+	orphan := startCluster(t, opts)
+	must(t, os.RemoveAll(opts.DataDir))
+	c := startCluster(t, opts)
+	_, err := c.Produce("t", recordsOf("kept")...)
+	must(t, err)
+	c.Close()
+	_, err = orphan.Produce("t", recordsOf("the orphan's")...)
+	must(t, err)
+	orphan.Close()
+	if got := orphan.Status().DataDir.Error; !strings.Contains(got, "deleted or changed by another program") {
+		t.Errorf("the last save gives %q", got)
+	}
+	expectPages(t, startCluster(t, opts), "t", broker.ConsumeOptions{}, "kept")
+}
+
+func TestSavesOutliveTheLockFileAndTheWorkingDirectory(t *testing.T) {
+	root := t.TempDir()
+	t.Chdir(root)
+	c := startCluster(t, config.Options{DataDir: "data"})
+	t.Chdir(t.TempDir())
+	opts := config.Options{DataDir: filepath.Join(root, "data")}
+	must(t, os.Remove(filepath.Join(opts.DataDir, "kafsim.lock")))
+	saved(t, c, func() {
+		_, err := c.Produce("t", recordsOf("kept")...)
+		must(t, err)
+	})
+	_, err := broker.Start(opts)
+	expectError(t, err, "another kafsim is using it")
+	c.Close()
+	expectPages(t, startCluster(t, opts), "t", broker.ConsumeOptions{}, "kept")
 }
 
 func TestAnyTailMayBeMissingAndOtherDamageIsRefused(t *testing.T) {

@@ -36,7 +36,7 @@ type OffsetReset struct {
 }
 
 // ResetGroup commits offsets for a group, which as in Kafka must have no members. With
-// opts.Topic it need not exist yet. It returns once the commit is replicated.
+// opts.Topic it need not exist yet. It commits all or none, and returns once that is replicated.
 func (c *Cluster) ResetGroup(id string, opts ResetOptions) (resets []OffsetReset, err error) {
 	target, err := parseResetTarget(opts.To)
 	if err != nil {
@@ -83,6 +83,9 @@ func (c *Cluster) writeGroup(f func(*core.Core) (*core.GroupWrite, error)) error
 }
 
 func findEmptyGroup(state *core.Core, id string) (group.View, error) {
+	if err := state.CheckCoordinator(id); err != nil {
+		return group.View{}, err
+	}
 	view, _, err := state.FindGroup(id)
 	if len(view.Members) == 0 {
 		return view, err

@@ -1,12 +1,15 @@
 package broker_test
 
 import (
+	"bytes"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/config"
 )
 
 func TestAConsumerResumesWhereItsGroupWasReset(t *testing.T) {
@@ -68,4 +71,34 @@ func TestAResetSaysWhenItIsNotReplicated(t *testing.T) {
 	must(t, errors.Join(err, r.PauseReplication(1), r.PauseReplication(2), r.PauseReplication(3)))
 	_, err = r.ResetGroup("g", opts)
 	expectError(t, err, "could not replicate")
+}
+
+func TestALargeResetCommitsAllOrNone(t *testing.T) {
+	const partitions = 20_000
+	id := strings.Repeat("g", 900) // so that the offsets pass the allowance for state
+	for limit, want := range map[int64]int{1 << 20: 0, 1 << 30: partitions} {
+		c := startCluster(t, config.Options{MemoryLimit: limit, Topics: []config.TopicSpec{{Name: "t", Partitions: partitions}}})
+		_, err := c.ResetGroup(id, broker.ResetOptions{To: "earliest", Topic: "t"})
+		if g, _ := c.Group(id); len(g.Partitions) != want || (err == nil) != (want > 0) {
+			t.Errorf("with %d bytes, %d offsets are committed: %.100v", limit, len(g.Partitions), err)
+		}
+	}
+}
+
+func TestAGroupWhoseCoordinatorIsDownIsNotSaidToBeMissing(t *testing.T) {
+	for _, action := range []string{"kill", "freeze"} {
+		c := startCluster(t, config.Options{Topics: []config.TopicSpec{{Name: "t"}}})
+		opts := broker.ResetOptions{To: "earliest", Topic: "t"}
+		_, err := c.ResetGroup("g", opts)
+		must(t, err)
+		_, err = c.StartOutage(broker.Outage{Action: action, CoordinatorOf: "g"})
+		must(t, err)
+		opts.DryRun = true
+		_, err = c.ResetGroup("g", opts)
+		expectError(t, err, "no running coordinator")
+		expectError(t, c.DeleteGroup("g"), "no running coordinator")
+		if info, err := broker.InspectSnapshot(bytes.NewReader(snapshotOf(t, c))); err != nil || !slices.Equal(info.Groups, []string{"g"}) {
+			t.Errorf("after a %s, a snapshot has the groups %v, %v", action, info.Groups, err)
+		}
+	}
 }

@@ -23,7 +23,7 @@ type Outage struct {
 	// CoordinatorOf is the id of a group that exists.
 	CoordinatorOf string `json:"coordinatorOf,omitempty"`
 	// For, unless zero, is how long until the broker is started or thawed, on the cluster's clock.
-	// Any kill, stop, start, freeze or thaw of that broker meanwhile cancels its return, as a reset does.
+	// Any kill, stop, start, freeze or thaw of that broker meanwhile cancels its return, as a reset does. Saved state keeps it.
 	For config.Duration `json:"for,omitempty"`
 }
 
@@ -39,7 +39,7 @@ func (c *Cluster) StartOutage(o Outage) (id int32, err error) {
 				err = o.apply(state, srv, id)
 			}
 			if err == nil && o.For > 0 {
-				state.LimitOutage(id, time.Duration(o.For), func() { go c.endOutages() })
+				state.LimitOutage(id, time.Duration(o.For), c.outageOver)
 			}
 			return err
 		})
@@ -108,6 +108,9 @@ func (o Outage) apply(state *core.Core, srv *server.Server, id int32) error {
 	}
 	return fmt.Errorf("the action is kill, stop or freeze, not %q", o.Action)
 }
+
+// outageOver is called under the lock.
+func (c *Cluster) outageOver() { go c.endOutages() }
 
 // endOutages brings back the brokers whose time is up.
 func (c *Cluster) endOutages() {

@@ -61,3 +61,39 @@ func TestAnOutageFindsACoordinatorOrSaysWhyNot(t *testing.T) {
 		t.Errorf("got broker %d, %v; the coordinator was %d", id, err, g.Coordinator)
 	}
 }
+
+func TestSavedStateKeepsTheEndOfAnOutage(t *testing.T) {
+	opts := config.Options{Brokers: 3, DataDir: t.TempDir()}
+	c := startCluster(t, opts)
+	outage := func(action string, id int32, d time.Duration) {
+		_, err := c.StartOutage(broker.Outage{Action: action, Broker: &id, For: config.Duration(d)})
+		must(t, err)
+	}
+	states := func(c *broker.Cluster) (all string) {
+		for _, b := range c.Status().Brokers {
+			all += b.State + " "
+		}
+		return all
+	}
+	outage("kill", 1, time.Hour)
+	outage("freeze", 2, 2*time.Hour)
+	outage("stop", 3, time.Hour)
+	must(t, errors.Join(c.StartBroker(3, broker.StartOptions{}), c.KillBroker(3)))
+	fixture := startCluster(t, config.Options{Snapshot: snapshotFile(t, c)})
+	must(t, fixture.Reset())
+	c.Close()
+	c = startCluster(t, opts)
+	for _, want := range []string{"killed frozen killed ", "running frozen killed ", "running running killed "} {
+		if states(c) != want || states(fixture) != want {
+			t.Errorf("a restart gives %s, and a snapshot %s, not %s", states(c), states(fixture), want)
+		}
+		must(t, errors.Join(c.AdvanceClock(time.Hour), fixture.AdvanceClock(time.Hour)))
+	}
+
+	const short = 50 * time.Millisecond
+	outage("kill", 1, short)
+	began := time.Now()
+	c.Close()
+	eventually(t, "the outage is over", func() bool { return time.Since(began) > short })
+	dialBroker(t, startCluster(t, opts), 1).ask(kmsg.NewPtrApiVersionsRequest())
+}

@@ -26,23 +26,29 @@ type Position struct {
 // It does not wait for a paused or slow follower: until that catches up or leaves
 // the ISR, the records are above the high watermark.
 func (c *Cluster) Produce(topic string, records ...Record) ([]Position, error) {
+	positions, _, err := c.ProduceWithNotices(topic, records...)
+	return positions, err
+}
+
+// ProduceWithNotices is [Cluster.Produce], and also returns what that logs: a warning if retention will soon delete some of the records.
+func (c *Cluster) ProduceWithNotices(topic string, records ...Record) (positions []Position, notices []string, err error) {
 	for {
-		positions, err := c.tryProduce(topic, records)
+		positions, notices, err = c.tryProduce(topic, records)
 		if !errors.Is(err, core.ErrTopicChanged) {
-			return positions, err
+			return positions, notices, err
 		}
 	}
 }
 
 // tryProduce takes two steps, so that checksums and codecs stay outside the lock.
-func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, error) {
+func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, []string, error) {
 	to, err := c.destination(topic)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s, err := buildBatches(to, records)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, b := range s.batches {
 		c.runner.AdmitRecords(len(b.Batch.Bytes()))
@@ -53,9 +59,9 @@ func (c *Cluster) tryProduce(topic string, records []Record) ([]Position, error)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return s.positions(offsets), nil
+	return s.positions(offsets), s.notices, nil
 }
 
 // destination waits for the controller's queue only if the topic may have to be created.
@@ -129,13 +135,14 @@ type batchedRecords struct {
 	indexes [][]int // of each batch's records in the caller's list
 	// expired counts the records that are past the topic's retention already.
 	expired int
+	notices []string // once they are stored
 }
 
 // store appends the batches, and returns their base offsets.
 func (s *batchedRecords) store(state *core.Core, to core.Destination) ([]int64, error) {
 	offsets, err := state.Store(to, s.batches)
 	if err == nil && s.expired > 0 {
-		state.WarnOfExpired(to, s.expired)
+		s.notices = []string{state.WarnOfExpired(to, s.expired)}
 	}
 	return offsets, err
 }

@@ -72,8 +72,15 @@ func (c *Cluster) warnOfRestored() {
 		}
 	}
 	for _, b := range c.Status().Brokers {
-		if b.State != "running" {
-			c.opts.Logger.Warn(fmt.Sprintf("broker %d is %s, as it was when the state was saved: start or thaw it", b.ID, b.State))
+		if b.State == "running" {
+			continue
 		}
+		remedy := "start or thaw it"
+		c.runner.Step(func(state *core.Core) {
+			if left, returns := state.OutageLeft(b.ID); returns {
+				remedy = "it comes back in " + left.Round(time.Second).String()
+			}
+		})
+		c.opts.Logger.Warn(fmt.Sprintf("broker %d is %s, as it was when the state was saved: %s", b.ID, b.State, remedy))
 	}
 }

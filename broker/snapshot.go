@@ -51,6 +51,7 @@ func (c *Cluster) load(image *snapshot.Image, populate func(*core.Core) error, e
 	}
 	return c.replace(func(state *core.Core) (*core.Core, error) {
 		state = state.Replace(restored, core.AsFixture, e)
+		state.ResumeOutages(c.outageOver)
 		return state, populate(state)
 	})
 }
@@ -65,7 +66,11 @@ func readSnapshot(opts config.Options) (*snapshot.Image, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // only read
-	return snapshot.Read(file, cmp.Or(max(opts.MemoryLimit, 0), config.DefaultMemoryLimit))
+	image, err := snapshot.Read(file, cmp.Or(max(opts.MemoryLimit, 0), config.DefaultMemoryLimit))
+	if err != nil {
+		return nil, err
+	}
+	return image, image.MakeFixture()
 }
 
 // WriteSnapshotFile replaces a file with what save writes, or leaves it as it was, even if the machine stops meanwhile.

@@ -87,7 +87,13 @@ func (info *SnapshotInfo) describeRestored(image *snapshot.Image) error {
 				}
 			}
 		}
-		info.Groups, info.OpenTransactions = append([]string{}, state.GroupIDs()...), len(open)
+		info.OpenTransactions = len(open)
+		for _, id := range info.Brokers { // a group is listed only while its coordinator runs
+			if state.ThawBroker(id) != nil {
+				_ = state.StartBroker(id, false) // it is down, so this cannot fail
+			}
+		}
 	})
+	runner.Step(func(state *core.Core) { info.Groups = append([]string{}, state.GroupIDs()...) })
 	return nil
 }

@@ -8,9 +8,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -246,4 +248,51 @@ func TestASaveReplacesItsFileWholeOrNotAtAll(t *testing.T) {
 	}
 	expectError(t, broker.WriteSnapshotFile(dir, nil), "not a regular file")
 	expectError(t, broker.WriteSnapshotFile(filepath.Join(dir, "no", "file"), nil), filepath.Join("no", "file")+": no such file")
+}
+
+func TestAResetAllocatesNothingForAFixturesBatchesAndUndoesEveryChange(t *testing.T) {
+	const batches = 20_000
+	saved := startCluster(t, config.Options{Brokers: 3, Topics: []config.TopicSpec{{Name: "t", Configs: map[string]string{"max.message.bytes": "120"}}}})
+	_, err := saved.Produce("t", slices.Repeat(recordsOf("one for each batch"), batches)...)
+	must(t, err)
+	c := startCluster(t, config.Options{Snapshot: snapshotFile(t, saved)})
+	full := c.Status().MemoryBytes
+	atStart, _ := readPages(t, c, "t", broker.ConsumeOptions{})
+	for range 2 {
+		_, err = c.Produce("t", recordsOf("more")...)
+		must(t, err)
+		_, err = c.TruncateTopic("t")
+		must(t, err)
+		eventually(t, "deleted records stop counting", func() bool { return c.Status().MemoryBytes < full/10 })
+
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		must(t, c.Reset())
+		runtime.ReadMemStats(&after)
+		if bytes := after.TotalAlloc - before.TotalAlloc; bytes > 16*batches { // a reference to a batch takes 24
+			t.Errorf("a reset allocates %d bytes", bytes)
+		}
+		if got, _ := readPages(t, c, "t", broker.ConsumeOptions{}); len(got) != batches || !slices.Equal(got, atStart) || c.Status().MemoryBytes != full {
+			t.Errorf("%d records take %d bytes, and took %d", len(got), c.Status().MemoryBytes, full)
+		}
+	}
+}
+
+// No release may stop passing this either.
+func TestTheSampleWithAnOutageAndAGrownOffsetsTopicOpens(t *testing.T) {
+	const sample = "../testdata/state/v1-outage.kafsim"
+	if _, err := os.Stat(sample); err != nil && *addSamples {
+		c := startCluster(t, config.Options{Brokers: 2, Topics: []config.TopicSpec{{Name: "t"}}, Settings: map[string]string{"offsets.topic.num.partitions": "2"}})
+		_, resetErr := c.ResetGroup("g", broker.ResetOptions{To: "latest", Topic: "t"})
+		_, alterErr := c.AlterTopic("__consumer_offsets", broker.AlterOptions{Partitions: 4})
+		_, outageErr := c.StartOutage(broker.Outage{Action: "stop", Broker: new(int32(2)), For: config.Duration(time.Hour)})
+		must(t, errors.Join(resetErr, alterErr, outageErr, broker.WriteSnapshotFile(sample, c.SaveSnapshot)))
+	}
+	c := startCluster(t, config.Options{Snapshot: sample, Settings: map[string]string{"offsets.topic.num.partitions": "50"}})
+	before := c.Status().Brokers[1].State
+	must(t, c.AdvanceClock(time.Hour))
+	g, err := c.Group("g")
+	if after := c.Status().Brokers[1].State; before != "stopped" || after != "running" || err != nil || len(g.Partitions) != 1 {
+		t.Errorf("the broker goes from %s to %s, and the group is %+v, %v", before, after, g, err)
+	}
 }

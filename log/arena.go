@@ -20,6 +20,8 @@ type Slab struct {
 	holds    int  // such batches, unreleased reservations, and the arena while it fills the slab
 	tailFree bool // no batch was stored since the latest reservation
 	taken    bool
+	// fixedRefs is nil unless the slab is a Fixture's. It counts, for each batch, the fixture's logs that hold it.
+	fixedRefs []int16
 }
 
 // TakeFresh returns the slab's whole memory to the first caller and nil to later
@@ -43,7 +45,8 @@ type Arena struct {
 	appends  uint32
 	released int64 // bytes that may have fallen out of use since the last Repack
 
-	revisions uint64 // the last that a log was given
+	revisions uint64            // the last that a log was given
+	fixedRefs map[*Slab][]int16 // this arena's copies, for the slabs whose counts it has changed
 
 	pacer      Pacer     // nil for none
 	removed    [][]entry // what ReleaseRemoved has yet to drop
@@ -120,6 +123,10 @@ func (a *Arena) unhold(slab *Slab) {
 
 // retain counts one more log that holds b.
 func (a *Arena) retain(b *Batch) {
+	if b.fixed() {
+		a.countFixed(b, 1)
+		return
+	}
 	b.refs++
 	if b.refs > 1 {
 		return
@@ -136,6 +143,10 @@ func (a *Arena) retain(b *Batch) {
 }
 
 func (a *Arena) drop(b *Batch) {
+	if b.fixed() {
+		a.countFixed(b, -1)
+		return
+	}
 	b.refs--
 	if b.refs > 0 {
 		return

@@ -91,7 +91,7 @@ type Batch struct {
 	horizon int64
 
 	serial        uint32 // counts the cluster's appends; 0 before Append
-	refs          int16  // logs that hold the batch, guarded like the Arena
+	refs          int16  // logs that hold the batch, guarded like the Arena; in a Fixture, its place in fixedRefs, from 1
 	fromClient    bool   // sequences are checked
 	transactionV2 bool
 }

@@ -207,10 +207,40 @@ func Restore(arena *Arena, d Durable, batches []*Batch) (*Log, error) {
 	if err := d.check(batches); err != nil {
 		return nil, err
 	}
+	for _, b := range batches {
+		arena.retain(b)
+	}
+	entries, lastSerial := d.entriesOf(batches)
+	return d.restore(arena, entries, lastSerial), nil
+}
+
+// entriesOf also returns the serial of the batch that arrived last, or 0.
+func (d *Durable) entriesOf(batches []*Batch) (entries []entry, lastSerial uint32) {
+	entries = make([]entry, 0, len(batches))
+	for i, b := range batches {
+		entries, lastSerial = appendEntry(entries, b), laterSerial(lastSerial, b.serial)
+		if i == 0 {
+			entries[0].newest = max(entries[0].newest, d.Newest)
+		}
+	}
+	return entries, lastSerial
+}
+
+// laterSerial allows for wrapping. Zero is no serial.
+func laterSerial(a, b uint32) uint32 {
+	if a == 0 || b != 0 && int32(b-a) > 0 {
+		return b
+	}
+	return a
+}
+
+// restore builds a log around entries whose batches the arena counts already.
+func (d *Durable) restore(arena *Arena, entries []entry, lastSerial uint32) *Log {
+	arena.appends = laterSerial(arena.appends, lastSerial)
 	l := &Log{
 		arena: arena, revision: arena.nextRevision(),
 		start: d.Start, end: d.End, highWatermark: d.HighWatermark, firstDirty: d.FirstDirty,
-		entries: make([]entry, 0, len(batches)),
+		entries: entries,
 		segments: convert(d.Segments, func(s DurableSegment) segment {
 			return segment{base: s.Base, size: s.Size, first: s.First, newest: s.Newest, created: s.Created, modified: s.Modified, index: index(s.Index)}
 		}),
@@ -233,18 +263,8 @@ func Restore(arena *Arena, d Durable, batches []*Batch) (*Log, error) {
 		p := saved.restore()
 		l.addProducer(p.producerState).window = p.window
 	}
-	for i, b := range batches {
-		arena.retain(b)
-		l.entries = appendEntry(l.entries, b)
-		if i == 0 {
-			l.entries[0].newest = max(l.entries[0].newest, d.Newest)
-		}
-		if arena.appends == 0 || int32(b.serial-arena.appends) > 0 {
-			arena.appends = b.serial
-		}
-	}
 	l.account()
-	return l, nil
+	return l
 }
 
 func (d *DurableProducer) restore() producer {

@@ -117,8 +117,12 @@ func (l *Log) Truncate(offset int64) {
 		return
 	}
 	l.truncateSegments(offset)
+	kept := l.entries[:keep]
+	if keep < len(l.entries) && l.entries[keep].batch.fixed() {
+		kept = slices.Clip(kept) // the list may be a fixture's
+	}
 	l.arena.dropEntries(l.entries[keep:]) // at once, since the next append writes over them
-	l.entries, l.revision = l.entries[:keep], l.arena.nextRevision()
+	l.entries, l.revision = kept, l.arena.nextRevision()
 	l.end = offset
 	l.highWatermark = min(l.highWatermark, offset)
 	l.firstDirty = min(l.firstDirty, l.active().base)

@@ -61,9 +61,12 @@ func (a *Arena) remove(entries []entry) {
 
 func (a *Arena) dropEntries(entries []entry) {
 	for i := range entries {
-		a.drop(entries[i].batch)
+		b := entries[i].batch
+		a.drop(b)
+		if !b.fixed() { // or the list may be a fixture's
+			entries[i] = entry{}
+		}
 	}
-	clear(entries)
 	a.paced().Charge(time.Duration(len(entries)) * 2 * batchCost) // the batch, and its slab
 }
 

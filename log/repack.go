@@ -113,7 +113,7 @@ func (r *repackRound) move(entries []entry) {
 func (r *repackRound) empties(slab *Slab) bool {
 	chosen, seen := r.chosen[slab]
 	if !seen {
-		sparse := slab != r.arena.filling && slab.live < len(slab.buf)*3/4
+		sparse := slab != r.arena.filling && slab.fixedRefs == nil && slab.live < len(slab.buf)*3/4
 		chosen = sparse && r.room > 0
 		r.skipped = r.skipped || sparse && !chosen
 		r.chosen[slab] = chosen

@@ -115,6 +115,18 @@ func (p *Partition) Export() DurablePartition {
 // [Partition.Export] returned, and for the batches of each replica. The brokers must be
 // those that opts describes, whose racks win if it has any. Every partition counts as changed.
 func Restore(opts Options, d Durable, partition func(topic [16]byte, index int32) (DurablePartition, [][]*log.Batch, error)) (*Cluster, error) {
+	return RestoreLogs(opts, d, func(topic [16]byte, index int32) (DurablePartition, []*log.Log, error) {
+		p, batches, err := partition(topic, index)
+		logs := make([]*log.Log, len(p.Replicas))
+		for i := 0; i < len(logs) && err == nil; i++ {
+			logs[i], err = log.Restore(opts.Arena, p.Replicas[i].Log, batches[i])
+		}
+		return p, logs, err
+	})
+}
+
+// RestoreLogs is [Restore] for a caller that builds each replica's log itself, in opts.Arena.
+func RestoreLogs(opts Options, d Durable, partition func(topic [16]byte, index int32) (DurablePartition, []*log.Log, error)) (*Cluster, error) {
 	c := New(opts, fromNanos(d.Started))
 	c.nextLeader, c.eligibleLeaders = max(d.NextLeader, 0), d.EligibleLeaders
 	if len(d.Brokers) != len(c.brokers) {
@@ -132,9 +144,9 @@ func Restore(opts Options, d Durable, partition func(topic [16]byte, index int32
 		t := c.newTopic(saved.Name, saved.ID)
 		c.addTopic(t)
 		for index := range saved.Partitions {
-			p, batches, err := partition(t.ID, index)
+			p, logs, err := partition(t.ID, index)
 			if err == nil {
-				err = t.restorePartition(p, batches)
+				err = t.restorePartition(p, logs)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("partition %s-%d: %w", t.Name, index, err)
@@ -173,37 +185,30 @@ func (c *Cluster) checkRestored(d DurableTopic) error {
 	return nil
 }
 
-func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) error {
+func (t *Topic) restorePartition(d DurablePartition, logs []*log.Log) error {
 	c := t.cluster
 	p := &Partition{
 		Topic: t, Index: int32(len(t.Partitions)),
 		Leader: d.Leader, LeaderEpoch: d.LeaderEpoch, EpochStart: d.EpochStart, LastLeader: d.LastLeader,
 		ISR: d.ISR, ELR: d.ELR, Adding: d.Adding, Removing: d.Removing, rebalanceAt: fromNanos(d.RebalanceAt),
 		uncleanCheckAt: fromNanos(d.UncleanCheckAt),
+		Assignment:     make([]int32, len(d.Replicas)), replicas: make([]*Replica, len(d.Replicas)),
 	}
-	for _, r := range d.Replicas {
-		p.Assignment = append(p.Assignment, r.Broker)
+	for i := range d.Replicas {
+		p.Assignment[i] = d.Replicas[i].Broker
 	}
-	// Unlike checkReplicas, this lets an unregistered broker keep its replicas.
-	unknown := func(id int32) bool { return c.Broker(id) == nil }
-	if distinct := slices.Compact(slices.Sorted(slices.Values(p.Assignment))); len(distinct) < max(len(p.Assignment), 1) || slices.ContainsFunc(distinct, unknown) {
-		return fmt.Errorf("it cannot have its replicas on brokers %v", p.Assignment)
+	if err := p.checkRestored(); err != nil {
+		return err
 	}
-	if len(without(slices.Concat(p.ISR, p.ELR, p.Adding, p.Removing), p.Assignment...)) > 0 || p.Leader != NoLeader && !slices.Contains(p.ISR, p.Leader) {
-		return errors.New("its leader, ISR or reassignment does not fit its replicas")
-	}
-	for i, saved := range d.Replicas {
-		l, err := log.Restore(c.opts.Arena, saved.Log, batches[i])
-		if err != nil {
-			return err
-		}
-		r := &Replica{Broker: c.Broker(saved.Broker), Log: l, fetched: saved.Fetched, caughtUp: fromNanos(saved.CaughtUp), keepsPace: saved.KeepsPace}
+	for i := range d.Replicas {
+		saved := &d.Replicas[i]
+		r := &Replica{Broker: c.Broker(saved.Broker), Log: logs[i], fetched: saved.Fetched, caughtUp: fromNanos(saved.CaughtUp), keepsPace: saved.KeepsPace}
 		r.throttledUntil = fromNanos(saved.ThrottledUntil)
 		r.enterDir(max(saved.Dir, 0) % max(len(c.settingsOn(saved.Broker).LogDirs), 1))
 		for _, t := range saved.InTransit {
 			r.inTransit = append(r.inTransit, transit{written: fromNanos(t.Written), end: t.End})
 		}
-		p.replicas = append(p.replicas, r)
+		p.replicas[i] = r
 	}
 	for _, r := range p.replicas {
 		if leader := p.LeaderLog(); leader != nil && r.Log.EndOffset() < leader.EndOffset() {
@@ -212,6 +217,27 @@ func (t *Topic) restorePartition(d DurablePartition, batches [][]*log.Batch) err
 	}
 	t.Partitions, c.replicas = append(t.Partitions, p), c.replicas+len(p.replicas)
 	p.mark()
+	return nil
+}
+
+// checkRestored, unlike checkReplicas, lets an unregistered broker keep its replicas.
+func (p *Partition) checkRestored() error {
+	possible := len(p.Assignment) > 0
+	for i, id := range p.Assignment {
+		possible = possible && p.Topic.cluster.Broker(id) != nil && !slices.Contains(p.Assignment[:i], id)
+	}
+	if !possible {
+		return fmt.Errorf("it cannot have its replicas on brokers %v", p.Assignment)
+	}
+	fits := p.Leader == NoLeader || slices.Contains(p.ISR, p.Leader)
+	for _, ids := range [...][]int32{p.ISR, p.ELR, p.Adding, p.Removing} {
+		for _, id := range ids {
+			fits = fits && slices.Contains(p.Assignment, id)
+		}
+	}
+	if !fits {
+		return errors.New("its leader, ISR or reassignment does not fit its replicas")
+	}
 	return nil
 }
 

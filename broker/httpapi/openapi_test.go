@@ -151,6 +151,7 @@ func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
 
 func TestEveryMethodOfTheClusterHasARoute(t *testing.T) {
 	served := []string{"Addrs", "AuditAcrossResets", "Close", "MemoryFreed"} // these concern the process that holds the cluster
+	served = append(served, "ProduceWithNotices")                            // is the route Produce
 	for _, methods := range readDocument(newAPI(t, httpapi.Options{})).Paths {
 		for _, op := range methods {
 			served = append(served, op.OperationID)

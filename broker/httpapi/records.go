@@ -21,6 +21,8 @@ type RecordList struct {
 type Produced struct {
 	// Records says where each record went, in the order of the request.
 	Records []broker.Position `json:"records"`
+	// Notices has a warning if retention will soon delete some of them.
+	Notices []string `json:"notices,omitempty"`
 }
 
 func recordRoutes(c *broker.Cluster) []route {
@@ -44,8 +46,8 @@ func recordRoutes(c *broker.Cluster) []route {
 	}
 	return []route{
 		control("Produce", "POST /v1/topics/{name}/records", "Store records, all or none", func(_ context.Context, in produce) (Produced, error) {
-			positions, err := c.Produce(in.Name, in.Records...)
-			return Produced{positions}, err
+			positions, notices, err := c.ProduceWithNotices(in.Name, in.Records...)
+			return Produced{positions, notices}, err
 		}),
 		control("Consume", "GET /v1/topics/{name}/records", "Read or search a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
 			filter, err := search{in.Key, in.Grep, in.Header, in.Since, in.Until}.filter()

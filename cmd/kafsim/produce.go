@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,13 +60,15 @@ and of kcat -J is read too, and an application's own JSON is stored whole.`,
 
 func produce(s *session, topic string, file *broker.RecordFile) error {
 	body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
+	notices := file.Notices
 	err := show(s, "POST", client.Path("/v1/topics/%s/records", topic), body, func(p *page, produced httpapi.Produced) {
+		notices = slices.Concat(notices, produced.Notices) // with --json they are in the output
 		p.line("%s stored in %s", plural(len(produced.Records), "record"), topic)
 	})
 	if err != nil {
 		return err
 	}
-	for _, notice := range file.Notices {
+	for _, notice := range notices {
 		notify(s.errOut, "%s", notice)
 	}
 	return nil

@@ -86,3 +86,16 @@ func TestAReplayOntoFewerPartitionsPutsKeysWhereClientsWould(t *testing.T) {
 		}
 	}
 }
+
+func TestProduceWarnsOfRecordsThatRetentionWillDelete(t *testing.T) {
+	serve(t)
+	const old, warning = `{"key":"k","value":"v","timestamp":"2020-01-01T00:00:00Z"}`, "retention will soon delete"
+	if r := kafsim(t, old, "produce", "t"); r.status != 0 || !strings.Contains(r.stderr, warning) {
+		t.Errorf("got %+v", r)
+	}
+	kafsim(t, old, "produce", "t", "--json").prints(t, warning)
+	kafsim(t, "", "topic", "alter", "t", "--config=retention.ms=-1").prints(t, "retention.ms=-1")
+	if r := kafsim(t, old, "produce", "t"); r.status != 0 || r.stderr != "" {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,14 +43,16 @@ only once the new one is whole. - stands for standard output.`,
 				return err
 			}
 			defer func() { _ = answer.Close() }()
-			// Hiding the file's ReadFrom makes the copy use this buffer, and so fewer system calls.
-			saved.Bytes, err = io.CopyBuffer(struct{ io.Writer }{w}, answer, make([]byte, 1<<20))
+			saved.Bytes, err = copySnapshot(w, answer)
 			if err != nil {
 				return fmt.Errorf("the snapshot is not saved: %w", err)
 			}
 			return nil
 		}
 		if saved.File == "-" {
+			if isTerminal(s.out) {
+				return errors.New("a snapshot is binary, so it is not printed on a terminal: name a file, or redirect the output")
+			}
 			return download(s.out)
 		}
 		if err := broker.WriteSnapshotFile(saved.File, download); err != nil {
@@ -60,6 +65,27 @@ only once the new one is whole. - stands for standard output.`,
 		p.line("%d bytes saved in %s", saved.Bytes, saved.File)
 		return p.flush()
 	})
+}
+
+// copySnapshot refuses the page of another server, which would replace a good file.
+func copySnapshot(w io.Writer, answer io.Reader) (int64, error) {
+	const magic = "kafsim snapshot"
+	start, err := io.ReadAll(io.LimitReader(answer, int64(len(magic))))
+	if err != nil || string(start) != magic {
+		return 0, cmp.Or(err, errors.New("the answer is not from kafsim's control API"))
+	}
+	// Hiding ReadFrom and WriteTo makes the copy use this buffer, and so fewer system calls.
+	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{io.MultiReader(bytes.NewReader(start), answer)}, make([]byte, 1<<20))
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	null, _ := os.Stat(os.DevNull) // SameFile takes a nil
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
 }
 
 func snapshotLoadCommand() *cobra.Command {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,4 +41,16 @@ func TestSnapshotCommands(t *testing.T) {
 	kafsim(t, "", "topic", "delete", "orders").prints(t, "orders")
 	kafsim(t, "", "reset").prints(t, "back to its state at start")
 	kafsim(t, "", "consume", "orders").prints(t, "one")
+}
+
+func TestAnotherServersAnswerDoesNotReplaceASnapshot(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "<!doctype html><title>an app</title>")
+	}))
+	defer other.Close()
+	path := writeFile(t, "saved.kafsim", "good")
+	kafsim(t, "", "snapshot", "save", path, "--url", other.URL).refuses(t, "not from kafsim's control API")
+	if got, err := os.ReadFile(path); string(got) != "good" {
+		t.Errorf("the file holds %q, %v", got, err)
+	}
 }

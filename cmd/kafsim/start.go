@@ -60,7 +60,7 @@ func (f *startFlags) serve(cmd *cobra.Command, ready func(*instance) error) erro
 	f.opts.Logger.Info("stopping")
 	running.stop()
 	if d := running.cluster.Status().DataDir; d != nil && d.Error != "" {
-		return fmt.Errorf("the latest changes are lost, and %s keeps an earlier state: %s", d.Path, d.Error)
+		return fmt.Errorf("the latest changes are lost, since they cannot be saved in %s: %s", d.Path, d.Error)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -54,4 +55,17 @@ func TestCtrlCReachesTheCommandOnce(t *testing.T) {
 	must(t, cmd.Process.Signal(syscall.SIGTERM))
 	expect("ok")
 	expectStatus(t, cmd, 7)
+}
+
+func TestASnapshotIsNotPrintedOnATerminal(t *testing.T) {
+	serve(t)
+	_, terminal := openTerminal(t)
+	save := []string{"snapshot", "save", "-", "--url", os.Getenv("KAFSIM_URL")}
+	var stderr strings.Builder
+	cmd := process(t, save...)
+	cmd.Stdout, cmd.Stderr = terminal, &stderr
+	if err := cmd.Run(); err == nil || !strings.Contains(stderr.String(), "not printed on a terminal") {
+		t.Errorf("got %v, %s", err, &stderr)
+	}
+	must(t, process(t, save...).Run()) // to the null device
 }

@@ -91,6 +91,13 @@ func serveProject(cmd *cobra.Command, flags *startFlags, dir project.Dir) error 
 	cmd.SetErr(dir.BoundedLog())
 	digest := flags.digest()
 	err := flags.serve(cmd, func(running *instance) error {
+		last, err := dir.SwapDataDir(flags.opts.DataDir)
+		if err != nil {
+			return err
+		}
+		if last != "" {
+			flags.opts.Logger.Warn(fmt.Sprintf("the last cluster here kept its state in %s, and this one does not use it: for that, run kafsim down and start again with --data-dir", last))
+		}
 		return dir.Publish(project.Cluster{Bootstrap: running.Bootstrap, URL: running.URL, PID: os.Getpid(), Token: flags.httpToken, Flags: digest})
 	})
 	if err != nil {
@@ -173,7 +180,7 @@ func projectCluster() (project.Cluster, error) {
 	defer cancel()
 	c, running, err := dir.AwaitReady(ctx)
 	if err == nil && !running { // the default port may be another project's
-		err = fmt.Errorf("the cluster that kafsim up started has ended (see %s); kafsim up starts it again, and kafsim down forgets it", dir.Log())
+		err = fmt.Errorf("the cluster that kafsim up started has ended (see %s); kafsim up starts it again, with the flags that you give, and kafsim down forgets it", dir.Log())
 	}
 	return c, err
 }

@@ -88,3 +88,25 @@ func TestAClusterThatWasKilledIsNotMistakenForAnother(t *testing.T) {
 	}
 	run(".", "down").prints(t, "had ended already")
 }
+
+func TestDownFailsIfTheLastSaveDoes(t *testing.T) {
+	root, run := inProject(t)
+	run(".", "up", "--port=0", "--http-port=0", "--data-dir=data").prints(t, "bootstrap")
+	must(t, os.RemoveAll(filepath.Join(root, "data")))
+	run(".", "down").refuses(t, "the latest changes are lost")
+	run(".", "down").prints(t, "no cluster is up")
+}
+
+func TestUpWarnsOnceIfItLeavesOutTheLastDataDirectory(t *testing.T) {
+	root, run := inProject(t)
+	for _, start := range []struct {
+		dataDir string
+		warns   bool
+	}{{"data", false}, {filepath.Join(root, "data"), false}, {"", true}, {"", false}} {
+		r := run(".", "up", "--port=0", "--http-port=0", "--data-dir="+start.dataDir)
+		if r.status != 0 || strings.Contains(r.stderr, "kept its state in") != start.warns {
+			t.Errorf("%+v: got %+v", start, r)
+		}
+		run(".", "down").prints(t, "is stopped")
+	}
+}

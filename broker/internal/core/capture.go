@@ -138,9 +138,9 @@ func (k *Capture) copyPartition(p *replication.Partition, work *int) bool {
 		from = k.from(id, p)
 	}
 	if draft == nil || from < draft.From || !sameRevisions(draft, p) {
-		draft = &snapshot.Captured{ID: id, From: from}
-		for _, r := range p.Replicas() {
-			draft.Logs = append(draft.Logs, snapshot.CapturedLog{Revision: r.Log.Revision()})
+		draft = &snapshot.Captured{ID: id, From: from, Logs: make([]snapshot.CapturedLog, len(p.Replicas()))}
+		for i, r := range p.Replicas() {
+			draft.Logs[i].Revision = r.Log.Revision()
 		}
 		k.drafts[id] = draft
 	}
@@ -170,6 +170,7 @@ func sameRevisions(draft *snapshot.Captured, p *replication.Partition) bool {
 // Take returns the state of the step that was done. It needs no lock.
 func (k *Capture) Take() *snapshot.Changes {
 	state := k.state
+	state.Partitions = make([]*snapshot.Captured, 0, len(k.drafts))
 	for _, draft := range k.drafts {
 		state.Partitions = append(state.Partitions, draft)
 	}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -64,12 +65,18 @@ func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
 	if t == nil {
 		return nil
 	}
-	// Kafka fixes the count when it starts, so adding partitions moves no key away from its records.
+	return t.Partitions[coordinatorIndex(key, c.coordinatorPartitions(t))]
+}
+
+// coordinatorPartitions returns over how many of an internal topic's partitions the keys are spread.
+// Kafka fixes the count when it starts, so adding partitions moves no key away from its records.
+func (c *Core) coordinatorPartitions(t *replication.Topic) int {
+	topic := t.Name
 	count := c.settings.Broker().OffsetsTopicNumPartitions
 	if topic == transactionsTopic {
 		count = c.settings.Broker().TransactionStateLogNumPartitions
 	}
-	return t.Partitions[coordinatorIndex(key, min(int(count), len(t.Partitions)))]
+	return min(int(cmp.Or(c.restoredPartitions[topic], count)), len(t.Partitions))
 }
 
 // coordinatorIndex is Kafka's choice of partition: Java's hash of the key, made positive by Utils.abs.

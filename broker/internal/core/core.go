@@ -56,6 +56,8 @@ type Core struct {
 	setBack        time.Duration // how far it set the clock back
 	unenforcedACLs []acl.Durable // its ACLs while ACLs are off, so that the next save has them
 	captures       []*Capture
+	// restoredPartitions is, by internal topic, over how many partitions it spreads the keys.
+	restoredPartitions map[string]int32
 
 	auditor *audit.Auditor
 	history history.History

@@ -34,6 +34,7 @@ func (c *Core) export() snapshot.Cluster {
 		Features: map[string]int16{}, FeaturesEpoch: c.features.epoch,
 		Settings: c.settings.Export(), Replication: c.cluster.Export(),
 		ACLs: c.unenforcedACLs, Quotas: c.quotas.Export(), SCRAM: c.users.Export(r.users),
+		Outages: c.exportOutages(), CoordinatorPartitions: c.exportCoordinatorPartitions(),
 	}
 	if c.acls != nil {
 		d.ACLs = c.acls.Export()
@@ -81,7 +82,7 @@ func (r *Runner) Restore(image *snapshot.Image) (*Restored, error) {
 	if err := cmp.Or(err, checkRanges(image), s.source.UnmarshalBinary(d.Random), s.acls.Restore(d.ACLs), s.quotas.Restore(d.Quotas)); err != nil {
 		return nil, err
 	}
-	s.cluster, err = replication.Restore(r.replicationOptions(settings, s.arena), d.Replication, image.Partition)
+	s.cluster, err = image.Restore(r.replicationOptions(settings, s.arena))
 	return s, err
 }
 
@@ -125,6 +126,8 @@ func (c *Core) Replace(s *Restored, how Resume, announce journal.Event) *Core {
 	r.core = next
 
 	next.restoreFeatures(d)
+	next.restoreOutages(d.Outages)
+	next.restoreCoordinatorPartitions(d.CoordinatorPartitions)
 	next.quotas, next.users = s.quotas, s.users
 	if next.acls != nil {
 		next.acls = s.acls
@@ -138,11 +141,11 @@ func (c *Core) Replace(s *Restored, how Resume, announce journal.Event) *Core {
 	next.id = cmp.Or(r.opts.ClusterID, d.ID)
 	r.producerIDs.SkipTo(d.NextProducerID)
 	source := s.source
-	switch how {
-	case AsFixture:
-		// Each load must make other topic and member ids than the last, and than the saved ones.
+	if how != AfterStop {
+		// New topic and member ids must differ from those that clients saw after the state was saved.
 		source.Seed(source.Uint64()^r.rand.Uint64(), source.Uint64()^r.rand.Uint64())
-	case AfterCrash:
+	}
+	if how == AfterCrash {
 		r.producerIDs.SkipTo(d.NextProducerID + producerIDsAtRisk)
 	}
 	*r.source = source
@@ -174,6 +177,31 @@ func (c *Core) restoreFeatures(d *snapshot.Cluster) {
 	}
 	c.features.epoch = d.FeaturesEpoch
 	c.cluster.SetEligibleLeaders(d.Replication.EligibleLeaders)
+}
+
+// exportCoordinatorPartitions returns nil unless an internal topic has more partitions than its keys are spread over.
+func (c *Core) exportCoordinatorPartitions() (counts map[string]int32) {
+	for _, t := range c.cluster.Topics() {
+		if !IsInternal(t.Name) || c.coordinatorPartitions(t) == len(t.Partitions) {
+			continue
+		}
+		if counts == nil {
+			counts = map[string]int32{}
+		}
+		counts[t.Name] = int32(c.coordinatorPartitions(t))
+	}
+	return counts
+}
+
+// restoreCoordinatorPartitions leaves each key with its records, whatever the settings of this start. As in
+// Kafka, offsets.topic.num.partitions and its like count only until their topic exists.
+func (c *Core) restoreCoordinatorPartitions(counts map[string]int32) {
+	c.restoredPartitions = map[string]int32{}
+	for _, t := range c.cluster.Topics() {
+		if IsInternal(t.Name) {
+			c.restoredPartitions[t.Name] = cmp.Or(max(counts[t.Name], 0), int32(len(t.Partitions)))
+		}
+	}
 }
 
 // raiseEpochs keeps leader epochs from going back for the clients that stay: Java's Metadata ignores an older one.

@@ -40,24 +40,23 @@ func (w *GroupWrite) Wait(closed <-chan struct{}) error {
 	return errors.New("the coordinator wrote the change but could not replicate it, so it may yet take effect or be lost")
 }
 
-// SetOffsets commits offsets for a group with no members, and creates the group if need be.
+// SetOffsets commits all of the offsets or none, for a group with no members, and creates the group if need be.
 func (c *Core) SetOffsets(id string, offsets []group.CommitOffset) (*GroupWrite, error) {
-	var p *replication.Partition
-	for some := range slices.Chunk(offsets, offsetsPerBatch) {
-		c.Spend(time.Duration(len(some)) * 2 * changeCost)
-		var err error
-		p, err = c.runningCoordinator(id)
-		if err != nil {
-			return nil, err
-		}
-		commit := &group.Commit{Version: 9, Group: id, Epoch: -1, RetentionMs: -1, Offsets: some}
-		if err := c.keep("more offsets", c.groups.CommitGrowth(commit)); err != nil {
-			return nil, coordinatorRefusal(id, err)
-		}
-		records, refused := c.groups.Commit(c.now, group.Client{ID: "kafsim", Host: "the control API"}, commit)
-		if err := c.appendForControl(p, records, refused); err != nil {
-			return nil, coordinatorRefusal(id, err)
-		}
+	commit := &group.Commit{Version: 9, Group: id, Epoch: -1, RetentionMs: -1, Offsets: offsets}
+	if _, err := c.runningCoordinator(id); err != nil {
+		return nil, err
+	}
+	if err := c.keep("more offsets", c.groups.CommitGrowth(commit)); err != nil {
+		return nil, coordinatorRefusal(id, err)
+	}
+	c.Spend(time.Duration(len(offsets)) * 2 * changeCost)
+	p, err := c.runningCoordinator(id) // again, since the lock may have been given up
+	if err != nil {
+		return nil, err
+	}
+	records, refused := c.groups.Commit(c.now, group.Client{ID: "kafsim", Host: "the control API"}, commit)
+	if err := c.appendForControl(p, records, refused); err != nil {
+		return nil, coordinatorRefusal(id, err)
 	}
 	c.emit(journal.Event{Kind: "offsets-reset", Cause: "requested", Group: id, Message: fmt.Sprintf("group %q: the offsets of %d partitions are reset", id, len(offsets))})
 	return c.awaitGroupWrite(p), nil
@@ -76,6 +75,14 @@ func (c *Core) DeleteGroup(id string) (*GroupWrite, error) {
 	return c.awaitGroupWrite(p), nil
 }
 
+// CheckCoordinator says why a group cannot be looked for. It creates no topic.
+func (c *Core) CheckCoordinator(id string) (err error) {
+	if c.cluster.Topic(offsetsTopic) != nil {
+		_, err = c.runningCoordinator(id)
+	}
+	return err
+}
+
 // runningCoordinator returns a group's partition, with its coordinators up to date.
 func (c *Core) runningCoordinator(id string) (*replication.Partition, error) {
 	if c.cluster.Topic(offsetsTopic) == nil {
@@ -91,13 +98,23 @@ func (c *Core) runningCoordinator(id string) (*replication.Partition, error) {
 	return p, nil
 }
 
-// appendForControl appends the records that a coordinator returned, unless it refused.
+// appendForControl appends the records that a coordinator returned, unless it refused, and keeps the lock meanwhile.
 func (c *Core) appendForControl(p *replication.Partition, records []group.Record, refused *wire.Error) *wire.Error {
 	defer c.flushGroups()
 	if refused != nil {
 		return refused
 	}
-	return c.appendGroupChange(p, records, log.NoProducer())
+	first := min(len(records), offsetsPerBatch)
+	var err *wire.Error
+	c.jobs.Atomically(func() {
+		err = c.appendGroupChange(p, records[:first], log.NoProducer())
+		for some := range slices.Chunk(records[first:], offsetsPerBatch) {
+			if err == nil { // whatever memory the first batch left
+				err = c.groups.log.Append(p, logRecords(some), log.NoProducer(), c.now)
+			}
+		}
+	})
+	return err
 }
 
 func (c *Core) awaitGroupWrite(p *replication.Partition) *GroupWrite {

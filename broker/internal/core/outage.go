@@ -12,17 +12,60 @@ import (
 // says when it is due, since the broker's port must open first.
 type outage struct {
 	timers.Timer
+	end  time.Time // zero for none
 	over bool
 }
 
 // LimitOutage has a broker's outage be over after d. It then calls due, under the lock, which must lead to EndOutages.
 func (c *Core) LimitOutage(id int32, d time.Duration, due func()) {
-	o := &c.broker(id).outage
+	c.endOutageAt(c.broker(id), c.now.Add(d), due)
+}
+
+func (c *Core) endOutageAt(b *brokerState, end time.Time, due func()) {
+	o := &b.outage
+	o.end = end
 	o.Fire = func() {
 		o.over = true
 		due()
 	}
-	c.timers.Set(&o.Timer, c.now.Add(d))
+	c.timers.Set(&o.Timer, end)
+}
+
+// OutageLeft returns how long until a broker returns by itself, and false if it will not.
+func (c *Core) OutageLeft(id int32) (time.Duration, bool) {
+	end := c.broker(id).outage.end
+	return max(end.Sub(c.now.Time), 0), !end.IsZero()
+}
+
+// exportOutages returns nil if there is none.
+func (c *Core) exportOutages() (ends map[int32]int64) {
+	for _, b := range c.brokers {
+		if b.outage.end.IsZero() {
+			continue
+		}
+		if ends == nil {
+			ends = map[int32]int64{}
+		}
+		ends[b.ID] = b.outage.end.UnixNano()
+	}
+	return ends
+}
+
+func (c *Core) restoreOutages(ends map[int32]int64) {
+	for _, b := range c.brokers {
+		if end, found := ends[b.ID]; found {
+			b.outage.end = time.Unix(0, end)
+		}
+	}
+}
+
+// ResumeOutages follows Replace, and is LimitOutage for the outages that were saved.
+func (c *Core) ResumeOutages(due func()) {
+	for _, b := range c.brokers {
+		if !b.outage.end.IsZero() {
+			c.endOutageAt(b, b.outage.end, due)
+		}
+	}
 }
 
 // UntilOutageEnds returns how much of a jump by d passes before an outage ends. It leaves a d that AdvanceClock refuses as it is.
@@ -44,7 +87,7 @@ func (c *Core) EndOutages(open func(id int32) error) (failures error) {
 		if !b.outage.over {
 			continue
 		}
-		b.outage.over = false
+		b.outage.end, b.outage.over = time.Time{}, false
 		var err error
 		if b.State == replication.Frozen {
 			err = c.ThawBroker(b.ID)
@@ -64,7 +107,7 @@ func (c *Core) controlState(id int32, change func(*brokerState) error) error {
 	err := c.control(id, change)
 	if err == nil {
 		o := &c.broker(id).outage
-		o.over = false
+		o.end, o.over = time.Time{}, false
 		c.timers.Stop(&o.Timer)
 	}
 	return err

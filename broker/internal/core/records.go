@@ -111,13 +111,15 @@ func (d Destination) Expired(timestamp int64) bool {
 		slices.Contains(cfg.CleanupPolicy, "delete") && cfg.MessageTimestampType != "LogAppendTime"
 }
 
-// WarnOfExpired follows the storing of records that are Expired.
-func (c *Core) WarnOfExpired(d Destination, records int) {
-	c.emit(journal.Event{
+// WarnOfExpired follows the storing of records that are Expired, and returns its warning.
+func (c *Core) WarnOfExpired(d Destination, records int) string {
+	e := journal.Event{
 		Level: zapcore.WarnLevel, Kind: "old-records-stored", Cause: "retention.ms", Topic: d.topic.Name,
 		Message: fmt.Sprintf("topic %s: retention will soon delete records whose timestamps are older than its retention.ms of %s (%d just stored); to keep them, give the topic retention.ms=-1 or leave the timestamps out",
 			d.topic.Name, config.Duration(time.Duration(d.config.RetentionMs)*time.Millisecond), records),
-	})
+	}
+	c.emit(e)
+	return e.Message
 }
 
 // PartitionBatch is a batch and where it goes.

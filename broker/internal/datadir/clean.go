@@ -36,7 +36,7 @@ func (s *store) clean(f *file) error {
 		return err
 	}
 	// A removal may be forgotten only once the frames that it hides cannot come back.
-	if err := s.syncDir(); err != nil {
+	if err := s.syncDir(s.path); err != nil {
 		return err
 	}
 	s.files = slices.DeleteFunc(s.files, func(other *file) bool { return other == f })

@@ -19,9 +19,6 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// ErrInUse says that another cluster has the directory open.
-var ErrInUse = errors.New("another kafsim is using it")
-
 // Options is for tests. The zero value is for a real disk.
 type Options struct {
 	// FileBytes is the size at which a file is full.
@@ -49,17 +46,16 @@ func Open(path string, opts Options) (*Dir, *snapshot.Image, error) {
 	if opts.Sync == nil {
 		opts.Sync = (*os.File).Sync
 	}
-	if err := os.MkdirAll(path, 0o777); err != nil {
+	path, err := filepath.Abs(path) // a program that embeds the cluster may change its directory
+	if err != nil {
 		return nil, nil, err
 	}
-	d := &Dir{
-		lock:  flock.New(filepath.Join(path, "kafsim.lock"), flock.SetPermissions(0o666)),
-		store: store{Options: opts, path: path, rows: map[snapshot.Key]*row{}, buffer: bufio.NewWriterSize(nil, 64<<10)},
-	}
-	if locked, err := d.lock.TryLock(); err != nil {
+	d := &Dir{store: store{Options: opts, path: path, rows: map[snapshot.Key]*row{}, buffer: bufio.NewWriterSize(nil, 64<<10)}}
+	if err := d.store.makeDir(path); err != nil {
 		return nil, nil, err
-	} else if !locked {
-		return nil, nil, ErrInUse
+	}
+	if err := d.takeLock(); err != nil {
+		return nil, nil, err
 	}
 	image, err := d.read()
 	if err != nil {
@@ -111,9 +107,6 @@ func ownerOf(key snapshot.Key) snapshot.PartitionID {
 	return key.PartitionID
 }
 
-// Close unlocks the directory.
-func (d *Dir) Close() { _ = d.lock.Close() } // the lock also ends with its descriptor
-
 // Bytes returns the size of the directory's files.
 func (d *Dir) Bytes() int64 {
 	total, _ := d.store.sizes()
@@ -131,15 +124,30 @@ func (d *Dir) ChangedFrom(id snapshot.PartitionID, p *replication.Partition) int
 // Save returns once a state is on the disk, and writes nothing if that has it already. closed says that
 // no other will follow. After an error the last state stays, and the next must be a whole one.
 func (d *Dir) Save(state *snapshot.Changes, closed bool) error {
-	err := d.write(state)
-	if err == nil && (len(d.store.pending) > 0 || closed != d.store.last.Closed) {
-		err = d.store.commit(snapshot.Commit{Wall: state.Wall.UnixNano(), Closed: closed})
+	if err := d.checkOwned(); err != nil {
+		return err
+	}
+	err, commit := d.write(state), snapshot.Commit{Wall: state.Wall.UnixNano()}
+	if err == nil && (len(d.store.pending) > 0 || !closed && d.store.last.Closed) {
+		err = d.store.commit(commit)
+	}
+	if err == nil && closed {
+		err = d.markClosed(commit)
 	}
 	if err != nil {
 		_ = d.store.rollBack() // frees the space now; the next save tries again
 		d.layouts = layoutsOf(&d.store)
 	}
 	return err
+}
+
+// markClosed writes a commit of its own, which proves that the last save was whole. Damage to that would otherwise pass for a torn tail.
+func (d *Dir) markClosed(commit snapshot.Commit) error {
+	commit.Closed = true
+	if err := d.store.commit(commit); err != nil {
+		return err
+	}
+	return d.store.checkFiles()
 }
 
 func (d *Dir) write(state *snapshot.Changes) error {
@@ -220,7 +228,7 @@ func (d *Dir) putPartition(p *snapshot.Captured) error {
 	if err := d.removePages(p.ID, unused); err != nil {
 		return err
 	}
-	return d.putSplit(snapshot.Key{Kind: snapshot.KindPartition, PartitionID: p.ID}, p.Encode())
+	return d.putSplit(snapshot.Key{Kind: snapshot.KindPartition, PartitionID: p.ID}, d.pager.Partition(p))
 }
 
 func pageKey(id snapshot.PartitionID, page snapshot.Extent) snapshot.Key {

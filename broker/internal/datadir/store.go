@@ -146,7 +146,7 @@ func (s *store) makeRoom() (err error) {
 		return err
 	}
 	_, _ = s.buffer.Write(snapshot.DataMagic.Preamble())
-	return s.syncDir()
+	return s.syncDir(s.path)
 }
 
 func (s *store) open(f *file, flags int) (err error) {
@@ -166,11 +166,11 @@ func (s *store) flush() error {
 	return err
 }
 
-func (s *store) syncDir() error {
+func (s *store) syncDir(path string) error {
 	if runtime.GOOS == "windows" { // which cannot sync a directory, and journals its changes
 		return nil
 	}
-	dir, err := os.Open(s.path)
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -235,7 +235,7 @@ func (s *store) rollBack() error {
 		if err := os.Remove(s.pathOf(f)); err != nil && !os.IsNotExist(err) {
 			return err
 		}
-		if err := s.syncDir(); err != nil {
+		if err := s.syncDir(s.path); err != nil {
 			return err
 		}
 		s.created = s.created[:len(s.created)-1]

@@ -126,7 +126,10 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func forgesCompressedRecords(image *snapshot.Image) bool {
 	for _, topic := range image.Cluster.Replication.Topics {
 		for index := range topic.Partitions {
-			_, replicas, _ := image.Partition(topic.ID, index)
+			_, replicas, err := image.Partition(topic.ID, index)
+			if err != nil {
+				return false // a load refuses it
+			}
 			for _, batches := range replicas {
 				for _, b := range batches {
 					if data := b.Bytes(); data[22]&7 != 0 && binary.BigEndian.Uint32(data[17:]) != crc32.Checksum(data[21:], castagnoli) {
@@ -187,13 +190,13 @@ func runChangedSnapshot(file []byte) (ran bool) {
 	const limit = 1 << 20
 	_, _ = snapshot.Read(bytes.NewReader(file), limit)
 	image, err := snapshot.Read(bytes.NewReader(reseal(file)), limit)
-	if err != nil {
+	if err != nil || forgesCompressedRecords(image) || crc32.Checksum(file, castagnoli)%2 == 0 && image.MakeFixture() != nil {
 		return false
 	}
 	w := emptyWorld(1, config.Options{Brokers: 3})
 	defer w.close()
 	restored, err := w.runner.Restore(image)
-	if err != nil || forgesCompressedRecords(image) {
+	if err != nil {
 		return false
 	}
 	w.runner.Step(func(c *core.Core) { c.Replace(restored, core.AsFixture, restoredEvent) })

@@ -52,6 +52,9 @@ func (w *world) rebuild(image *snapshot.Image, want []string) *core.Runner {
 	opts := w.opts
 	opts.Seed = 1 + w.rand.Int64N(math.MaxInt32) // so that nothing is equal by coming from the same seed
 	next := w.startProcess(opts)
+	if opts.Seed%2 == 0 {
+		must(image.MakeFixture())
+	}
 	restored, err := next.Restore(image)
 	must(err)
 	next.Step(func(c *core.Core) {

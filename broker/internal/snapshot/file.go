@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // ErrTooLarge is wrapped by the error for a state that does not fit the memory limit.
@@ -17,10 +19,11 @@ var ErrTooLarge = errors.New("it is larger than --memory-limit")
 func Write(w io.Writer, state *Changes) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	commit := Commit{Wall: state.Wall.UnixNano()}
+	var header []byte
 	frame := func(key Key, value []byte) error {
-		h := NewHeader(key, value)
-		commit.Digest += h.Digest()
-		_, _ = out.Write(h.Bytes()) // the writer keeps its first error
+		header = NewHeader(key, value).encodeIn(header)
+		commit.Digest += xxhash.Sum64(header)
+		_, _ = out.Write(header) // the writer keeps its first error
 		_, err := out.Write(value)
 		return err
 	}
@@ -36,7 +39,7 @@ func Write(w io.Writer, state *Changes) error {
 		if p.Deleted {
 			continue
 		}
-		if err := frame(Key{Kind: KindPartition, PartitionID: p.ID}, p.Encode()); err != nil {
+		if err := frame(Key{Kind: KindPartition, PartitionID: p.ID}, pager.Partition(p)); err != nil {
 			return err
 		}
 		for extent, value := range pager.Pages(p, nil) {

@@ -131,8 +131,10 @@ func NewHeader(key Key, value []byte) Header {
 }
 
 // Bytes encodes the header.
-func (h Header) Bytes() []byte {
-	b := append(make([]byte, 0, HeaderSize), byte(h.Kind), 0)
+func (h Header) Bytes() []byte { return h.encodeIn(make([]byte, HeaderSize)) }
+
+func (h Header) encodeIn(b []byte) []byte {
+	b = append(b[:0], byte(h.Kind), 0)
 	if h.Removal {
 		b[1] = 1
 	}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -19,6 +20,7 @@ type Image struct {
 
 	partitions map[PartitionID]replication.DurablePartition
 	pages      map[PartitionID]map[int64][]byte
+	fixtures   map[PartitionID]*log.Fixture // in place of pages, after MakeFixture
 }
 
 // NewImage returns an image to which a reader adds frames.
@@ -50,12 +52,54 @@ func (m *Image) Add(key Key, value []byte) error {
 	return nil
 }
 
+// Restore builds the brokers and topics.
+func (m *Image) Restore(opts replication.Options) (*replication.Cluster, error) {
+	if m.fixtures == nil {
+		return replication.Restore(opts, m.Cluster.Replication, m.Partition)
+	}
+	return replication.RestoreLogs(opts, m.Cluster.Replication, func(topic [16]byte, index int32) (replication.DurablePartition, []*log.Log, error) {
+		id := PartitionID{topic, index}
+		return m.partitions[id], m.fixtures[id].Logs(opts.Arena), nil
+	})
+}
+
+// MakeFixture decodes the pages once and for all, so that Restore takes no longer for more batches.
+// A cluster then keeps all of the pages, whatever it deletes. It precedes any other use of the image.
+func (m *Image) MakeFixture() error {
+	m.fixtures = make(map[PartitionID]*log.Fixture, len(m.partitions))
+	for _, topic := range m.Cluster.Replication.Topics {
+		for index := range topic.Partitions {
+			if err := m.makeFixture(PartitionID{topic.ID, index}); err != nil {
+				return fmt.Errorf("partition %s-%d: %w", topic.Name, index, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Image) makeFixture(id PartitionID) error {
+	p, batches, err := m.Partition(id.Topic, id.Index)
+	if err != nil {
+		return err
+	}
+	delete(m.pages, id)
+	replicas := make([]*log.Durable, len(p.Replicas))
+	for i := range replicas {
+		replicas[i] = &p.Replicas[i].Log
+	}
+	m.fixtures[id], err = log.NewFixture(replicas, batches)
+	return err
+}
+
 // Partition returns a partition's state and each replica's batches, as [replication.Restore] asks for them.
 func (m *Image) Partition(topic [16]byte, index int32) (replication.DurablePartition, [][]*log.Batch, error) {
 	id := PartitionID{topic, index}
 	p, ok := m.partitions[id]
 	if !ok {
 		return p, nil, damaged("its frame is missing")
+	}
+	if len(p.Replicas) > len(m.Cluster.Replication.Brokers) {
+		return p, nil, damaged("it has more replicas than there are brokers")
 	}
 	var all []*log.Batch
 	excluded := map[*log.Batch][]int32{}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -26,20 +27,35 @@ type Extent struct {
 	Bytes       int64
 }
 
-// Pager encodes pages, reusing its memory. The zero value is ready.
+// Pager encodes partitions and their pages, reusing its memory. The zero value is ready.
 type Pager struct {
 	extent   Extent
 	batches  [][]byte
 	previous log.DurableBatch
 	rows     []byte
 	value    []byte
+	cursors  []cursor
+	state    bytes.Buffer
+}
+
+// Partition returns the value of a partition's frame, which is valid until the next call. It sorts what was exported in no order.
+func (g *Pager) Partition(p *Captured) []byte {
+	byID := func(a, b log.DurableProducer) int { return cmp.Compare(a.ID, b.ID) }
+	for _, r := range p.State.Replicas {
+		slices.SortFunc(r.Log.Producers, byID)
+		for _, s := range r.Log.ProducerSnapshots {
+			slices.SortFunc(s.Producers, byID)
+		}
+	}
+	g.state.Reset()
+	return encodeIn(&g.state, &p.State)
 }
 
 // Pages yields the pages of a partition's captured batches. A page also ends before each of
 // the sorted offsets in cuts. A value is valid until the next is yielded.
 func (g *Pager) Pages(p *Captured, cuts []int64) iter.Seq2[Extent, []byte] {
 	return func(yield func(Extent, []byte) bool) {
-		for b, excluded := range p.distinctBatches {
+		for b, excluded := range g.distinctBatches(p) {
 			last := b.LastOffset()
 			full := g.extent.Bytes >= pageBytes && last > g.extent.Last
 			for len(cuts) > 0 && cuts[0] <= last {
@@ -79,16 +95,25 @@ func (g *Pager) finish() (Extent, []byte) {
 		value = append(value, data...)
 	}
 	clear(g.batches)
-	*g = Pager{batches: g.batches[:0], rows: g.rows[:0], value: value}
+	g.extent, g.previous, g.batches, g.rows, g.value = Extent{}, log.DurableBatch{}, g.batches[:0], g.rows[:0], value
 	return extent, value
 }
 
 // distinctBatches merges the replicas' lists. With each batch it yields the brokers whose
 // logs span its last offset and yet lack it, in order, as after a compaction or an election that they missed.
-func (p *Captured) distinctBatches(yield func(*log.Batch, []int32) bool) {
-	rest := slices.Clone(p.Logs)
+func (g *Pager) distinctBatches(p *Captured) iter.Seq2[*log.Batch, []int32] {
+	return func(yield func(*log.Batch, []int32) bool) {
+		g.cursors = g.cursors[:0]
+		for _, l := range p.Logs {
+			g.cursors = append(g.cursors, cursor{runs: l.runs})
+		}
+		p.merge(g.cursors, yield)
+		clear(g.cursors)
+	}
+}
+
+func (p *Captured) merge(rest []cursor, yield func(*log.Batch, []int32) bool) {
 	for i := range rest {
-		rest[i].runs = slices.Clone(rest[i].runs)
 		for rest[i].first() != nil && rest[i].first().LastOffset() < p.State.Replicas[i].Log.Start {
 			rest[i].dropFirst()
 		}
@@ -116,6 +141,27 @@ func (p *Captured) distinctBatches(yield func(*log.Batch, []int32) bool) {
 		if !yield(next, excluded) {
 			return
 		}
+	}
+}
+
+// A cursor reads a CapturedLog.
+type cursor struct {
+	runs [][]*log.Batch
+	next int // in the first run
+}
+
+// first returns the next batch, or nil.
+func (c *cursor) first() *log.Batch {
+	if len(c.runs) == 0 {
+		return nil
+	}
+	return c.runs[0][c.next]
+}
+
+func (c *cursor) dropFirst() {
+	c.next++
+	if c.next == len(c.runs[0]) {
+		c.runs, c.next = c.runs[1:], 0
 	}
 }
 

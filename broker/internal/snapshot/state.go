@@ -14,7 +14,7 @@
 package snapshot
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -50,6 +50,10 @@ type Cluster struct {
 	ACLs           []acl.Durable       `cbor:"11,keyasint,omitzero"`
 	Quotas         []quota.Durable     `cbor:"12,keyasint,omitzero"`
 	SCRAM          sasl.Durable        `cbor:"13,keyasint"`
+	// Outages says, by broker, when one that is down or frozen for a while returns, in Unix nanoseconds on the cluster's clock.
+	Outages map[int32]int64 `cbor:"14,keyasint,omitzero"`
+	// CoordinatorPartitions says, by internal topic, over how many of its partitions the keys are spread, unless over all.
+	CoordinatorPartitions map[string]int32 `cbor:"15,keyasint,omitzero"`
 }
 
 // Commit ends a consistent state.
@@ -64,9 +68,9 @@ type Commit struct {
 
 // The options are constants that the tests use, so the errors cannot happen.
 var (
-	encoder = sync.OnceValue(func() cbor.EncMode {
+	encoder = sync.OnceValue(func() cbor.UserBufferEncMode {
 		// Byte strings, because a client may give a name that is not UTF-8.
-		mode, _ := cbor.EncOptions{Sort: cbor.SortCoreDeterministic, String: cbor.StringToByteString}.EncMode()
+		mode, _ := cbor.EncOptions{Sort: cbor.SortCoreDeterministic, String: cbor.StringToByteString}.UserBufferEncMode()
 		return mode
 	})
 	decoder = sync.OnceValue(func() cbor.DecMode {
@@ -82,12 +86,13 @@ type document interface {
 	Cluster | Commit | replication.DurablePartition
 }
 
-func encode[T document](d *T) []byte {
-	b, err := encoder().Marshal(d)
-	if err != nil {
+func encode[T document](d *T) []byte { return encodeIn(&bytes.Buffer{}, d) }
+
+func encodeIn[T document](buffer *bytes.Buffer, d *T) []byte {
+	if err := encoder().MarshalToBuffer(d, buffer); err != nil {
 		panic("snapshot: durable state is not plain data: " + err.Error())
 	}
-	return b
+	return buffer.Bytes()
 }
 
 func decode[T document](b []byte, d *T) error {
@@ -162,31 +167,4 @@ func (l *CapturedLog) Next(from int64) int64 {
 	}
 	run := l.runs[len(l.runs)-1]
 	return run[len(run)-1].LastOffset() + 1
-}
-
-// first returns the first batch, or nil.
-func (l *CapturedLog) first() *log.Batch {
-	if len(l.runs) == 0 {
-		return nil
-	}
-	return l.runs[0][0]
-}
-
-func (l *CapturedLog) dropFirst() {
-	l.runs[0] = l.runs[0][1:]
-	if len(l.runs[0]) == 0 {
-		l.runs = l.runs[1:]
-	}
-}
-
-// Encode returns the value of the partition's frame. It sorts what was exported in no order.
-func (p *Captured) Encode() []byte {
-	byID := func(a, b log.DurableProducer) int { return cmp.Compare(a.ID, b.ID) }
-	for _, r := range p.State.Replicas {
-		slices.SortFunc(r.Log.Producers, byID)
-		for _, s := range r.Log.ProducerSnapshots {
-			slices.SortFunc(s.Producers, byID)
-		}
-	}
-	return encode(&p.State)
 }

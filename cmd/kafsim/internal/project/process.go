@@ -29,7 +29,7 @@ func (d Dir) Start(ctx context.Context) (c Cluster, err error) {
 	if err := errors.Join(err, d.Forget()); err != nil {
 		return c, err
 	}
-	log, err := os.OpenFile(d.Log(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	log, err := d.openLog()
 	if err != nil {
 		return c, err
 	}
@@ -54,6 +54,10 @@ func (d Dir) Start(ctx context.Context) (c Cluster, err error) {
 		return c, context.Cause(starting)
 	}
 	return c, nil
+}
+
+func (d Dir) openLog() (*os.File, error) {
+	return os.OpenFile(d.Log(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 }
 
 // Stop ends a running cluster and waits for its process. The caller has the turn.

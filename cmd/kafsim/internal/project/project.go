@@ -128,6 +128,21 @@ func (d Dir) Forget() error {
 	return nil
 }
 
+// SwapDataDir notes the data directory of a cluster that has started, or that it has none.
+// It returns that of the cluster before, if that is another and still there.
+func (d Dir) SwapDataDir(path string) (last string, err error) {
+	text, _ := os.ReadFile(d.file("data-dir")) // the first cluster finds none
+	old, oldErr := os.Stat(string(text))
+	current, _ := os.Stat(path) // SameFile takes a nil
+	if oldErr == nil && !os.SameFile(old, current) {
+		last = string(text)
+	}
+	if path != "" {
+		path, err = filepath.Abs(path)
+	}
+	return last, errors.Join(err, os.WriteFile(d.file("data-dir"), []byte(path), 0o600))
+}
+
 // AwaitReady returns the running cluster, which may still be starting. It reports false if none runs.
 func (d Dir) AwaitReady(ctx context.Context) (c Cluster, running bool, err error) {
 	err = poll(ctx, func() bool {
