@@ -28,6 +28,13 @@ type Schema interface {
 	// Incompatibilities says why this schema cannot read what writer wrote, in Confluent's messages, whose
 	// placeholders for the two schemas are left as %s. Writer is of the same type. Lenient is compatibilityPolicy=LENIENT.
 	Incompatibilities(writer Schema, lenient bool) []string
+	// Identity is equal for two schemas exactly if a lookup of one finds the other, references and metadata aside.
+	// It is Text, except for Avro, which compares by structure with references inlined.
+	Identity() string
+	// HasField reports whether a top-level record, message or object has a field of this name.
+	HasField(name string) bool
+	// CheckFields makes the further checks of validateFields=true.
+	CheckFields() error
 	// Encode turns a JSON value into the bytes that follow a record's schema id. Message names a Protobuf
 	// message, and is empty for the first. An error names the field.
 	Encode(json []byte, message string) ([]byte, error)
