@@ -109,10 +109,25 @@ linters:
             - github.com/kafsim/kafsim/broker/explore$
             - github.com/kafsim/kafsim/broker/internal/inflight$
             - github.com/kafsim/kafsim/broker/internal/panics$
+            - github.com/kafsim/kafsim/broker/registry$
             - github.com/kafsim/kafsim/config$
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package
+        embedded:
+          list-mode: lax
+          files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/explore/**", "!$test"]
+          deny:
+            - pkg: github.com/kafsim/kafsim/broker/registry
+              desc: would be linked into every program that embeds a cluster
+        registry-internals:
+          list-mode: lax
+          files: ["${config-path}/broker/registry/internal/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker/registry/internal/
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: only package registry knows the cluster
         command:
           list-mode: lax
           files: ["${config-path}/cmd/**", "!$test"]
@@ -120,6 +135,7 @@ linters:
             - github.com/kafsim/kafsim/broker$
             - github.com/kafsim/kafsim/broker/explore$
             - github.com/kafsim/kafsim/broker/httpapi
+            - github.com/kafsim/kafsim/broker/registry$
             - github.com/kafsim/kafsim/cmd/
             - github.com/kafsim/kafsim/config
           deny:

@@ -13,7 +13,7 @@ import (
 const healthPath = "/healthz"
 
 // guard keeps web pages of other sites, and callers without the token, away from next.
-func guard(next http.Handler, opts Options) http.Handler {
+func guard(next http.Handler, opts Options, refuse func(w http.ResponseWriter, status int, message string)) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -1,6 +1,6 @@
 // Package httpapi serves a cluster's controls over HTTP: JSON routes under /v1,
 // /healthz, Prometheus metrics at /metrics, and the OpenAPI document of them all
-// at /openapi.json.
+// at /openapi.json. The routes of its schema registry are served beside them.
 //
 //	http.Serve(listener, httpapi.New(cluster, httpapi.Options{}))
 //
@@ -19,6 +19,7 @@ import (
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/panics"
+	"github.com/kafsim/kafsim/broker/registry"
 )
 
 // Options guards the API. The zero value suits a listener on loopback.
@@ -59,6 +60,7 @@ func routes(c *broker.Cluster) []route {
 
 // New returns the control API of a cluster. It starts no goroutine.
 func New(cluster *broker.Cluster, opts Options) http.Handler {
+	schemas := registry.New(cluster)
 	mux := http.NewServeMux()
 	serveDashboard(mux)
 	budget := inflight.New(maxInProgress)
@@ -76,8 +78,12 @@ func New(cluster *broker.Cluster, opts Options) http.Handler {
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", r.URL.Path))
 	})
-	guarded := guard(mux, opts)
+	guarded, guardedRegistry := guard(mux, opts, refuse), serveRegistry(schemas, opts, budget)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if registry.Handles(r) {
+			guardedRegistry.ServeHTTP(w, r)
+			return
+		}
 		defer panics.CrashInTests()
 		guarded.ServeHTTP(w, r)
 	})
