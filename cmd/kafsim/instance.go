@@ -25,6 +25,8 @@ import (
 type instance struct {
 	Bootstrap string `json:"bootstrap"`
 	URL       string `json:"http"`
+	// Registry is the URL of --registry-port.
+	Registry string `json:"registry,omitempty"`
 
 	cluster *broker.Cluster
 	server  *http.Server
@@ -42,6 +44,11 @@ func (f *startFlags) start() (*instance, error) {
 	if err != nil {
 		return nil, f.loaded.Explain(err)
 	}
+	registry, err := f.openRegistryPort(control)
+	if err != nil {
+		control.close()
+		return nil, f.loaded.Explain(err)
+	}
 	if info, err := os.Stat(f.readyFile); err == nil && info.Mode().IsRegular() {
 		_ = os.Remove(f.readyFile) // an earlier cluster's; announce reports a file that cannot be replaced
 	}
@@ -50,6 +57,7 @@ func (f *startFlags) start() (*instance, error) {
 	cluster, err := broker.Start(f.opts)
 	if err != nil {
 		control.close()
+		registry.close()
 		return nil, f.loaded.Explain(err)
 	}
 	i := &instance{
@@ -57,9 +65,13 @@ func (f *startFlags) start() (*instance, error) {
 		URL:       control.url(),
 		cluster:   cluster,
 	}
-	// Most clusters are never asked, so the routes are built on first use.
-	api := sync.OnceValue(func() http.Handler { return httpapi.New(cluster, control.guards) })
-	i.serve(control.sockets, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api().ServeHTTP(w, r) }), f.opts.Logger)
+	api := builtOnFirstUse(func() http.Handler { return httpapi.New(cluster, control.guards) })
+	if registry.sockets != nil {
+		i.Registry = registry.url()
+		api = registry.divert(builtOnFirstUse(func() http.Handler { return httpapi.NewRegistry(cluster, control.guards) }), api)
+		f.opts.Logger.Info("the schema registry is also at " + i.Registry)
+	}
+	i.serve(append(control.sockets, registry.sockets...), api, f.opts.Logger)
 	if err := i.joinRun(f); err != nil {
 		i.stop()
 		return nil, err
@@ -77,6 +89,12 @@ func (f *startFlags) start() (*instance, error) {
 	}
 	f.opts.Logger.Info(fmt.Sprintf("ready: %s as Kafka %s, seed %d", plural(len(status.Brokers), "broker"), status.KafkaVersion, status.Seed))
 	return i, nil
+}
+
+// builtOnFirstUse spares the start the cost of routes, since most clusters are never asked.
+func builtOnFirstUse(build func() http.Handler) http.Handler {
+	handler := sync.OnceValue(build)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler().ServeHTTP(w, r) })
 }
 
 func (i *instance) serve(sockets []net.Listener, handler http.Handler, logger *zap.Logger) {

@@ -15,8 +15,9 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "run [flags] -- COMMAND [ARG...]", Short: "Run a command with a cluster of its own",
 		Long: `Start a cluster on free ports, run a command, and exit with its status. The command
-gets KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS and KAFSIM_URL, standard
-input and output, and the signals that kafsim receives. Many can run at once.
+gets KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS, KAFSIM_URL and
+SCHEMA_REGISTRY_URL, standard input and output, and the signals that kafsim receives.
+Many can run at once.
 With --tls it also gets KAFSIM_CA_FILE, and with --oauth-client KAFSIM_OAUTH_TOKEN_URL.
 
 It takes the flags of kafsim itself, but logs only warnings by default, and does not

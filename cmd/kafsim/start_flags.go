@@ -28,6 +28,7 @@ type startFlags struct {
 	scramUsers, oauthClients         []string
 	configFile, readyFile, httpToken string
 	httpPort                         int
+	registryPort                     *int
 	logLevel                         string
 	// pinned names flags that a settings file cannot change.
 	pinned []string
@@ -50,6 +51,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.StringVar(&o.Host, "host", "127.0.0.1", "`ADDRESS` to listen on")
 	s.Var(number(&o.Port), "port", "port of the first broker, which the others follow; 0 picks free ports")
 	s.Var(number(&f.httpPort), "http-port", "port of the control API, metrics and dashboard; 0 picks a free port")
+	s.Var(optional(&f.registryPort), "registry-port", "further port, for the schema registry alone; 0 picks a free port")
 	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz and /oauth")
 	s.StringVar(&o.Advertise, "advertise", "", "`HOST[:PORT]` that clients are told for the first broker, or a list with one for each (default: the address they reached)")
 	s.Var(listenersFlag{&o.Listeners}, "listener", "listener of every broker, as NAME://[HOST]:PORT[,protocol=PROTOCOL][,advertise=HOST[:PORT]]...; repeatable")
