@@ -59,12 +59,18 @@ type Options struct {
 	Brokers int
 	Seed    int64
 	Env     []string
+	// OneAddress says that the Test knows only the first broker's address. A search
+	// sets it in its plans by itself if the Test otherwise fails before any request.
+	OneAddress bool
 	// Progress, if set, is called before and after each run.
 	Progress func(Progress)
 }
 
 // Disturbances returns the names that plans, Only and Skip can use.
 func Disturbances() []string { return disturb.Kinds().Names() }
+
+// DescribeClientFault completes the sentence "The run ..." for a plan's result that blames a client library, and is empty for any other.
+func DescribeClientFault(result string) string { return search.DescribeClientFault(result) }
 
 // CalmError says that a test cannot be explored, because it fails or uses no Kafka with no disturbance.
 type CalmError struct {
@@ -94,9 +100,14 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 	out.state.Seed = cmp.Or(opts.Seed, out.state.Seed, 1+rand.Int64N(1<<31))
 	s := &search.Search{
 		Kinds: kinds, Filter: filter, Harsh: opts.Harsh, Runs: cmp.Or(opts.Runs, DefaultRuns), For: opts.For, Jobs: max(opts.Jobs, 1), Earlier: out.state.Tried,
-		Base:    Plan{Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env, Timeout: config.Duration(opts.Timeout)},
-		Execute: func(ctx context.Context, plan Plan) (*search.Run, error) { return execute(ctx, plan, test) },
-		Save:    out.save,
+		Base: Plan{Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env, OneAddress: opts.OneAddress, Timeout: config.Duration(opts.Timeout)},
+		Execute: func(ctx context.Context, plan Plan) (*search.Run, error) {
+			if plan.Timeout == 0 && opts.Progress != nil { // one of the first calm runs
+				return execute(ctx, plan, warnIfSilent(test, opts.Progress))
+			}
+			return execute(ctx, plan, test)
+		},
+		Save: out.save, SaveDoubtful: out.saveDoubtful,
 		Progress: func(p Progress, tried []search.Try) {
 			if p.Doing == "" {
 				_ = out.remember(tried, false) // the last call reports a failure
@@ -135,6 +146,8 @@ type Replayed struct {
 	Excused bool
 	// Lingered says that the test was stopped because KafkaJS kept Node running after its work.
 	Lingered bool
+	// ClientFault completes the sentence "The run ...", if the test failed for a fault of its client library.
+	ClientFault string
 	// Unfired has a sentence for each step that never fired.
 	Unfired []string
 }
@@ -146,7 +159,8 @@ func Replay(ctx context.Context, plan Plan, test Test) (Replayed, error) {
 		return Replayed{}, err
 	}
 	v := run.Judge(disturb.Kinds())
-	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, Lingered: v.Lingered, Unfired: run.Unfired()}
+	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, ClientFault: DescribeClientFault(v.ClientFault), Unfired: run.Unfired()}
+	r.Lingered = v.ClientFault == search.DidNotExit
 	if v.How != "" {
 		r.Failure = new(run.Explain(v, disturb.Kinds()))
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore"
+	search "github.com/kafsim/kafsim/broker/internal/explore"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -200,6 +201,30 @@ func TestEachDisturbanceHasItsEffectAndHealsAndACorrectApplicationSurvives(t *te
 				t.Error("docs/explore.md does not list it")
 			}
 		})
+	}
+}
+
+func TestTheOnlyBrokerThatACommandKnowsIsNotKeptDown(t *testing.T) {
+	for _, name := range []string{"leader-dies", "rolling-restart"} {
+		plan := explore.Plan{Version: 1, OneAddress: true, Steps: []search.Step{{Do: name, API: "Produce", For: config.Duration(time.Hour)}}}
+		result, err := explore.Replay(t.Context(), plan, asTest(func(a *app) error {
+			// The write goes to broker 1, and is answered only once that has been taken down.
+			if err := errors.Join(a.MoveLeader("out", 0, 1), a.send(a.client(), "out", "a")); err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(a.ctx, time.Minute)
+			defer cancel()
+			events, _ := a.Events(ctx, broker.EventOptions{Follow: true})
+			for range events {
+				if a.Status().Brokers[0].State == "running" {
+					break
+				}
+			}
+			return ctx.Err()
+		}))
+		if err != nil || result.Failure != nil || result.Unfired != nil {
+			t.Errorf("%s: got %v, %+v, %s", name, err, result, result.Output)
+		}
 	}
 }
 

@@ -32,6 +32,8 @@ const (
 
 // Environment returns the NAME=VALUE that lets the clusters of other processes [Join] the run.
 func (r *Run) Environment() (variable string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.dir == "" {
 		r.dir, err = os.MkdirTemp("", "kafsim-explore-")
 		if err != nil {

@@ -39,6 +39,9 @@ func openResults(opts Options) (*results, error) {
 		return nil, errors.New("none is given")
 	}
 	identity := fmt.Appendf(nil, "%q %v %v %d %q", opts.Command, opts.Audit, opts.Timeout, opts.Brokers, opts.Env)
+	if opts.OneAddress {
+		identity = append(identity, " one address"...)
+	}
 	r := &results{dir: opts.Out, state: state{Version: search.Version, Search: fmt.Sprintf("%.8x", sha256.Sum256(identity))}}
 	var earlier state
 	text, _ := os.ReadFile(filepath.Join(r.dir, stateFile))
@@ -61,11 +64,30 @@ func (r *results) save(f *Failure, run *search.Run) error {
 	if f.Plan != "" { // it replaces another plan of this search
 		_ = errors.Join(os.Remove(f.Plan), os.Remove(beside(f.Plan, outputSuffix)), os.Remove(beside(f.Plan, timelineSuffix)))
 	}
-	step := run.Plan.Steps[0]
-	steps := sha256.Sum256(Plan{Summary: r.state.Search, Steps: run.Plan.Steps}.YAML())
-	f.Plan = filepath.Join(r.dir, fmt.Sprintf("%s-%s-%.3x.yaml", step.Do, strings.ToLower(step.API), steps))
+	f.Plan = filepath.Join(r.dir, r.planName(run.Plan.Steps))
 	f.Output, f.Timeline = beside(f.Plan, outputSuffix), beside(f.Plan, timelineSuffix)
-	return cmp.Or(os.WriteFile(f.Plan, run.Plan.YAML(), 0o644), os.WriteFile(f.Output, run.Output, 0o644), os.WriteFile(f.Timeline, run.Timeline(), 0o644))
+	return writeRun(f.Plan, run)
+}
+
+// doubtfulDir keeps the plans that are no findings apart from those that are.
+const doubtfulDir = "unconfirmed"
+
+func (r *results) saveDoubtful(run *search.Run) (output string, err error) {
+	plan := filepath.Join(r.dir, doubtfulDir, r.planName(run.Plan.Steps))
+	return beside(plan, outputSuffix), cmp.Or(os.MkdirAll(filepath.Dir(plan), 0o755), writeRun(plan, run))
+}
+
+func (r *results) planName(steps []search.Step) string {
+	what := "calm"
+	if len(steps) > 0 {
+		what = steps[0].Do + "-" + strings.ToLower(steps[0].API)
+	}
+	return fmt.Sprintf("%s-%.3x.yaml", what, sha256.Sum256(Plan{Summary: r.state.Search, Steps: steps}.YAML()))
+}
+
+func writeRun(plan string, run *search.Run) error {
+	return cmp.Or(os.WriteFile(plan, run.Plan.YAML(), 0o644),
+		os.WriteFile(beside(plan, outputSuffix), run.Output, 0o644), os.WriteFile(beside(plan, timelineSuffix), run.Timeline(), 0o644))
 }
 
 const outputSuffix, timelineSuffix = ".output.txt", ".timeline.txt"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,6 +26,9 @@ type Run struct {
 	Output io.Writer
 
 	traces []search.Trace
+
+	mu     sync.Mutex // for a look at the fields below while the test runs
+	agents []*agent.Agent
 	dir    string // for the clusters of other processes
 }
 
@@ -34,7 +38,41 @@ func (r *Run) Attach(cluster *broker.Cluster) (detach func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.agents = append(r.agents, a)
 	return func() { r.traces = append(r.traces, a.Finish()) }, nil
+}
+
+// contacted reports whether a cluster has had a request, or the test has started one of its own.
+func (r *Run) contacted() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	files, _ := os.ReadDir(r.dir) // one is the plan
+	return len(files) > 1 || slices.ContainsFunc(r.agents, (*agent.Agent).Contacted)
+}
+
+// silentPeriod is how long a calm run may send nothing before the user is told. It goes on, since it may be compiling.
+const silentPeriod = 20 * time.Second
+
+// warnIfSilent is for a test that waits for a broker at another address, which many clients do for minutes.
+func warnIfSilent(test Test, tell func(Progress)) Test {
+	return func(ctx context.Context, run *Run) (int, error) {
+		ended := make(chan struct{})
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		defer close(ended)
+		watching.Go(func() {
+			select {
+			case <-ended:
+			case <-time.After(silentPeriod):
+				if !run.contacted() {
+					tell(Progress{Warning: fmt.Sprintf("No Kafka request has come in %s. If the command is waiting for Kafka, %s.", silentPeriod, search.AddressCure)})
+				}
+			}
+		})
+		return test(ctx, run)
+	}
 }
 
 func execute(ctx context.Context, plan Plan, test Test) (*search.Run, error) {

@@ -67,6 +67,7 @@ reports what is known, with status 130 if that is no failure, and the same comma
 	s.Var(duration{&e.timeout}, "timeout", "time after which a run counts as hung (default: three times a calm run, and 30s)")
 	s.BoolVar(&e.audit, "audit", false, "fail a run on a finding of the audit too")
 	e.auditOptions = addAuditFlags(cmd)
+	s.BoolVar(&o.OneAddress, "one-address", false, "give the command one broker's address, not a list (default: with --port, or if it fails before any request)")
 	s.BoolVar(&o.Harsh, "harsh", false, "add an unclean election, a corrupt batch, a jump of seven days and added partitions, and disturb look-ups")
 	s.StringSliceVar(&o.Only, "only", nil, "try only this disturbance `NAME`, or client=, topic=, group= or api=NAME; repeatable")
 	s.StringSliceVar(&o.Skip, "skip", nil, "leave out this `NAME`, as for --only; repeatable")
@@ -130,6 +131,7 @@ func (e *exploration) resolve(cmd *cobra.Command, args []string) error {
 	o.Command = strings.Join([]string{dir, replayCommand(e.flags, "", args)}, "\n")
 	o.For, o.Timeout = time.Duration(e.length), time.Duration(e.timeout)
 	o.Brokers, o.Seed, o.Env = cluster.Brokers, cluster.Seed, e.flags.env
+	o.OneAddress = o.OneAddress || cluster.Port != 0
 	return nil
 }
 
@@ -189,6 +191,9 @@ func runUnderPlan(ctx context.Context, flags startFlags, run *explore.Run, comma
 	detach, err := run.Attach(running.cluster)
 	if err != nil {
 		return 0, err
+	}
+	if run.Plan.OneAddress {
+		running.Bootstrap = running.cluster.Addrs()[0]
 	}
 	command.Env = append(flags.environment(running), joining)
 	status, err := command.Run(ctx)

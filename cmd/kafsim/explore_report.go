@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -44,6 +46,10 @@ func (l *progressLine) say(format string, args ...any) {
 }
 
 func (l *progressLine) show(p explore.Progress) {
+	if p.Warning != "" {
+		l.say("%s", p.Warning)
+		return
+	}
 	if p.Planned > 0 && !l.estimated {
 		l.estimated = true
 		l.say("A calm run passes in %s, with %s from %s. A run counts as hung after %s.", roughly(p.Calm), plural(p.Requests, "request"), plural(p.Clients, "client id"), p.Timeout)
@@ -124,21 +130,24 @@ func printExploration(p *page, report explore.Report, replay func(plan string) s
 	}
 	p.line("")
 	printCoverage(p, report)
-	results := map[string]int{}
+	results, outputs := map[string]int{}, map[string]string{}
 	for _, try := range report.Tried {
 		results[try.Result]++
+		if try.Output != "" {
+			outputs[try.Result] = "; see " + try.Output
+		}
 	}
 	if len(report.Flaky) > 0 {
-		p.line("Flaky, failing with no disturbance too, and so not reported above: %s.", strings.Join(report.Flaky, "; "))
+		p.line("Flaky, failing with no disturbance too, and so not reported above: %s; see %s.", strings.Join(report.Flaky, "; "), report.FlakyOutput)
 	}
-	for _, note := range [][2]string{
-		{"unconfirmed", "failed, but not again when rerun, so the command may be flaky"},
-		{"never-fired", "tested nothing, because the step never fired"},
-		{"did-not-exit", "did not exit after the consumers had left, which KafkaJS causes; --test-force-exit or Jest's --forceExit saves the wait"},
-		{"gave-up", "failed on an error that cannot be retried, as a correct application may"},
-	} {
-		if n := results[note[0]]; n > 0 {
-			p.line("%s %s.", plural(n, "run"), note[1])
+	notes := map[string]string{
+		"unconfirmed": "failed, but not again when rerun, so the command may be flaky",
+		"never-fired": "tested nothing, because the step never fired",
+		"gave-up":     "failed on an error that cannot be retried, as a correct application may",
+	}
+	for _, result := range slices.Sorted(maps.Keys(results)) {
+		if note := cmp.Or(notes[result], explore.DescribeClientFault(result)); note != "" {
+			p.line("%s %s%s.", plural(results[result], "run"), note, outputs[result])
 		}
 	}
 	if report.Interrupted {

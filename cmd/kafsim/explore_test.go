@@ -44,6 +44,8 @@ func TestExploredSuite(t *testing.T) {
 	addrs := strings.Split(os.Getenv("KAFKA_BOOTSTRAP_SERVERS"), ",")
 	if strings.Contains(words, " own-variable") {
 		addrs = strings.Split(os.Getenv("BROKERS"), ",")
+	} else if strings.Contains(words, " one-address") && len(addrs) > 1 {
+		t.Fatal("too many colons in the address")
 	} else if strings.Contains(words, " own-cluster") {
 		addrs = brokertest.New(t).Addrs()
 	}
@@ -109,6 +111,13 @@ func TestExploreFindsAMistakeAndItsPlanReplays(t *testing.T) {
 func TestExplorePassesTheMendedSuite(t *testing.T) {
 	kafsim(t, "", append([]string{"explore", "--runs", "3", "--jobs", "2", "--out", t.TempDir()}, suite("mended")...)...).
 		prints(t, "give-up 1 of 1", "leader-moves 0 of 1 the first Produce of client billing", "0 failures in 3 runs.")
+}
+
+func TestASuiteThatCannotReadAListOfAddressesGetsOne(t *testing.T) {
+	f := exploreJSON(t, 1, append([]string{"--only", "lost-response", "--runs", "1"}, suite("one-address")...)...).Failures[0]
+	if r := kafsim(t, "", append([]string{"run", "--plan", f.Plan}, suite("one-address")...)...); !strings.Contains(r.stdout, "charged 2 times") {
+		t.Errorf("got %+v", r)
+	}
 }
 
 func TestExploreReachesClustersThatTheCommandStarts(t *testing.T) {

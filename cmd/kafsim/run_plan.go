@@ -56,8 +56,8 @@ func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.Au
 	for _, reason := range result.Unfired {
 		p.line("kafsim: warning: %s", reason)
 	}
-	if result.Lingered {
-		p.line("kafsim: warning: the command did not exit after its consumers had left, which KafkaJS causes, so that is no failure")
+	if result.ClientFault != "" {
+		p.line("kafsim: warning: this is no failure: the run %s", result.ClientFault)
 	}
 	if result.Excused {
 		p.line("kafsim: the plan passes: the command failed on an error that cannot be retried, as it may, and lost no write in silence")

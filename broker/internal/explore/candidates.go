@@ -46,19 +46,28 @@ func (b *baseline) candidates(kinds Kinds, harsh bool, wanted func(Step) bool) [
 			if weight > 0 {
 				streams := slices.DeleteFunc(slices.Clone(byRole[r]), func(s *stream) bool { return s.size(kind) == 0 || !harsh && s.isHarsh(kind) })
 				all = append(all, b.candidatesOf(streams, kind, float64(weight))...)
+				if kind.ThenDelay && len(streams) > 0 {
+					all = append(all, streams[0].thenDelay(kind, kinds.Named(plainDelay), float64(weight)))
+				}
 			}
 		}
 	}
-	all = inOrder(slices.DeleteFunc(all, func(c candidate) bool { return !wanted(c.steps[0]) }))
-	// A disturbance that has been tried at some clients is less likely to hurt the next than one that has not been tried.
-	tries := map[[2]string]int{}
-	for i, c := range all {
-		id := [2]string{c.steps[0].Do, c.steps[0].API}
-		all[i].score /= 1 + 0.12*float64(min(tries[id], 6))
-		tries[id]++
-	}
-	all = inOrder(all)
+	unwanted := func(s Step) bool { return !wanted(s) }
+	all = spread(inOrder(slices.DeleteFunc(all, func(c candidate) bool { return slices.ContainsFunc(c.steps, unwanted) })))
 	return inOrder(append(all, pairs(all, kinds)...))
+}
+
+// spread moves back the later tries of a disturbance, and the later tries at a role. Each try
+// that passes makes the next less likely to hurt, and no client may use up a short search.
+func spread(all []candidate) []candidate {
+	byKind, byRole := map[[2]string]int{}, map[role]int{}
+	for i, c := range all {
+		kind, role := [2]string{c.steps[0].Do, c.steps[0].API}, c.steps[0].role()
+		all[i].score /= (1 + 0.12*float64(min(byKind[kind], 6))) * (1 + 0.05*float64(min(byRole[role], 8)))
+		byKind[kind]++
+		byRole[role]++
+	}
+	return inOrder(all)
 }
 
 // inOrder sorts candidates, and keeps the first of those that are equal.
@@ -103,20 +112,20 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 	writes := streams[0].selector.API == Produce
 	if writes {
 		for i, c := range b.unusualWrites(streams, kind) {
-			switch {
+			switch odds := kind.odds(c.use); {
 			case c.ownSettings:
-				add(c.step, false, math.Pow(0.9, float64(i)))
+				add(c.step, false, odds*math.Pow(0.9, float64(i)))
 			case kind.PerRecord:
-				add(c.step, i >= 6, 0.98*c.strength*math.Pow(0.85, float64(i)))
+				add(c.step, i >= 6, odds*0.98*c.strength*math.Pow(0.85, float64(i)))
 			default:
-				add(c.step, i >= 1, 0.7*c.strength*math.Pow(0.7, float64(i)))
+				add(c.step, i >= 1, odds*0.7*c.strength*math.Pow(0.7, float64(i)))
 			}
 		}
 	}
 	slices.SortStableFunc(streams[1:], func(x, y *stream) int { return cmp.Compare(x.size(kind), y.size(kind)) })
 	for rank, s := range streams[:min(len(streams), maxStreams)] {
 		size := s.size(kind)
-		share := 1 / (1 + 0.02*math.Log2(float64(size))) / math.Sqrt(1+0.6*float64(rank))
+		share := kind.odds(s.fitting(kind)[0]) / (1 + 0.02*math.Log2(float64(size))) / math.Sqrt(1+0.6*float64(rank))
 		if s.onlyAtClose() {
 			share *= 0.6
 		}
@@ -129,6 +138,14 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 		}
 	}
 	return all
+}
+
+// thenDelay returns a kind at the first request that it fits, and a delay that is due there too and so fires at the next.
+func (s *stream) thenDelay(kind, delay *Kind, weight float64) candidate {
+	first, next := s.at(1), s.at(1+slices.IndexFunc(s.uses, func(u use) bool { return kind.fits(u.Request, u.Part) }))
+	first.Do, first.For = kind.Name, config.Duration(kind.For)
+	next.Do, next.For = delay.Name, config.Duration(delay.For)
+	return candidate{[]Step{first, next}, false, 0.8 * weight}
 }
 
 // onlyAtClose reports whether a stream is the one commit that a consumer makes as it leaves, as those do that only check a test's result.
@@ -172,7 +189,7 @@ func (s *stream) at(position int) Step {
 func pairs(singles []candidate, kinds Kinds) (all []candidate) {
 	singles = slices.DeleteFunc(slices.Clone(singles), func(c candidate) bool {
 		kind := kinds.Named(c.steps[0].Do)
-		return kind.Final || kind.Delay
+		return kind.Final || kind.Delay || len(c.steps) > 1
 	})
 	singles = singles[:min(len(singles), pairedSteps)]
 	for i, a := range singles {

@@ -3,60 +3,11 @@ package explore
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/kafsim/kafsim/config"
 )
-
-// flakiness holds the tests that have failed with no disturbance.
-type flakiness struct {
-	mu    sync.Mutex
-	tests map[string]bool
-}
-
-// wholeCommand stands for the test of a failure that names none.
-const wholeCommand = "the command"
-
-func testsOf(v Verdict) []string {
-	switch {
-	case v.How == Audited:
-		return []string{"the audit's rule " + v.Finding.Rule}
-	case len(v.Tests) == 0:
-		return []string{wholeCommand}
-	}
-	return v.Tests
-}
-
-// note takes the verdict of a calm run.
-func (f *flakiness) note(v Verdict) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if v.How == "" {
-		return
-	}
-	if f.tests == nil {
-		f.tests = map[string]bool{}
-	}
-	for _, test := range testsOf(v) {
-		f.tests[test] = true
-	}
-}
-
-// explains reports whether all that failed in a run has also failed with no disturbance.
-func (f *flakiness) explains(v Verdict) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return v.How != Lost && !slices.ContainsFunc(testsOf(v), func(test string) bool { return !f.tests[test] })
-}
-
-func (f *flakiness) names() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Sorted(maps.Keys(f.tests))
-}
 
 // examine turns a run that failed into a failure, a part of a known one, or neither.
 func (s *Search) examine(ctx context.Context, run *Run, v Verdict, try *Try) error {
@@ -68,15 +19,20 @@ func (s *Search) examine(ctx context.Context, run *Run, v Verdict, try *Try) err
 		return nil
 	}
 	confirmed, err := s.confirm(ctx, f)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && v.How == Hung && f.Reproduced == 0 && s.ownTimeout {
+		return ctx.Err() // it may only have been slow
+	} else if ctx.Err() != nil {
 		f.Unconfirmed = true // what is known is still reported
 		return s.keep(f, try)
 	}
-	if err != nil || !confirmed {
+	if err != nil {
+		return err
+	} else if !confirmed {
 		try.Result = resultUnconfirmed
 		if s.flaky.explains(v) {
 			try.Result = resultFlaky
 		}
+		try.Output, err = s.SaveDoubtful(run)
 		return err
 	}
 	err = cmp.Or(s.shrink(ctx, f), s.checkTiming(ctx, f))
@@ -118,12 +74,16 @@ func (s *Search) confirm(ctx context.Context, f *Failure) (bool, error) {
 		} else if f.Reproduced >= failures {
 			return true, nil
 		}
-		plan := f.run.Plan
-		if f.verdict.How == Hung && s.ownTimeout && f.Reruns == 0 {
+		plan := s.planOf(f.run.Plan.Steps)
+		patient := f.verdict.How == Hung && s.ownTimeout && f.Reruns == 0
+		if patient {
 			plan.Timeout *= 2 // a client that waits out a session timeout is slow, not hung
 		}
 		again, v, err := s.fails(ctx, plan, f, "confirming")
-		if err != nil || again == nil && plan.Timeout != f.run.Plan.Timeout {
+		if err == nil && again == nil && patient {
+			_, err = s.checkCalm(ctx)
+			return false, err
+		} else if err != nil {
 			return false, err
 		}
 		f.Reruns++
@@ -134,13 +94,10 @@ func (s *Search) confirm(ctx context.Context, f *Failure) (bool, error) {
 		if f.verdict.How == Lost && f.Reruns > 1 || again == nil && misses == 0 {
 			continue
 		}
-		calm, err := s.execute(ctx, s.Base, "checking that a calm run still passes")
+		passed, err := s.checkCalm(ctx)
 		if err != nil {
 			return false, err
-		}
-		v = calm.Judge(s.Kinds)
-		s.flaky.note(v)
-		if v.How == "" {
+		} else if passed {
 			calmPasses++
 		} else {
 			calmFailures++
@@ -148,19 +105,18 @@ func (s *Search) confirm(ctx context.Context, f *Failure) (bool, error) {
 	}
 }
 
-// withdrawFlaky takes back the failures of tests that turned out to be flaky after they were confirmed.
-func (s *Search) withdrawFlaky() {
-	all := s.report.Failures
-	s.report.Failures = slices.DeleteFunc(slices.Clone(all), func(f *Failure) bool { return s.flaky.explains(f.verdict) && f.Reproduced < flakyReruns })
-	for i, try := range s.report.Tried {
-		if try.Failure > 0 {
-			try.Failure = slices.Index(s.report.Failures, all[try.Failure-1]) + 1
-			if try.Failure == 0 {
-				try.Result = resultFlaky
-			}
-			s.report.Tried[i] = try
-		}
+// checkCalm reports whether a calm run still passes. It waits longer than a plan does, to learn how slow the machine is now.
+func (s *Search) checkCalm(ctx context.Context) (bool, error) {
+	plan := s.planOf(nil)
+	if s.ownTimeout {
+		plan.Timeout *= 2
 	}
+	run, err := s.execute(ctx, plan, "checking that a calm run still passes")
+	if err != nil {
+		return false, err
+	}
+	v := run.Judge(s.Kinds)
+	return v.How == "", s.noteCalm(run, v)
 }
 
 // fails runs a plan, and returns the run if it fails as f does.

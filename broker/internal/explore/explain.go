@@ -53,6 +53,7 @@ func (r *Run) Explain(v Verdict, kinds Kinds) Explanation {
 	} else if hint := r.hint(); hint != nil && v.How != Lost {
 		e.Evidence, e.Cure = append(e.Evidence, hint.Message), hint.Fix
 	}
+	e.Evidence = slices.Compact(e.Evidence) // the audit tells of a lost write too
 	return e
 }
 
@@ -227,10 +228,11 @@ func reactionText(f Firing, sent []string) string {
 	if f.Request.Took > 100*time.Millisecond {
 		got += " after " + f.Request.Took.Round(100*time.Millisecond).String()
 	}
+	client := cmp.Or(f.Request.Client, "the client")
 	if len(sent) == 0 {
-		return fmt.Sprintf("%s %s, and sent no further %s", f.Request.Client, got, f.Request.API)
+		return fmt.Sprintf("%s %s, and sent no further %s", client, got, f.Request.API)
 	}
-	return fmt.Sprintf("%s %s, then sent %s", f.Request.Client, got, strings.Join(sent, ", "))
+	return fmt.Sprintf("%s %s, then sent %s", client, got, strings.Join(sent, ", "))
 }
 
 // Unfired says, for each step that did not take effect, why.

@@ -48,7 +48,7 @@ func side(api string) string {
 func sameCause(a, b *Failure) bool {
 	va, vb := a.verdict, b.verdict
 	x, y := a.run.Plan.Steps[0], b.run.Plan.Steps[0]
-	sameTests := slices.Equal(va.Tests, vb.Tests)
+	sameTests := slices.Equal(va.Tests, vb.Tests) || va.How == Hung || vb.How == Hung // a hang names none
 	sameWriter := x.API == Produce && x.role() == y.role()
 	switch {
 	case va.How == Lost && vb.How == Lost:

@@ -23,6 +23,8 @@ type Kind struct {
 	HarshIf func(r, next *Request) bool
 	// Fits narrows the requests that count towards a step's position. Nil takes them all.
 	Fits func(*Request, Part) bool
+	// Odds, if set, scales the likelihood by what a request shows of its client's settings.
+	Odds func(*Request, Part) float64
 	// For is how long it lasts unless its step says so. Zero is for one that is over at once.
 	For time.Duration
 	// TakesError says that a step may name the error.
@@ -31,6 +33,8 @@ type Kind struct {
 	PerRecord bool
 	// LastWrite is for one that shows whether a program waits for its last write before it ends.
 	LastWrite bool
+	// ThenDelay is for one that leaves work to the client's next request, so that it is also tried with that one held up.
+	ThenDelay bool
 	// Delay is for one that only makes the client wait.
 	Delay bool
 	// Final is for one that a correct application may fail on, so that only a silent loss is a finding.
@@ -74,6 +78,13 @@ func (k *Kind) apis() (apis []string) {
 	}
 	slices.Sort(apis)
 	return apis
+}
+
+func (k *Kind) odds(u use) float64 {
+	if k.Odds == nil {
+		return 1
+	}
+	return k.Odds(u.Request, u.Part)
 }
 
 func (k *Kind) fits(r *Request, p Part) bool { return k.Fits == nil || k.Fits(r, p) }

@@ -89,27 +89,3 @@ func TestAnOutputIsNoInputOfTheTopicThatItCameFrom(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
-
-func TestAHangIsNoFindingOnlyWhereKafkaJSHasFinished(t *testing.T) {
-	for name, test := range map[string]struct {
-		metadata int16
-		last     string
-		stored   int
-		output   string
-		want     string
-	}{
-		"finished":           {6, "LeaveGroup", 2, "ok 1 - a", ""},
-		"another client":     {12, "LeaveGroup", 2, "", Hung},
-		"still a member":     {6, "Heartbeat", 2, "", Hung},
-		"a write is missing": {6, "LeaveGroup", 1, "", Hung},
-		"a test has failed":  {6, "LeaveGroup", 2, "not ok 1 - a", Hung},
-	} {
-		run := Run{Hung: true, Output: []byte(test.output), Plan: Plan{Steps: []Step{{Do: "lost-response"}}, Calm: Calm{Records: 2}}, Traces: []Trace{{
-			Firings: []Firing{{}}, Stored: test.stored,
-			Requests: []*Request{{API: "Metadata", Version: test.metadata}, {Joins: true, Group: "g"}, {API: Fetch, Version: 11}, {API: test.last, Group: "g"}},
-		}}}
-		if v := run.Judge(testKinds); v.How != test.want || v.Lingered != (test.want == "") {
-			t.Errorf("%s: got %+v", name, v)
-		}
-	}
-}

@@ -36,6 +36,8 @@ type Plan struct {
 	Brokers int      `yaml:"brokers,omitempty"`
 	Seed    int64    `yaml:"seed,omitempty"`
 	Env     []string `yaml:"env,omitempty,flow"`
+	// OneAddress says that the command is given only the first broker's address, and that no disturbance keeps that broker down.
+	OneAddress bool `yaml:"one-address,omitempty"`
 	// Timeout is how long the command may take before it counts as hung.
 	Timeout config.Duration `yaml:"timeout,omitempty"`
 	// Audit, if set, makes a finding of the audit fail the run.

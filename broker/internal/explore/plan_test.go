@@ -141,3 +141,18 @@ func TestFailedTestsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheComplaintIsTheLineThatSaysWhy(t *testing.T) {
+	const log = "org.apache.kafka.common.errors.NetworkException: Disconnected\n"
+	for output, want := range map[string]string{
+		"    assert total == 1\nE   assert 2 == 1\nFAILED a.py::b\n":                                                  "assert 2 == 1",
+		"--- FAIL: TestA (0s)\n    a_test.go:9: \n    \tError Trace:\ta_test.go:9\n    \tError:   \tShould be true\n": "Error: Should be true",
+		log + "1) settles(shop.ATest)\nshop.CommitFailedException: too late\n\tat A.b\nTests run: 1\n":                "shop.CommitFailedException: too late",
+		"  ● orders › are stored\n\n    expect(received).toBe(expected)\n\nRan all test suites.\n":                    "expect(received).toBe(expected)",
+		log + "it broke\n": "it broke",
+	} {
+		if got := firstComplaint([]byte(output)); got != want {
+			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
+	}
+}

@@ -17,7 +17,9 @@ type Report struct {
 	// Untried counts the plans that are left.
 	Untried int `json:"untried"`
 	// Flaky names the tests that failed with no disturbance.
-	Flaky       []string   `json:"flaky,omitempty"`
+	Flaky []string `json:"flaky,omitempty"`
+	// FlakyOutput is the path of what the first such run printed.
+	FlakyOutput string     `json:"flakyOutput,omitempty"`
 	Interrupted bool       `json:"interrupted"`
 	Coverage    []Coverage `json:"coverage"`
 	Tried       []Try      `json:"tried"`
@@ -27,11 +29,13 @@ type Report struct {
 type Try struct {
 	Name string `json:"name"`
 	// Result is "passed", "failed", "gave-up" (the command failed on an error that cannot be retried, as it may),
-	// "flaky", "unconfirmed" (it did not fail again), "did-not-exit" (KafkaJS kept Node running) or "never-fired".
+	// "flaky", "unconfirmed" (it did not fail again), "did-not-exit" or "commit-dropped" (faults of KafkaJS), or "never-fired".
 	Result string          `json:"result"`
 	Took   config.Duration `json:"took"`
 	// Failure counts from 1 in the report's Failures.
 	Failure int `json:"failure,omitempty"`
+	// Output is the path of what the command printed, if it failed and that was not confirmed.
+	Output string `json:"output,omitempty"`
 	// Key identifies the plan to a search that resumes.
 	Key string `json:"key"`
 }
@@ -40,7 +44,6 @@ const (
 	resultPassed      = "passed"
 	resultFailed      = "failed"
 	resultExcused     = "gave-up"
-	resultLingered    = "did-not-exit"
 	resultFlaky       = "flaky"
 	resultUnconfirmed = "unconfirmed"
 	resultUnfired     = "never-fired"
@@ -64,6 +67,9 @@ func coverage(all []candidate, tried []Try) []Coverage {
 	for _, c := range all {
 		if c.repeat {
 			break
+		}
+		if len(c.steps) > 1 {
+			continue
 		}
 		step := c.steps[0]
 		i := slices.IndexFunc(list, func(old Coverage) bool { return old.Disturbance == step.Do })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +28,8 @@ type Search struct {
 	Execute func(context.Context, Plan) (*Run, error)
 	// Save keeps a failure's files, and sets their paths. Its error ends the search.
 	Save func(*Failure, *Run) error
+	// SaveDoubtful keeps the files of a run that failed and is no finding, and returns the path of its output.
+	SaveDoubtful func(*Run) (string, error)
 	// Progress is called before and after each run, with one call at a time.
 	Progress func(Progress, []Try)
 
@@ -57,22 +58,12 @@ type Progress struct {
 	Estimate time.Duration
 	// Doing describes the run that begins, and Found is the summary of the latest failure.
 	Doing, Found string
+	// Warning, if set, is all that the call says.
+	Warning string
 }
 
-// CalmError says that the command cannot be explored, because of what it does with no disturbance.
-type CalmError struct {
-	Reason string
-	Run    *Run
-}
-
-func (e *CalmError) Error() string { return e.Reason }
-
-const (
-	// timeoutMargin covers a disturbance and the backoffs of clients that recover from it.
-	timeoutMargin = 30 * time.Second
-	// usualDelay is about what a disturbance adds to a run.
-	usualDelay = time.Second
-)
+// usualDelay is about what a disturbance adds to a run.
+const usualDelay = time.Second
 
 // Run searches until its bounds or the end of ctx, and reports what is known by then.
 func (s *Search) Run(ctx context.Context) (Report, error) {
@@ -85,6 +76,9 @@ func (s *Search) Run(ctx context.Context) (Report, error) {
 		}
 		err = s.work(ctx)
 	}
+	if err == nil {
+		err = s.confirmFlaky(ctx)
+	}
 	if ctx.Err() != nil {
 		s.report.Interrupted, err = true, nil
 	}
@@ -93,69 +87,6 @@ func (s *Search) Run(ctx context.Context) (Report, error) {
 	s.report.Untried = len(s.queue) + s.started - s.report.Runs
 	s.report.Coverage = coverage(s.all, s.report.Tried)
 	return s.report, err
-}
-
-// plan makes two calm runs. The second shows which names are random.
-func (s *Search) plan(ctx context.Context) error {
-	var calm [2]*Run
-	for i := range calm {
-		run, err := s.execute(ctx, s.Base, fmt.Sprintf("calm run %d of 2", i+1))
-		if err != nil {
-			return err
-		}
-		if reason := s.unfit(run, i > 0); reason != "" {
-			return &CalmError{reason, run}
-		}
-		calm[i] = run
-	}
-	// The second run is the one like those to come, if the first has filled a cache or a database.
-	b := newBaseline(calm[1].Traces, calm[0].Traces)
-	s.Base.Calm = b.calm
-	s.ownTimeout = s.Base.Timeout == 0
-	s.Base.Timeout = cmp.Or(s.Base.Timeout, config.Duration((3*max(calm[0].Took, calm[1].Took) + timeoutMargin).Round(time.Second)))
-	s.all = b.candidates(s.Kinds, s.Harsh || s.Filter.asksForHarsh(s.Kinds), s.Filter.wants)
-	if len(s.all) == 0 {
-		return &CalmError{"no disturbance fits the command's requests, so nothing would be tested: it must produce, consume or join a group, and --only and --skip must leave something", calm[1]}
-	}
-	s.resume()
-	clients := namesIn(b.traces, func(_ *Trace, n names) string { return n.client })
-	slices.Sort(clients)
-	s.progress = Progress{
-		Plans: len(s.all), Planned: min(s.Runs, s.started+len(s.queue)), Requests: calm[1].requests(), Clients: len(slices.Compact(clients)),
-		Calm: calm[1].Took, Timeout: time.Duration(s.Base.Timeout),
-	}
-	return nil
-}
-
-// unfit says why a calm run leaves nothing to explore, with the cure.
-func (s *Search) unfit(run *Run, second bool) string {
-	v := run.Judge(s.Kinds)
-	const address = "make it take its brokers from KAFKA_BOOTSTRAP_SERVERS, or name its own variable with --env NAME, or serve its fixed address with --port 9092"
-	switch {
-	case run.requests() == 0 && second && v.How == "":
-		return "the command sent no Kafka request in its second run, so its result is probably cached: turn that off, as with go test -count=1 or gradle cleanTest test"
-	case run.requests() == 0 && v.How != "":
-		return fmt.Sprintf("%s with no disturbance, and sent no Kafka request: %s", lowerOutcome(run, v), address)
-	case run.requests() == 0:
-		return "the command sent no Kafka request, so nothing would be tested: " + address + "; and see that its result is not cached"
-	case v.How == "":
-		return ""
-	case second:
-		return fmt.Sprintf("%s with no disturbance in a second run, after a first that passed: it is flaky, or keeps state between runs; mend that first", lowerOutcome(run, v))
-	case v.How == Audited:
-		return fmt.Sprintf("the audit finds %s with no disturbance: %s %s Or pass --ignore %[1]s", v.Finding.Rule, v.Finding.Message, v.Finding.Fix)
-	case v.How == Hung:
-		return lowerOutcome(run, v) + " with no disturbance: raise --timeout"
-	}
-	return lowerOutcome(run, v) + " with no disturbance: make it pass under kafsim run --brokers 3 first, or explore with its own --brokers"
-}
-
-func lowerOutcome(run *Run, v Verdict) string {
-	text := run.outcome(v)
-	if len(v.Tests) > 0 {
-		return text
-	}
-	return "t" + text[1:]
 }
 
 // resume leaves out the plans that passed before. Those that failed go first, since the application may be mended.
@@ -225,6 +156,8 @@ func (s *Search) spoilsPair(step Step) bool {
 }
 
 func (s *Search) planOf(steps []Step) Plan {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	p := s.Base
 	p.Steps = steps
 	return p
@@ -240,9 +173,9 @@ func (s *Search) try(ctx context.Context, steps []Step) error {
 	switch v := run.Judge(s.Kinds); {
 	case len(run.fired()) == 0:
 		try.Result = resultUnfired
-		s.flaky.note(v)
-	case v.Lingered:
-		try.Result = resultLingered
+		err = s.noteCalm(run, v)
+	case v.ClientFault != "":
+		try.Result = v.ClientFault
 	case v.Excused:
 		try.Result = resultExcused
 	case v.How != "":

@@ -50,6 +50,7 @@ func newSearch(runs int, fails func(hits []string) string) *Search {
 	return &Search{
 		Kinds: testKinds, Runs: runs, Jobs: 1, Execute: fakeCommand(12, fails),
 		Save: func(*Failure, *Run) error { return nil }, Progress: func(Progress, []Try) {},
+		SaveDoubtful: func(r *Run) (string, error) { return string(r.Output), nil },
 	}
 }
 
@@ -161,6 +162,70 @@ func TestAFlakyTestThatAPlanAlwaysBreaksIsStillReported(t *testing.T) {
 	}))
 	if len(report.Failures) != 1 || !strings.Contains(report.Failures[0].Summary, "OffsetCommit") {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAFailureOutlastsALaterFlakeOfItsTest(t *testing.T) {
+	calmRuns := 0
+	report := mustSearch(t, newSearch(30, func(hits []string) string {
+		if len(hits) == 0 {
+			calmRuns++
+		}
+		if len(hits) == 0 && calmRuns == 2+sureReruns+1 {
+			return "TestA"
+		} else if when("lost-response commit")(hits) != "" {
+			return "TestB"
+		}
+		return when("lost-response {")(hits)
+	}))
+	if !slices.Equal(report.Flaky, []string{"TestA"}) || report.FlakyOutput != "--- FAIL: TestA" || len(report.Failures) != 2 || report.Failures[0].Reproduced != flakyReruns {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestARunThatFailsOnceKeepsItsOutput(t *testing.T) {
+	runs := 0
+	report := mustSearch(t, newSearch(2, func([]string) string {
+		runs++
+		return map[int]string{4: "TestA"}[runs]
+	}))
+	if try := report.Tried[1]; len(report.Failures) > 0 || try.Result != resultUnconfirmed || try.Output != "--- FAIL: TestA" {
+		t.Errorf("got %+v", report)
+	}
+}
+
+// slowFrom makes each run from the nth on take a time, or hang if its plan does not allow that.
+func slowFrom(s *Search, nth int, took time.Duration) {
+	execute, runs := s.Execute, 0
+	s.Execute = func(ctx context.Context, plan Plan) (*Run, error) {
+		run, err := execute(ctx, plan)
+		if runs++; runs >= nth {
+			run.Took, run.Hung = took, took > time.Duration(plan.Timeout)
+		}
+		return run, err
+	}
+}
+
+func TestAMachineThatGetsSlowIsNoHang(t *testing.T) {
+	s := newSearch(10, when("never"))
+	slowFrom(s, 4, timeoutMargin*3/2)
+	report := mustSearch(t, s)
+	if len(report.Failures) > 0 || len(report.Flaky) > 0 || report.Tried[1].Result != resultUnconfirmed || report.Tried[9].Result != resultPassed {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestARunThatMayOnlyBeSlowIsNotReportedAtAnInterruption(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	s := newSearch(10, when("never"))
+	slowFrom(s, 4, timeoutMargin*3/2)
+	s.Progress = func(p Progress, _ []Try) {
+		if strings.HasPrefix(p.Doing, "confirming") {
+			interrupt()
+		}
+	}
+	if report, err := s.Run(ctx); err != nil || !report.Interrupted || len(report.Failures) > 0 {
+		t.Errorf("got %v, %+v", err, report)
 	}
 }
 

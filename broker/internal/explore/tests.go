@@ -28,8 +28,10 @@ var failureLines = lazyRegexp(`(?m)` + strings.Join([]string{
 
 var (
 	colours = lazyRegexp("\x1b\\[[0-9;]*[A-Za-z]|\r")
-	// complaint is a line that says why a test failed.
-	complaint = lazyRegexp(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: .*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
+	// complaint is a line that says why a test failed, wherever it stands.
+	complaint = lazyRegexp(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: +\S.*|^\s+Error: +\t.*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
+	// exception says so only after the test's name. Before that it is usually a client's log.
+	exception = lazyRegexp(`(?m)^\s*(?:[\w.$]*(?:Exception|Error|Failure)\b|expect\().*`)
 )
 
 func plainText(output []byte) string { return colours().ReplaceAllString(string(output), "") }
@@ -44,14 +46,17 @@ func failedTests(output []byte) (tests []string) {
 	return tests[:min(len(tests), maxTests)]
 }
 
-// firstComplaint returns the line of a failed command's output that most likely says why: an assertion, or else the last.
+// firstComplaint returns the line of a failed command's output that most likely says why: an assertion, an exception, or else the last.
 func firstComplaint(output []byte) string {
 	text := strings.TrimSpace(plainText(output))
 	line := complaint().FindString(text)
+	if named := failureLines().FindStringIndex(text); line == "" && named != nil {
+		line = exception().FindString(text[named[1]:])
+	}
 	if line == "" {
 		line = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	return clip(strings.TrimSpace(strings.TrimPrefix(line, "E  ")))
+	return clip(strings.Join(strings.Fields(strings.TrimPrefix(line, "E  ")), " "))
 }
 
 func clip(line string) string {

@@ -21,6 +21,7 @@ type class struct {
 	// first is the stream of its first record, and record is that one's number there.
 	first  *stream
 	record int
+	use    use
 	// distance says how far its traits are from those of the role's other records.
 	distance float64
 	// strength is 1 for a class that is rare or far from the others, and less for one that may only be another value of a field.
@@ -92,7 +93,7 @@ func (b *baseline) classify(streams []*stream, kind *Kind) (classes []*class) {
 				traits = append(traits, form, share)
 				id := strings.Join(traits, "\n")
 				if known[id] == nil {
-					known[id] = &class{traits: traits, settings: form, first: s, record: record + i + 1}
+					known[id] = &class{traits: traits, settings: form, first: s, record: record + i + 1, use: u}
 					classes = append(classes, known[id])
 				}
 				known[id].count++

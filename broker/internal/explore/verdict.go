@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"maps"
 	"slices"
 	"time"
 )
@@ -35,8 +34,8 @@ type Verdict struct {
 	Finding *Finding
 	// Excused says that the command failed on an error that a correct application may fail on.
 	Excused bool
-	// Lingered says that the command did not exit, for a fault of its client library.
-	Lingered bool
+	// ClientFault names the fault of a client library that made the command fail.
+	ClientFault string
 }
 
 // fired returns the firings whose disturbances were applied, in the order of their time.
@@ -78,8 +77,8 @@ func (r *Run) Judge(kinds Kinds) (v Verdict) {
 		v.How = Lost
 	case final:
 		v.Excused = !passed
-	case r.Hung && r.keptAliveByKafkaJS():
-		v.Lingered = true
+	case !passed && r.faultOfKafkaJS() != "":
+		v.ClientFault = r.faultOfKafkaJS()
 	case r.Hung:
 		v.How = Hung
 	case !passed:
@@ -88,23 +87,6 @@ func (r *Run) Judge(kinds Kinds) (v Verdict) {
 		v.How = Audited
 	}
 	return v
-}
-
-// keptAliveByKafkaJS reports whether a run that did not end looks complete. A KafkaJS consumer, known by its versions, that
-// has lost a connection often keeps Node running after its disconnect. No application can mend that.
-func (r *Run) keptAliveByKafkaJS() bool {
-	var metadata, fetch bool
-	left := map[string]bool{}
-	for _, t := range r.Traces {
-		for _, req := range t.Requests {
-			metadata, fetch = metadata || req.API == "Metadata" && req.Version == 6, fetch || req.API == Fetch && req.Version == 11
-			if req.Joins || req.API == "LeaveGroup" {
-				left[req.Group] = !req.Joins
-			}
-		}
-	}
-	allLeft := len(left) > 0 && !slices.Contains(slices.Collect(maps.Values(left)), false)
-	return metadata && fetch && allLeft && len(r.fired()) > 0 && stored(r.Traces) >= r.Plan.Calm.Records && len(failedTests(r.Output)) == 0
 }
 
 var deadLetters = lazyRegexp(`(?i)dlq|dlt|dead|retry|error|fail|park|reject|quarantine|poison`)

@@ -90,6 +90,13 @@ func (a *Agent) followEvents() {
 // Fired receives a value when a step fires.
 func (a *Agent) Fired() <-chan struct{} { return a.fired }
 
+// Contacted reports whether any client has sent a request.
+func (a *Agent) Contacted() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.traced > 0
+}
+
 // fire holds a request while its step's disturbance begins. The caller has counted the disturbance in background.
 func (a *Agent) fire(seen *core.Intercepted, x *exchange, part explore.Part) {
 	step := a.plan.Steps[x.step]
@@ -98,7 +105,8 @@ func (a *Agent) fire(seen *core.Intercepted, x *exchange, part explore.Part) {
 	var once sync.Once
 	scene := &disturb.Scene{
 		Cluster: a.cluster, Done: a.ctx, Request: *x.request, Part: part, For: step.Length(&d.Kind), Error: step.Error, Answered: x.answered,
-		Release: func(faults ...config.Fault) { once.Do(func() { released <- faults }) },
+		OneAddress: a.plan.OneAddress,
+		Release:    func(faults ...config.Fault) { once.Do(func() { released <- faults }) },
 	}
 	go func() {
 		defer a.background.Done()

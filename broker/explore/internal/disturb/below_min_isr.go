@@ -1,6 +1,7 @@
 package disturb
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/explore"
@@ -19,11 +20,11 @@ var belowMinISR = &Disturbance{
 		if err != nil {
 			return err
 		}
-		if at.minISR < 2 {
-			// No state gives this topic the error, but a topic in production with min.insync.replicas=2 has it.
+		stopped := at.followers[min(max(at.minISR-2, 0), len(at.followers)):]
+		if at.minISR < 2 || slices.ContainsFunc(stopped, s.bootstraps) {
+			// No state that may be used gives the error, but a topic in production with min.insync.replicas=2 has it.
 			return s.spell(s.onPart(config.Fault{Action: "error", Error: "NOT_ENOUGH_REPLICAS", ClientID: s.Request.Client}))
 		}
-		stopped := at.followers[min(at.minISR-2, len(at.followers)):]
 		each(stopped, s.StopBroker)
 		s.Release()
 		s.wait(s.For)

@@ -57,6 +57,8 @@ type Scene struct {
 	Done    context.Context
 	Request explore.Request
 	Part    explore.Part
+	// OneAddress is the plan's.
+	OneAddress bool
 	// For and Error are the step's.
 	For   time.Duration
 	Error string
@@ -166,10 +168,25 @@ func each(ids []int32, control func(int32) error) {
 
 func (s *Scene) start(id int32) error { return s.StartBroker(id, broker.StartOptions{}) }
 
+// bootstraps reports whether a broker is the only one that a new client can start from. In
+// production a client is given several, so such a broker comes back at once if it is taken down.
+func (s *Scene) bootstraps(id int32) (only bool) {
+	s.step(func(c *core.Core) { only = s.OneAddress && c.Cluster().Brokers()[0].ID == id })
+	return only
+}
+
 // ofSomeBrokers takes the requests that a cluster of one broker has no other place for.
 func ofSomeBrokers(r *explore.Request, _ explore.Part) bool { return r.Brokers > 1 }
 
 func replicated(_ *explore.Request, p explore.Part) bool { return p.Replicas > 1 }
+
+// ifRetriesCanHurt is the odds of a disturbance that makes a producer send a batch again, which an idempotent one does safely by itself.
+func ifRetriesCanHurt(r *explore.Request, p explore.Part) float64 {
+	if r.API == explore.Produce && p.Producer >= 0 {
+		return 0.55
+	}
+	return 1
+}
 
 // ofMember leaves out a first JoinGroup. Losing that leaves a member that nobody knows of, which Kafka waits for until its session ends.
 func ofMember(r *explore.Request, _ explore.Part) bool { return r.API != "JoinGroup" || r.Member != "" }

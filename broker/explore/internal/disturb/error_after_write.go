@@ -12,7 +12,7 @@ var errorAfterWrite = &Disturbance{
 		Name: "error-after-write", Effect: "REQUEST is stored, and answered with a timeout", TakesError: true,
 		Cure: map[string]string{"": "A write that timed out may be stored. Set enable.idempotence=true and leave retries to the producer, or have consumers drop duplicates."},
 		On:   map[string]int{"Produce": 62},
-		Fits: waitsForReplicas,
+		Fits: waitsForReplicas, Odds: ifRetriesCanHurt,
 	},
 	Apply: func(s *Scene) error {
 		s.Release(s.onPart(config.Fault{Action: "error-after", Error: cmp.Or(s.Error, "REQUEST_TIMED_OUT")}))

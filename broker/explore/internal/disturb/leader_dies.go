@@ -11,6 +11,12 @@ var leaderDies = &Disturbance{
 	Kind: explore.Kind{
 		Name: "leader-dies", Effect: "the leader dies after REQUEST, before its followers have copied it", For: time.Second,
 		Cure: map[string]string{"": cureRetries}, On: map[string]int{"Produce": 90}, Fits: replicated,
+		Odds: func(r *explore.Request, p explore.Part) float64 {
+			if !waitsForReplicas(r, p) {
+				return 1.2
+			}
+			return 0.8 * ifRetriesCanHurt(r, p)
+		},
 	},
 	Alone: true,
 	Apply: func(s *Scene) error {
@@ -31,7 +37,9 @@ var leaderDies = &Disturbance{
 		if err != nil {
 			return err
 		}
-		s.wait(s.For)
+		if !s.bootstraps(at.leader) {
+			s.wait(s.For)
+		}
 		each([]int32{at.leader}, s.start)
 		return nil
 	},

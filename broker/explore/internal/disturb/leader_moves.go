@@ -9,7 +9,7 @@ import (
 
 var leaderMoves = &Disturbance{
 	Kind: explore.Kind{
-		Name: "leader-moves", Effect: "the partition's leader moves just before REQUEST", Cure: cureByRequest, Fits: ofSomeBrokers,
+		Name: "leader-moves", Effect: "the partition's leader moves just before REQUEST", Cure: cureByRequest, Fits: ofSomeBrokers, Odds: ifRetriesCanHurt,
 		On: map[string]int{"Produce": 68, "Fetch": 40}, Harsh: map[string]int{"ListOffsets": 20},
 	},
 	Apply: moveLeader,

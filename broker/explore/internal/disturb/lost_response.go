@@ -9,7 +9,7 @@ import (
 
 var lostResponse = &Disturbance{
 	Kind: explore.Kind{
-		Name: "lost-response", Effect: "the answer to REQUEST is lost", Fits: ofMember, PerRecord: true,
+		Name: "lost-response", Effect: "the answer to REQUEST is lost", Fits: ofMember, PerRecord: true, Odds: ifRetriesCanHurt,
 		On: map[string]int{
 			"Produce": 95, "EndTxn": 85, "OffsetCommit": 60, "TxnOffsetCommit": 35, "Fetch": 30, "SyncGroup": 20,
 			"AddPartitionsToTxn": 15,

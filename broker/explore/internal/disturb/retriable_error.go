@@ -10,7 +10,7 @@ import (
 
 var retriableError = &Disturbance{
 	Kind: explore.Kind{
-		Name: "retriable-error", Effect: "REQUEST gets a retriable error", Cure: cureByRequest, TakesError: true,
+		Name: "retriable-error", Effect: "REQUEST gets a retriable error", Cure: cureByRequest, TakesError: true, Odds: ifRetriesCanHurt,
 		On: map[string]int{
 			"Produce": 85, "OffsetCommit": 58, "EndTxn": 45, "Fetch": 38, "TxnOffsetCommit": 25, "AddPartitionsToTxn": 15, "FindCoordinator": 12,
 		},

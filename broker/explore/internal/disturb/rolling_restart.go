@@ -11,7 +11,7 @@ import (
 var rollingRestart = &Disturbance{
 	Kind: explore.Kind{
 		Name: "rolling-restart", Effect: "the brokers restart one by one, within FOR from REQUEST", For: 1500 * time.Millisecond, Cure: cureByRequest,
-		On: map[string]int{"Produce": 60, "Fetch": 44, "OffsetCommit": 33, "EndTxn": 30},
+		On: map[string]int{"Produce": 60, "Fetch": 44, "OffsetCommit": 33, "EndTxn": 30}, Odds: ifRetriesCanHurt,
 	},
 	Alone: true,
 	Apply: func(s *Scene) error {
@@ -23,10 +23,15 @@ var rollingRestart = &Disturbance{
 		turn := s.For / time.Duration(len(ids))
 		for _, id := range slices.Concat(ids[first:], ids[:first]) {
 			each([]int32{id}, s.StopBroker)
-			s.Release()
-			s.wait(turn * 2 / 3)
+			down := time.Duration(0)
+			if !s.bootstraps(id) {
+				down = turn * 2 / 3
+				s.Release()
+				s.wait(down)
+			}
 			each([]int32{id}, s.start)
-			if !s.wait(turn / 3) {
+			s.Release()
+			if !s.wait(turn - down) {
 				break
 			}
 		}

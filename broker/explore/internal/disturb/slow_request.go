@@ -9,10 +9,10 @@ import (
 // It takes every API that another disturbance does, since a failure is compared with this one at the same request.
 var slowRequest = &Disturbance{
 	Kind: explore.Kind{
-		Name: "slow-request", Effect: "REQUEST is held up for FOR", For: 1500 * time.Millisecond, Delay: true, LastWrite: true,
+		Name: "slow-request", Effect: "REQUEST is held up for FOR", For: 2 * time.Second, Delay: true, LastWrite: true,
 		Cure: map[string]string{"": cureWait},
 		On: map[string]int{
-			"Produce": 55, "Fetch": 42, "ListOffsets": 36, "OffsetCommit": 34, "EndTxn": 22, "OffsetFetch": 14, "CreateTopics": 14, "Metadata": 8,
+			"Produce": 55, "Fetch": 62, "ListOffsets": 36, "OffsetCommit": 34, "EndTxn": 22, "OffsetFetch": 14, "CreateTopics": 14, "Metadata": 8,
 			"GetSchema": 20, "RegisterSchema": 14,
 		},
 		Harsh: map[string]int{

@@ -9,7 +9,7 @@ import (
 
 var slowResponse = &Disturbance{
 	Kind: explore.Kind{
-		Name: "slow-response", Effect: "the answer to REQUEST comes FOR late", For: 1500 * time.Millisecond, Delay: true,
+		Name: "slow-response", Effect: "the answer to REQUEST comes FOR late", For: 2 * time.Second, Delay: true,
 		Cure: map[string]string{"": cureWait},
 		On:   map[string]int{"Produce": 52, "EndTxn": 24, "OffsetCommit": 16},
 	},

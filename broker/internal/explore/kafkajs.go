@@ -1,0 +1,76 @@
+package explore
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// KafkaJS has two faults that fail the tests of a correct application. A run that shows one is no finding.
+const (
+	DidNotExit    = "did-not-exit"
+	CommitDropped = "commit-dropped"
+)
+
+// DescribeClientFault completes the sentence "The run ..." for a result that blames a client library, and is empty for any other.
+func DescribeClientFault(result string) string {
+	return map[string]string{
+		DidNotExit:    "did not exit after the consumers had left, which KafkaJS causes; --test-force-exit or Jest's --forceExit saves the wait",
+		CommitDropped: "waited in vain after an automatic commit had failed, which KafkaJS does not send again until more records come",
+	}[result]
+}
+
+// faultOfKafkaJS returns the fault that explains a failed run in which no write is missing, if any does.
+func (r *Run) faultOfKafkaJS() string {
+	var requests []*Request
+	for _, t := range r.Traces {
+		requests = append(requests, t.Requests...)
+	}
+	sent := func(api string, version int16) bool {
+		return slices.ContainsFunc(requests, func(req *Request) bool { return req.API == api && req.Version == version })
+	}
+	isKafkaJS := sent("Metadata", 6) && sent(Fetch, 11) // it does not name itself
+	switch {
+	case !isKafkaJS || len(r.fired()) == 0 || stored(r.Traces) < r.Plan.Calm.Records:
+		return ""
+	case droppedCommit(requests):
+		return CommitDropped
+	case r.Hung && allLeft(requests) && len(failedTests(r.Output)) == 0:
+		return DidNotExit // a consumer that has lost a connection often keeps Node running after its disconnect
+	}
+	return ""
+}
+
+func allLeft(requests []*Request) bool {
+	left := map[string]bool{}
+	for _, req := range requests {
+		if req.Joins || req.API == "LeaveGroup" {
+			left[req.Group] = !req.Joins
+		}
+	}
+	return len(left) > 0 && !slices.Contains(slices.Collect(maps.Values(left)), false)
+}
+
+// droppedCommit reports whether a member's last commit failed, and it then went on fetching with no rebalance. No record
+// is lost or comes again that way, but a test that waits for the group to have no lag fails.
+func droppedCommit(requests []*Request) bool {
+	const waited = 2 * time.Second
+	failed := map[string]*Request{} // by group
+	lastFetch := map[string]time.Time{}
+	for _, req := range requests {
+		switch {
+		case req.API == Fetch:
+			lastFetch[req.Client] = req.At
+		case req.API == "OffsetCommit" && req.Answer != OK:
+			failed[req.Group] = req
+		case req.API == "OffsetCommit" || req.Joins:
+			delete(failed, req.Group)
+		}
+	}
+	for _, commit := range failed {
+		if lastFetch[commit.Client].Sub(commit.At) > waited {
+			return true
+		}
+	}
+	return false
+}
