@@ -1,12 +1,13 @@
 package avro
 
-// Identity is the normalised text with references inlined, since Confluent compares Avro schemas by structure.
+// Identity inlines the references and sorts what has no order, since Confluent compares Avro schemas by structure.
 func (s *parsed) Identity() string {
-	text, err := printNormalized(s.root, nil)
-	if err != nil { // too large with its references
+	p := newPrinter(nil, len(s.text))
+	p.sorted = true
+	if p.stored(s.root, ""); p.err != nil { // too deep with its references
 		return s.text
 	}
-	return text
+	return string(p.out)
 }
 
 func (s *parsed) HasField(name string) bool {

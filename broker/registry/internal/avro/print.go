@@ -2,6 +2,7 @@ package avro
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
@@ -14,6 +15,8 @@ type printer struct {
 	known map[string]bool
 	depth int
 	err   error
+	// sorted gives one text for the schemas that Confluent's AvroSchema.equivalent takes as the same.
+	sorted bool
 }
 
 func newPrinter(referenced map[string]bool, size int) *printer {
@@ -52,7 +55,9 @@ func (p *printer) attribute(name string, v *jsontree.Value) {
 	if p.depth+v.Depth() > schema.MaxDepth {
 		p.err = jsontree.ErrTooDeep
 	}
-	p.key(name)
+	if p.key(name); p.sorted {
+		v = v.Sorted()
+	}
 	p.out = v.Append(p.out)
 }
 
@@ -69,6 +74,9 @@ func (p *printer) list(length int, item func(i int)) {
 
 func (p *printer) aliases(aliases []string) {
 	if len(aliases) > 0 {
+		if p.sorted {
+			aliases = slices.Sorted(slices.Values(aliases))
+		}
 		p.key("aliases")
 		p.list(len(aliases), func(i int) { p.quoted(aliases[i]) })
 	}
@@ -123,7 +131,7 @@ func (p *printer) stored(n *node, space string) {
 
 func (p *printer) storedObject(n *node, space string) {
 	p.open(`{"type":`)
-	if n.isError {
+	if n.isError && !p.sorted {
 		p.quoted("error")
 	} else {
 		p.quoted(string(n.kind))
@@ -163,6 +171,9 @@ func (p *printer) storedField(f *field) {
 
 func (p *printer) storedProperties(props *jsontree.Value) {
 	if props != nil {
+		if p.sorted {
+			props = props.Sorted()
+		}
 		for _, m := range props.Members {
 			p.attribute(m.Name, m.Value)
 		}

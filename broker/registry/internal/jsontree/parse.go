@@ -14,7 +14,7 @@ import (
 // Syntax says what a text may hold beyond standard JSON, and how its numbers are kept.
 type Syntax struct {
 	Comments  bool // of both of Java's kinds
-	NonFinite bool // NaN and Infinity as numbers
+	NonFinite bool // NaN and Infinity without quotes, which are read as strings
 	Trailing  bool // anything after the first value, which is ignored
 	// Fraction rewrites the literal of each number that has a fraction or an exponent.
 	Fraction func(literal string) (string, error)
@@ -49,7 +49,10 @@ func ParseData(data []byte) (*Value, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("invalid JSON: not UTF-8")
 	}
-	return Parse(string(data), Syntax{})
+	return Parse(string(data), Syntax{Fraction: func(literal string) (string, error) {
+		_, err := ParseDecimal(literal)
+		return literal, err
+	}})
 }
 
 type parser struct {
@@ -285,7 +288,7 @@ func (p *parser) nonFinite() string {
 
 func (p *parser) number(depth int) (*Value, error) {
 	if word := p.nonFinite(); word != "" {
-		return p.newValue(Number, word), nil
+		return p.newValue(String, word), nil
 	}
 	start := p.at
 	p.skipOne("-")
@@ -309,8 +312,7 @@ func (p *parser) number(depth int) (*Value, error) {
 	switch {
 	case len(literal) > maxNumberLength:
 		err = fmt.Errorf("a number has more than %d characters", maxNumberLength)
-	case p.Fraction == nil:
-	case p.at > integerEnd:
+	case p.at > integerEnd && p.Fraction != nil:
 		literal, err = p.Fraction(literal)
 	case literal == "-0":
 		literal = "0"

@@ -4,6 +4,7 @@ package jsontree
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -183,4 +184,12 @@ func (v *Value) Depth() int {
 		deepest = max(deepest, m.Value.Depth())
 	}
 	return deepest + 1
+}
+
+// CloneObject returns a new object with the same members, of which nil has none.
+func (v *Value) CloneObject() *Value {
+	if v == nil {
+		return &Value{Kind: Object}
+	}
+	return &Value{Kind: Object, Members: slices.Clone(v.Members), index: maps.Clone(v.index)}
 }

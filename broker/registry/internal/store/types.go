@@ -2,6 +2,7 @@ package store
 
 import (
 	"github.com/kafsim/kafsim/broker/registry/internal/avro"
+	"github.com/kafsim/kafsim/broker/registry/internal/jsonschema"
 	"github.com/kafsim/kafsim/broker/registry/internal/protobuf"
 	"github.com/kafsim/kafsim/broker/registry/internal/schema"
 )
@@ -23,6 +24,8 @@ func parserOf(schemaType string) func(schema.Source) (schema.Schema, error) {
 		return avro.Parse
 	case Protobuf:
 		return protobuf.Parse
+	case JSON:
+		return jsonschema.Parse
 	}
 	return nil
 }
