@@ -10,12 +10,12 @@ import (
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
-// Group describes a consumer group.
+// Group describes a group of any type.
 type Group struct {
 	ID string `json:"id"`
-	// Type is "classic", or "consumer" for KIP-848.
+	// Type is "classic", "consumer" for KIP-848, "streams" or "share".
 	Type string `json:"type"`
-	// State is Kafka's: Empty, Stable, PreparingRebalance, CompletingRebalance, Assigning or Reconciling.
+	// State is Kafka's: Empty, Stable, PreparingRebalance, CompletingRebalance, NotReady, Assigning or Reconciling.
 	State string `json:"state"`
 	// ProtocolType is "consumer" for consumers, "connect" for Connect, and empty for a group that only holds offsets.
 	ProtocolType string `json:"protocolType"`
@@ -39,7 +39,7 @@ type GroupMember struct {
 	InstanceID string `json:"instanceId,omitempty"`
 	ClientID   string `json:"clientId"`
 	Host       string `json:"host"`
-	// Protocol is "classic" or "consumer". During a migration a group has both.
+	// Protocol is the group's type, but during a migration a group has both "classic" and "consumer".
 	Protocol string `json:"protocol"`
 	Epoch    int32  `json:"epoch"`
 	Leader   bool   `json:"leader,omitempty"`
@@ -50,6 +50,11 @@ type GroupMember struct {
 	// Assignment holds the partitions that the member owns, by topic, those in Revoking included.
 	Assignment map[string][]int32 `json:"assignment"`
 	Revoking   map[string][]int32 `json:"revoking,omitempty"`
+	// These are set in a streams group, whose members own the partitions that their active
+	// tasks read. A task is named as Kafka Streams names it, such as 0_1.
+	ProcessID    string   `json:"processId,omitempty"`
+	ActiveTasks  []string `json:"activeTasks,omitempty"`
+	StandbyTasks []string `json:"standbyTasks,omitempty"`
 }
 
 // GroupPartition describes a group's progress in one partition.
@@ -111,6 +116,7 @@ func describeGroup(state *core.Core, view group.View, coordinator int32) Group {
 			ID: m.MemberID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host, Protocol: string(m.Protocol),
 			Epoch: m.Epoch, Leader: m.Leader, Away: m.Away, Topics: append([]string{}, m.Topics...), Regex: m.Regex,
 			Assignment: partitionsByTopic(m.Owned), Revoking: partitionsByTopic(m.Revoking),
+			ProcessID: m.ProcessID, ActiveTasks: m.ActiveTasks, StandbyTasks: m.StandbyTasks,
 		})
 	}
 	g.Partitions = groupPartitions(state, view) // last, since it may give up the lock

@@ -37,6 +37,12 @@ var groupLines = map[string]string{
 	"consumer.assignment.interval.ms": "The least time between two target assignments of a KIP-848 group.",
 	"consumer.heartbeat.interval.ms":  "How often the members of a KIP-848 group are told to send a heartbeat.",
 	"consumer.session.timeout.ms":     "How long a member of a KIP-848 group may be silent before it is removed.",
+
+	"streams.assignment.interval.ms":     "The least time between two target assignments of a streams group.",
+	"streams.heartbeat.interval.ms":      "How often the members of a streams group are told to send a heartbeat.",
+	"streams.initial.rebalance.delay.ms": "How long an empty streams group that is joined waits for more members before it assigns tasks.",
+	"streams.num.standby.replicas":       "The standby copies of each task that has state.",
+	"streams.session.timeout.ms":         "How long a member of a streams group may be silent before it is removed.",
 }
 
 var brokerLines = map[string]string{
@@ -100,6 +106,7 @@ var brokerLines = map[string]string{
 	"group.max.session.timeout.ms":             "The longest session timeout that a classic member may ask for.",
 	"group.max.size":                           "The most members in a classic group.",
 	"group.min.session.timeout.ms":             "The shortest session timeout that a classic member may ask for.",
+	"group.streams.max.size":                   "The most members in a streams group.",
 	"offset.metadata.max.bytes":                "The longest metadata that can be committed with an offset.",
 	"offsets.commit.timeout.ms":                "How long a write to __consumer_offsets waits for replication.",
 	"offsets.retention.check.interval.ms":      "How often expired offsets are looked for.",

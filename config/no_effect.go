@@ -10,7 +10,7 @@ type reason struct{ why, names string }
 
 // reasons covers every setting without an effect, which a test requires. The first that names a setting is its reason.
 var reasons = []reason{
-	{"Share groups and streams groups are not served.", "share.* group.share.* streams.* group.streams.*"},
+	{"Share groups are not served.", "share.* group.share.*"},
 	{"There is no tiered storage.", "remote.* local.retention.* log.local.retention.* follower.fetch.last.tiered.offset.enable"},
 	{"There is no ZooKeeper, and Kafka ignores these without it.", `zookeeper.* password.encoder.* broker.id.generation.enable
 		reserved.broker.max.id control.plane.listener.name controlled.shutdown.*retr* inter.broker.protocol.version

@@ -122,6 +122,7 @@ func (s *Store) Group(id string) *Group {
 	g := s.cache.groups[id]
 	if g == nil {
 		g = fill[Group](func(name string) string { return s.groupValue(s.shared, overrides, name) })
+		g.QuickStreamsHeartbeat = s.quick && overrides["streams.heartbeat.interval.ms"] == "" && s.given["group.streams.heartbeat.interval.ms"] == ""
 		s.cache.groups[id] = g
 	}
 	return g

@@ -35,11 +35,19 @@ type Topic struct {
 	LeaderReplicationThrottledReplicas   []string `kafka:"leader.replication.throttled.replicas"`
 }
 
-// Group holds the settings of one consumer group.
+// Group holds the settings of one group.
 type Group struct {
 	ConsumerAssignmentIntervalMs int32 `kafka:"consumer.assignment.interval.ms"`
 	ConsumerHeartbeatIntervalMs  int32 `kafka:"consumer.heartbeat.interval.ms"`
 	ConsumerSessionTimeoutMs     int32 `kafka:"consumer.session.timeout.ms"`
+
+	StreamsAssignmentIntervalMs    int32 `kafka:"streams.assignment.interval.ms"`
+	StreamsHeartbeatIntervalMs     int32 `kafka:"streams.heartbeat.interval.ms"`
+	StreamsInitialRebalanceDelayMs int32 `kafka:"streams.initial.rebalance.delay.ms"`
+	StreamsNumStandbyReplicas      int32 `kafka:"streams.num.standby.replicas"`
+	StreamsSessionTimeoutMs        int32 `kafka:"streams.session.timeout.ms"`
+	// QuickStreamsHeartbeat says that StreamsHeartbeatIntervalMs is kafsim's quick default, which nobody chose.
+	QuickStreamsHeartbeat bool
 }
 
 // Broker holds the settings that all brokers share.
@@ -101,6 +109,7 @@ type Broker struct {
 	GroupMaxSessionTimeoutMs            int32    `kafka:"group.max.session.timeout.ms"`
 	GroupMaxSize                        int32    `kafka:"group.max.size"`
 	GroupMinSessionTimeoutMs            int32    `kafka:"group.min.session.timeout.ms"`
+	GroupStreamsMaxSize                 int32    `kafka:"group.streams.max.size"`
 	OffsetMetadataMaxBytes              int32    `kafka:"offset.metadata.max.bytes"`
 	OffsetsCommitTimeoutMs              int32    `kafka:"offsets.commit.timeout.ms"`
 	OffsetsRetentionCheckIntervalMs     int64    `kafka:"offsets.retention.check.interval.ms"`

@@ -71,11 +71,16 @@ var kafka43 = map[kmsg.Key]Range{
 	kmsg.ConsumerGroupDescribe:        {0, 1},
 	kmsg.ListConfigResources:          {0, 1},
 	kmsg.DescribeTopicPartitions:      {0, 0},
+	kmsg.StreamsGroupHeartbeat:        {0, 0},
+	kmsg.StreamsGroupDescribe:         {0, 0},
 }
 
 // Versions39 returns the range of an API on a Kafka 3.9 broker, less the
 // versions of Produce and Fetch that carry message formats older than v2.
 func Versions39(key kmsg.Key) (Range, bool) {
+	if key > kmsg.DescribeTopicPartitions { // its brokers' last
+		return Range{}, false
+	}
 	r, ok := Versions(key)
 	if key != kmsg.Produce && key != kmsg.Fetch {
 		r.Min = 0

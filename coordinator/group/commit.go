@@ -47,9 +47,12 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 			o.Err = wire.Err(kerr.OffsetMetadataTooLarge)
 		}
 	}
-	if g.kind == typeConsumer {
+	switch {
+	case g.tenant != nil:
+		err = g.checkTenantCommit(commit)
+	case g.kind == typeConsumer:
 		err = g.checkConsumerCommit(commit)
-	} else {
+	default:
 		err = g.checkClassicCommit(client, commit)
 	}
 	if err == nil {
@@ -60,6 +63,8 @@ func (c *Coordinator) Commit(now wire.Now, client Client, commit *Commit) ([]Rec
 	}
 	if m := g.byID[commit.MemberID]; m != nil {
 		m.lastCommit = now.Time
+	} else if g.tenant != nil {
+		g.tenant.Committed(now, commit.MemberID)
 	}
 	var records []Record
 	for _, o := range commit.Offsets {
@@ -81,7 +86,7 @@ func javaLength(s string) int {
 }
 
 func (c *Coordinator) groupForCommit(commit *Commit) (*group, *wire.Error) {
-	g := c.groups[commit.Group]
+	g := c.offsetsHolder(commit.Group)
 	switch {
 	case len(commit.Group) > math.MaxInt16:
 		return nil, wire.Err(kerr.InvalidGroupID) // too long for a record's key
@@ -165,6 +170,8 @@ func (g *group) reportRewind(client Client, commit *Commit, o CommitOffset) {
 	}
 	if owner := g.ownershipOf(o.TopicPartition).owner; owner != nil {
 		e.Other = owner.identity()
+	} else if g.tenant != nil {
+		e.Other, _ = g.tenant.Owner(o.TopicPartition)
 	}
 	g.emit(e)
 }

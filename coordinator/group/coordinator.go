@@ -97,6 +97,7 @@ type Coordinator struct {
 
 	topics  topicIndex
 	groups  map[string]*group
+	tenants map[string]*group // each stands for a Tenant wherever offsets are concerned
 	shards  map[int32]*shard
 	members int
 
@@ -125,6 +126,7 @@ func New(now wire.Now, cluster Cluster, options Options) *Coordinator {
 		started: now.Time,
 		topics:  topicIndex{byName: map[string]*topic{}, byID: map[[16]byte]*topic{}},
 		groups:  map[string]*group{},
+		tenants: map[string]*group{},
 		shards:  map[int32]*shard{},
 	}
 }

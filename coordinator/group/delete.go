@@ -12,7 +12,7 @@ import (
 // It returns the tombstones to append, and
 // the topics that it refuses because the group subscribes to them.
 func (c *Coordinator) DeleteOffsets(groupID string, partitions []TopicPartition) (records []Record, subscribed map[string]bool, err *wire.Error) {
-	g := c.groups[groupID]
+	g := c.offsetsHolder(groupID)
 	switch {
 	case g == nil:
 		return nil, nil, noSuchGroup(groupID)
@@ -29,7 +29,7 @@ func (c *Coordinator) DeleteOffsets(groupID string, partitions []TopicPartition)
 
 // DeleteGroup returns the tombstones that delete an empty group and its offsets.
 func (c *Coordinator) DeleteGroup(id string) ([]Record, *wire.Error) {
-	g := c.groups[id]
+	g := c.offsetsHolder(id)
 	switch {
 	case g == nil:
 		return nil, noSuchGroup(id)

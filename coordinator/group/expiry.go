@@ -67,6 +67,9 @@ func (g *group) expiryOf(tp TopicPartition, c *committed) (time.Time, bool) {
 
 // subscribesTo takes consumers whose subscriptions cannot be read to subscribe to everything.
 func (g *group) subscribesTo(topic string) bool {
+	if g.tenant != nil {
+		return g.tenant.Reads(topic)
+	}
 	if g.kind == typeClassic && !g.readable {
 		return g.protocolType == consumerProtocolType
 	}

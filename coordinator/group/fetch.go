@@ -15,10 +15,14 @@ import (
 // topics ask for all. It reads up to the high watermark, unless stable is set:
 // then it reads everything, and the answer must wait until that is replicated.
 func (c *Coordinator) FetchOffsets(req kmsg.OffsetFetchRequestGroup, stable bool, highWatermark int64) ([]kmsg.OffsetFetchResponseGroupTopic, *wire.Error) {
-	if g := c.groups[req.Group]; g != nil && g.kind == typeConsumer {
-		if err := g.checkFetcher(req); err != nil {
-			return nil, err
-		}
+	var err *wire.Error
+	if g := c.offsetsHolder(req.Group); g != nil && g.tenant != nil {
+		err = g.checkTenantFetcher(req)
+	} else if g != nil && g.kind == typeConsumer {
+		err = g.checkFetcher(req)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if stable {
 		highWatermark = math.MaxInt64

@@ -56,6 +56,7 @@ type group struct {
 	unwritten   unwritten
 	// silent is set while the group is built from records, which is no change to report.
 	silent bool
+	tenant Tenant // set for the groups in Coordinator.tenants
 
 	classicGroup
 	consumerGroup
@@ -122,15 +123,24 @@ func (g *group) resetType(kind Type) {
 }
 
 func (g *group) delete() {
+	g.forget()
+	g.emit(Event{Kind: GroupDeleted})
+}
+
+func (g *group) forget() {
 	g.resetType(g.kind)
 	g.c.timers.stop(&g.expiryCheck)
-	delete(g.c.groups, g.id)
-	delete(g.shard.groups, g.id)
-	g.emit(Event{Kind: GroupDeleted})
+	for _, groups := range []map[string]*group{g.c.groups, g.c.tenants, g.shard.groups} {
+		if groups[g.id] == g {
+			delete(groups, g.id)
+		}
+	}
 }
 
 func (g *group) state() State {
 	switch {
+	case g.tenant != nil && !g.tenant.Empty():
+		return stateStable // all that matters here is that it is not empty
 	case g.kind == typeClassic:
 		return g.phase
 	case len(g.members) == 0:

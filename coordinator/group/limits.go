@@ -36,7 +36,7 @@ func (c *Coordinator) checkNewGroup(id string) *wire.Error {
 }
 
 func (c *Coordinator) checkGroupLimit(id string) *wire.Error {
-	if len(c.groups) >= c.limits.groups {
+	if len(c.groups)+len(c.tenants) >= c.limits.groups {
 		return c.refuse(id, kerr.PolicyViolation, "kafsim holds at most %d groups", c.limits.groups)
 	}
 	return nil

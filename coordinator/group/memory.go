@@ -41,7 +41,7 @@ func (c *Coordinator) Bytes(between func()) int64 {
 		bytes += g.bytes()
 		between()
 	}
-	return int64(bytes)
+	return int64(bytes + len(c.tenants)*groupBytes)
 }
 
 func (g *group) bytes() int {
@@ -170,7 +170,7 @@ func (c *Coordinator) HeartbeatGrowth(client Client, req *kmsg.ConsumerGroupHear
 func (c *Coordinator) CommitGrowth(commit *Commit) int64 {
 	var offsets *groupOffsets
 	bytes := groupBytes + len(commit.Group)
-	if g := c.groups[commit.Group]; g != nil {
+	if g := c.offsetsHolder(commit.Group); g != nil {
 		offsets, bytes = g.shard.offsets[g.id], 0
 	}
 	for _, o := range commit.Offsets {

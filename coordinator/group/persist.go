@@ -235,6 +235,9 @@ func (g *group) tombstoneType() int16 {
 
 // tombstones deletes an empty group's metadata.
 func (g *group) tombstones() []Record {
+	if g.tenant != nil {
+		return g.tenant.Tombstones()
+	}
 	if g.tombstoneType() == classicRecord {
 		return []Record{classicTombstone(g.id)}
 	}

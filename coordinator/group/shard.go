@@ -176,7 +176,7 @@ func (c *Coordinator) Apply(now wire.Now, partition int32, batch Batch, highWate
 	s := c.shard(partition)
 	s.forgetBelow(highWatermark)
 	for _, id := range c.replay(s, batch, highWatermark) {
-		if g := c.groups[id]; g != nil {
+		if g := c.offsetsHolder(id); g != nil {
 			g.scheduleExpiryCheck()
 		} else {
 			c.createSimpleGroup(s, id)

@@ -35,6 +35,9 @@ type MemberView struct {
 	Regex  string
 	// Owned includes Revoking.
 	Owned, Revoking []TopicPartition
+	// These are set in a streams group. A task is named as Kafka Streams names it, such as 0_1.
+	ProcessID                 string
+	ActiveTasks, StandbyTasks []string
 }
 
 // OffsetView is one committed offset of a View.
@@ -60,7 +63,7 @@ func (c *Coordinator) Has(id string) bool { return c.groups[id] != nil }
 
 // Committed returns a group's latest offset for a partition, replicated or not.
 func (c *Coordinator) Committed(group string, tp TopicPartition) (int64, bool) {
-	if g := c.groups[group]; g != nil {
+	if g := c.offsetsHolder(group); g != nil {
 		if found := g.shard.offsets[group].get(tp); found != nil {
 			return found.offset, true
 		}
@@ -84,12 +87,19 @@ func (c *Coordinator) View(id string, highWatermark int64) (View, bool) {
 	for _, m := range g.members {
 		v.Members = append(v.Members, g.viewMember(m))
 	}
-	table := g.shard.replicated(id, highWatermark)
-	for _, tp := range slices.SortedFunc(maps.Keys(table), compareNamed) {
-		o := table[tp]
-		v.Offsets = append(v.Offsets, OffsetView{tp, o.offset, o.metadata})
-	}
+	v.Offsets = c.Offsets(id, highWatermark)
 	return v, true
+}
+
+// Offsets returns the offsets of a group or a tenant that lie below the high watermark of its partition.
+func (c *Coordinator) Offsets(id string, highWatermark int64) (offsets []OffsetView) {
+	if g := c.offsetsHolder(id); g != nil {
+		table := g.shard.replicated(id, highWatermark)
+		for _, tp := range slices.SortedFunc(maps.Keys(table), compareNamed) {
+			offsets = append(offsets, OffsetView{tp, table[tp].offset, table[tp].metadata})
+		}
+	}
+	return offsets
 }
 
 func (g *group) viewMember(m *member) MemberView {

@@ -71,6 +71,9 @@ func (s Shape) Settings() map[string]string {
 		"group.consumer.heartbeat.interval.ms":     "200",
 		"group.consumer.min.heartbeat.interval.ms": "200",
 		"group.initial.rebalance.delay.ms":         "0",
+		"group.streams.assignment.interval.ms":     "1000", // these three are Kafka's defaults
+		"group.streams.heartbeat.interval.ms":      "5000",
+		"group.streams.initial.rebalance.delay.ms": "3000",
 		"offsets.topic.num.partitions":             "1",
 		"offsets.topic.replication.factor":         replicas,
 		"transaction.state.log.min.isr":            strconv.Itoa(min(2, s.Brokers)),

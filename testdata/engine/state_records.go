@@ -85,11 +85,13 @@ func readClassicMember(r *kbin.Reader) *value {
 	return readFlexible([]recordField{{"SessionTimeoutMs", readInt32}, {"SupportedProtocols", readList(protocol)}})(r)
 }
 
-// consumerRecords has the layouts of KIP-848's records, by record type.
-var consumerRecords = map[int16]struct {
+type recordLayout struct {
 	key   []recordField
 	value reading
-}{
+}
+
+// consumerRecords has the layouts of KIP-848's records, by record type.
+var consumerRecords = map[int16]recordLayout{
 	3: {groupKeyFields, readFlexible([]recordField{{"Epoch", readInt32}}, recordField{"MetadataHash", readInt64})},
 	4: {groupKeyFields, readFlexible(nil)},
 	5: {memberKeyFields, readFlexible([]recordField{
@@ -123,6 +125,9 @@ func versioned(data []byte, read reading) *value {
 func stateRecord(topic string, record *kmsg.Record) (key, val *value) {
 	kind := (&kbin.Reader{Src: record.Key}).Int16()
 	layout, isConsumer := consumerRecords[kind]
+	if streams, found := streamsRecords()[kind]; found {
+		layout, isConsumer = streams, true
+	}
 	switch {
 	case topic == transactionsTopic:
 		return decoded(record.Key, &kmsg.TxnMetadataKey{}), decoded(record.Value, &kmsg.TxnMetadataValue{})

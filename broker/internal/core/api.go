@@ -48,6 +48,8 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 		handle((*Core).leaveGroup),
 		handle((*Core).consumerGroupHeartbeat).inSlices(),
 		handle((*Core).consumerGroupDescribe).describes(),
+		handle((*Core).streamsGroupHeartbeat),
+		handle((*Core).streamsGroupDescribe).describes(),
 		handle((*Core).describeGroups).describes(),
 		handle((*Core).listGroups).describes(),
 		handle((*Core).deleteGroups).inSlices(),

@@ -24,6 +24,8 @@ func (c *Core) joinGroup(call *Call, req *kmsg.JoinGroupRequest) {
 		refuse("", err)
 	} else if err := c.keep("a group's member", c.groups.JoinGrowth(groupClient(call), req)); err != nil {
 		refuse(req.MemberID, err)
+	} else if err := c.groups.streams.vacateForClassic(p, req); err != nil {
+		refuse(req.MemberID, err)
 	} else {
 		c.groups.Join(c.now, groupClient(call), req, reply)
 		c.failWithEarlierWrites(p, func(err *wire.Error) { refuse("", err) })

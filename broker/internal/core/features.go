@@ -12,6 +12,7 @@ import (
 const (
 	metadataFeature    = "metadata.version"
 	groupFeature       = "group.version"
+	streamsFeature     = "streams.version"
 	transactionFeature = "transaction.version"
 	elrFeature         = "eligible.leader.replicas.version"
 )
@@ -36,7 +37,7 @@ func (c *Core) startFeatures() {
 	optional := func(name string, level int16) feature { return feature{name, 0, level, level, 0, level} }
 	c.features = featureLevels{epoch: 1, all: []feature{
 		optional(elrFeature, 1), optional(groupFeature, 1), kraft, {metadataFeature, 7, 30, 30, 30, 30},
-		optional("share.version", 1), optional("streams.version", 1), optional(transactionFeature, 2),
+		optional("share.version", 1), optional(streamsFeature, 1), optional(transactionFeature, 2),
 	}}
 	if c.settings.Release() == config.Kafka39 {
 		c.features.all = []feature{kraft, {metadataFeature, 1, 21, 21, 17, 21}}

@@ -15,8 +15,9 @@ import (
 // groupState is the group coordinator and what ties it to the cluster.
 type groupState struct {
 	*group.Coordinator
-	log   *stateTopic
-	kinds []groupKind
+	log     *stateTopic
+	kinds   []groupKind
+	streams streamsGroups
 	// changed is closed at the next change that someone waiting for a group may care about.
 	changed chan struct{}
 }
@@ -30,6 +31,7 @@ func (c *Core) startGroups() {
 	c.groups.log.Codec = c.settings.Broker().OffsetsTopicCompressionCodec
 	c.groups.log.KeepsLoad = true // CoordinatorRuntime.scheduleLoadOperation; Kafka's transaction coordinator loads again
 	c.addGroupKind(consumerGroups{c.groups.Coordinator, c})
+	c.startStreamsGroups()
 	for _, t := range c.cluster.Topics() {
 		c.groups.SetTopic(t.Name, t.ID, int32(len(t.Partitions)))
 	}

@@ -25,9 +25,9 @@ var effectAPIs = map[string][]kmsg.Key{
 	LateMetadata: {},
 	CoordinatorLoading: {
 		kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetFetch,
-		kmsg.TxnOffsetCommit, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn,
+		kmsg.TxnOffsetCommit, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.StreamsGroupHeartbeat,
 	},
-	EvictMember:  {kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat},
+	EvictMember:  {kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.StreamsGroupHeartbeat},
 	ShortFetch:   {kmsg.Fetch},
 	CorruptBatch: {kmsg.Fetch},
 }

@@ -20,8 +20,8 @@ type errorGroup struct {
 var (
 	partitionAPIs = []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.DeleteRecords, kmsg.DescribeProducers, kmsg.WriteTxnMarkers, kmsg.Metadata, kmsg.DescribeTopicPartitions, kmsg.DescribeLogDirs, kmsg.AlterReplicaLogDirs, kmsg.DescribeQuorum}
 	offsetAPIs    = []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.OffsetDelete, kmsg.TxnOffsetCommit}
-	memberAPIs    = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat}
-	groupAPIs     = slices.Concat(offsetAPIs, memberAPIs, []kmsg.Key{kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ListGroups, kmsg.DeleteGroups, kmsg.ConsumerGroupDescribe, kmsg.AddOffsetsToTxn})
+	memberAPIs    = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.StreamsGroupHeartbeat}
+	groupAPIs     = slices.Concat(offsetAPIs, memberAPIs, []kmsg.Key{kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ListGroups, kmsg.DeleteGroups, kmsg.ConsumerGroupDescribe, kmsg.StreamsGroupDescribe, kmsg.AddOffsetsToTxn})
 	txnAPIs       = []kmsg.Key{kmsg.Produce, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.WriteTxnMarkers, kmsg.DescribeTransactions, kmsg.ListTransactions, kmsg.FindCoordinator}
 	topicAPIs     = []kmsg.Key{kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.ElectLeaders, kmsg.AlterPartitionAssignments, kmsg.ListPartitionReassignments}
 	configAPIs    = []kmsg.Key{kmsg.DescribeConfigs, kmsg.AlterConfigs, kmsg.IncrementalAlterConfigs, kmsg.ListConfigResources}
@@ -49,6 +49,8 @@ var errorGroups = []errorGroup{
 		FENCED_MEMBER_EPOCH STALE_MEMBER_EPOCH`},
 	{memberAPIs, `INCONSISTENT_GROUP_PROTOCOL INVALID_SESSION_TIMEOUT MEMBER_ID_REQUIRED GROUP_MAX_SIZE_REACHED
 		UNRELEASED_INSTANCE_ID UNSUPPORTED_ASSIGNOR INVALID_REGULAR_EXPRESSION`},
+	{[]kmsg.Key{kmsg.StreamsGroupHeartbeat}, `STREAMS_INVALID_TOPOLOGY STREAMS_INVALID_TOPOLOGY_EPOCH STREAMS_TOPOLOGY_FENCED TOPIC_AUTHORIZATION_FAILED`},
+	{[]kmsg.Key{kmsg.StreamsGroupDescribe}, `TOPIC_AUTHORIZATION_FAILED`},
 	{offsetAPIs, `OFFSET_METADATA_TOO_LARGE INVALID_COMMIT_OFFSET_SIZE UNSTABLE_OFFSET_COMMIT UNSUPPORTED_FOR_MESSAGE_FORMAT`},
 	{[]kmsg.Key{kmsg.DeleteGroups, kmsg.OffsetDelete}, `NON_EMPTY_GROUP GROUP_SUBSCRIBED_TO_TOPIC`},
 	{txnAPIs, `INVALID_PRODUCER_EPOCH PRODUCER_FENCED UNKNOWN_PRODUCER_ID INVALID_PRODUCER_ID_MAPPING INVALID_TXN_STATE
