@@ -15,7 +15,7 @@ type Rebalance struct {
 	// Number counts the group's rebalances from 1.
 	Number int `json:"number"`
 	// Cause is member-joined, member-left, session-timeout, poll-timeout, rebalance-timeout,
-	// subscription-changed, partitions-changed, member-rejoined, evicted, write-failed or protocol-migrated.
+	// subscription-changed, partitions-changed, settings-changed, member-rejoined, evicted, write-failed or protocol-migrated.
 	Cause string `json:"cause"`
 	// Member is the one behind it, if any, and Reason what its client gave as the reason, if anything.
 	Member *Member `json:"member,omitempty"`

@@ -22,7 +22,7 @@ var completeGroup = completeFirst("/v1/groups", func(list httpapi.GroupList) (id
 })
 
 func groupCommand() *cobra.Command {
-	return parent("group", "Inspect consumer groups, wait for, reset or delete them, or evict a member",
+	return parent("group", "Inspect groups, wait for, reset or delete them, or evict a member",
 		remote(&cobra.Command{
 			Use: "list", Short: "List the groups", Example: examples("kafsim group list"),
 		}, func(s *session, _ []string) error {
@@ -97,6 +97,13 @@ func printGroup(p *page, g broker.Group) {
 			m.InstanceID += " (away)"
 		}
 		p.row(m.ID, m.ClientID, m.InstanceID, m.Host, m.Epoch, listPartitions(m.Assignment), listPartitions(m.Revoking))
+	}
+	if g.Type == "streams" && len(g.Members) > 0 {
+		p.line("")
+		p.row("MEMBER", "PROCESS", "ACTIVE-TASKS", "STANDBY-TASKS")
+		for _, m := range g.Members {
+			p.row(m.ID, m.ProcessID, strings.Join(m.ActiveTasks, ","), strings.Join(m.StandbyTasks, ","))
+		}
 	}
 	if len(g.Partitions) > 0 {
 		p.line("")

@@ -34,6 +34,7 @@ var causeWords = map[string]string{
 	"rebalance-timeout":    "kept a rebalance waiting past its timeout, and was removed",
 	"subscription-changed": "changed its subscription",
 	"partitions-changed":   "noticed that its topics' partitions had changed",
+	"settings-changed":     "changed what it says of itself, such as its endpoint or tags",
 	"member-rejoined":      "asked to join again",
 	"evicted":              "was evicted",
 	"protocol-migrated":    "made the group change its protocol",
@@ -71,6 +72,8 @@ func timeline(r broker.Rebalance, names memberNames) []timelineStep {
 	steps := []timelineStep{{0, "the subscribed topics or their partitions changed"}}
 	if r.Member != nil {
 		steps[0].text = names.did(*r.Member, r.Cause, r.Reason)
+	} else if r.Cause == "settings-changed" {
+		steps[0].text = "the number of standby tasks changed"
 	} else if r.Cause != "partitions-changed" {
 		steps[0].text = "the coordinator began it"
 	}

@@ -128,7 +128,8 @@ func (c *Core) describeStreamsGroup(call *Call, id string, listed *int) (describ
 	if _, err := c.checkNonEmptyGroupRequest(call, kmsg.ACLOperationDescribe, id); err != nil {
 		return described, err
 	}
-	if described, err = c.groups.streams.Describe(id); err != nil {
+	described, err = c.groups.streams.Describe(id)
+	if err != nil {
 		return described, err
 	}
 	topics := streams.DescribedTopics(described)

@@ -128,18 +128,15 @@ func (a *assignor) assignStandby(tasks []task, copies int) {
 	}
 }
 
-// formerStandby returns the least loaded thread that had the task as a standby, in a process that does not have it yet, or nil.
+// formerStandby returns a thread that had the task as a standby, in a process that does not have it yet, or nil.
+// A later one is preferred only if both it and its process have less load.
 func (a *assignor) formerStandby(t task) (best *thread) {
 	for _, other := range a.wasStandby[t] {
-		if !other.process.tasks[t] && (best == nil || compareLoads(other, best) < 0) {
+		if !other.process.tasks[t] && (best == nil || other.process.load() < best.process.load() && len(other.tasks) < len(best.tasks)) {
 			best = other
 		}
 	}
 	return best
-}
-
-func compareLoads(a, b *thread) int {
-	return cmp.Or(cmp.Compare(a.process.load(), b.process.load()), cmp.Compare(len(a.tasks), len(b.tasks)))
 }
 
 // keep gives a task to a thread that has its state, if there is one and it has room.

@@ -52,13 +52,15 @@ func (g *streamsGroup) layOut(t *topology, topicsHash int64) (*layout, *wire.Err
 	if err != nil {
 		return nil, err
 	}
-	if l.problem = l.findMissingSources(); l.problem != nil {
+	l.problem = l.findMissingSources()
+	if l.problem != nil {
 		return l, nil
 	}
 	if err := l.sizeRepartitionTopics(); err != nil {
 		return nil, err
 	}
-	if l.problem = l.enforceCopartitioning(copartitioned); l.problem != nil {
+	l.problem = l.enforceCopartitioning(copartitioned)
+	if l.problem != nil {
 		return l, nil
 	}
 	if err := l.countTasks(); err != nil {
@@ -123,7 +125,8 @@ func (l *layout) sizeRepartitionTopics() *wire.Error {
 	}
 	for waiting := slices.Clone(all); len(waiting) > 0; {
 		before := len(waiting)
-		if waiting = slices.DeleteFunc(waiting, l.sizeSinks); len(waiting) == before {
+		waiting = slices.DeleteFunc(waiting, l.sizeSinks)
+		if len(waiting) == before {
 			return wire.Errorf(kerr.StreamsInvalidTopology, "no source topic decides the size of the repartition topics that subtopology %q writes", waiting[0].SubtopologyID)
 		}
 	}
