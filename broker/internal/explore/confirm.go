@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
-
-	"github.com/kafsim/kafsim/config"
 )
 
 // examine turns a run that failed into a failure, a part of a known one, or neither.
@@ -149,51 +146,4 @@ func (s *Search) shrink(ctx context.Context, f *Failure) error {
 		}
 	}
 	return nil
-}
-
-// checkTiming replaces each step by a delay as long as its client took to get past it.
-func (s *Search) checkTiming(ctx context.Context, f *Failure) error {
-	if f.verdict.How == Lost || f.Timing {
-		return nil
-	}
-	var delays []Step
-	for _, firing := range f.run.fired() {
-		step := f.run.Plan.Steps[firing.Step]
-		length := max(step.Length(s.Kinds.Named(step.Do)), f.run.recovery(firing))
-		// The position counts the requests that fit the step's own kind, so it is counted again.
-		step = f.run.positionOf(firing, step)
-		step.Do, step.For, step.Error = plainDelay, config.Duration(length.Round(time.Millisecond)+time.Millisecond), ""
-		delays = append(delays, step)
-	}
-	run, _, err := s.fails(ctx, s.planOf(delays), f, "comparing with a plain delay")
-	f.Timing = run != nil
-	return err
-}
-
-// recovery returns how long a firing's client took to have a request of the same kind answered, or zero if it never did.
-func (r *Run) recovery(f Firing) time.Duration {
-	for _, req := range r.after(f) {
-		if req.API == f.Request.API && req.Group == f.Request.Group && req.Answer == OK {
-			return req.At.Add(req.Took).Sub(f.Request.At)
-		}
-	}
-	return 0
-}
-
-// positionOf returns a step that fires at the same request whatever its kind.
-func (r *Run) positionOf(f Firing, step Step) Step {
-	if step.byRecord() {
-		return step
-	}
-	step.Nth = 0
-	taken := progress{Step: step}
-	for _, t := range r.Traces {
-		for _, req := range t.Requests {
-			if req.API == step.API && matches(step.Cluster, t.Cluster) && !req.At.After(f.Request.At) &&
-				slices.ContainsFunc(req.PartsOrEmpty(), func(p Part) bool { return taken.takes(namesOf(req, p)) }) {
-				step.Nth++
-			}
-		}
-	}
-	return step
 }
