@@ -37,7 +37,8 @@ type Cluster struct {
 	tokens *oauth.Service
 	addrs  []string // on the first listener
 	closed chan struct{}
-	seeds  []*RecordFile // of opts.Topics, kept for Reset
+	// seeds are those of opts.Topics as they were read, and firstSeeds what a cluster without a fixture is reset to.
+	seeds, firstSeeds []seed
 	// fixture is opts.Snapshot, or nil. Each reset builds on its bytes.
 	fixture *snapshot.Image
 	// These are nil without opts.DataDir. The keeper has dir once Start has returned.
@@ -85,14 +86,14 @@ func start(opts config.Options, fixture *snapshot.Image, dir *datadir.Dir, saved
 	for _, notice := range settings.Notices() {
 		opts.Logger.Info(notice)
 	}
-	seeds := make([]*RecordFile, len(opts.Topics))
-	for i, spec := range opts.Topics {
-		seeds[i], err = readSeed(spec.SeedFile)
-		if err != nil {
-			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
-		}
+	c := &Cluster{opts: opts, fixture: fixture, dir: dir, closed: make(chan struct{})}
+	c.seeds, err = readSeeds(opts)
+	if err == nil && fixture == nil {
+		c.firstSeeds, err = withSchemas(opts, c.seeds, nil)
 	}
-	c := &Cluster{opts: opts, seeds: seeds, fixture: fixture, dir: dir, closed: make(chan struct{})}
+	if err != nil {
+		return nil, err
+	}
 	var savedID string
 	if first != nil {
 		savedID = first.Cluster.ID
@@ -137,9 +138,9 @@ func (c *Cluster) begin(saved *snapshot.Image) error {
 }
 
 func (c *Cluster) prepareSeeds(state *core.Core) []seededTopic {
-	topics := make([]seededTopic, len(c.opts.Topics))
-	for i, spec := range c.opts.Topics {
-		topics[i] = prepareSeed(state, spec, c.seeds[i], true)
+	topics := make([]seededTopic, len(c.firstSeeds))
+	for i, s := range c.firstSeeds {
+		topics[i] = prepareSeed(state, s.spec, s.file, true)
 	}
 	return topics
 }

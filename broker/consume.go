@@ -38,6 +38,8 @@ type ConsumeOptions struct {
 	Wait time.Duration
 	// Filter, when set, leaves out the records that it does not match.
 	Filter *RecordFilter
+	// Decoder, when set, gives each record its Decoded, which the Filter's Key and Grep then apply to.
+	Decoder Decoder
 }
 
 // Page is some of a topic's records, by partition and then by offset.
@@ -49,6 +51,8 @@ type Page struct {
 	More bool `json:"more"`
 	// Leaderless lists the partitions that could not be read.
 	Leaderless []int32 `json:"leaderless,omitempty"`
+	// Decodable says that a key or value that was read names a schema of the registry, and was not decoded. Only the route sets it.
+	Decodable bool `json:"decodable,omitempty"`
 }
 
 // cursor is what remains to be read of a topic. Fixing the ends keeps a busy partition from starving the others.
@@ -262,9 +266,7 @@ func (r *reading) decode(reads []partitionRead) {
 				if r.full() {
 					return
 				}
-				if r.opts.Filter.matches(record) {
-					r.take(record, s.partition)
-				}
+				r.consider(record, s.partition)
 				*next = record.Offset + 1
 			}
 		}
@@ -272,12 +274,24 @@ func (r *reading) decode(reads []partitionRead) {
 	}
 }
 
-func (r *reading) take(record log.Record, partition int32) {
+// consider counts a record that the filter matches, and puts it on the page if that has room.
+func (r *reading) consider(record log.Record, partition int32) {
+	if !r.opts.Filter.matchesTimeAndHeaders(record) {
+		return
+	}
+	var decoded *Decoded
+	if r.opts.Decoder != nil {
+		decoded = r.opts.Decoder.Decode(r.topic, fromLogRecord(record, partition))
+	}
+	if !r.opts.Filter.matchesContent(record, decoded) {
+		return
+	}
 	r.found++
 	if len(r.page.Records) < r.kept {
 		out := fromLogRecord(record, partition)
+		out.Decoded = decoded
 		_, size := toLogRecord(out)
-		r.page.Records, r.bytes = append(r.page.Records, out), r.bytes+size
+		r.page.Records, r.bytes = append(r.page.Records, out), r.bytes+size+decoded.bytes()
 	}
 }
 

@@ -29,6 +29,8 @@ type Record struct {
 	Timestamp time.Time
 	// Offset is set by Consume and ignored by Produce.
 	Offset int64
+	// Decoded is set by a Consume that has a Decoder, and ignored by Produce. In JSON its fields stand beside the others.
+	Decoded *Decoded
 }
 
 // Header is one header of a record. A nil Value is Kafka's null.
@@ -65,11 +67,12 @@ type recordJSON struct {
 	KeyBase64 []byte          `json:"keyBase64,omitempty"`
 	valueJSON
 	Headers []headerJSON `json:"headers,omitempty"`
+	*Decoded
 }
 
 // MarshalJSON implements json.Marshaler.
 func (r Record) MarshalJSON() ([]byte, error) {
-	out := recordJSON{Partition: r.Partition, Offset: r.Offset, Timestamp: max(r.Timestamp.UnixMilli(), 0), valueJSON: encodeBytes(r.Value)}
+	out := recordJSON{Partition: r.Partition, Offset: r.Offset, Timestamp: max(r.Timestamp.UnixMilli(), 0), valueJSON: encodeBytes(r.Value), Decoded: r.Decoded}
 	key := encodeBytes(r.Key)
 	out.Key, out.KeyBase64 = key.Value, key.ValueBase64
 	for _, h := range r.Headers {
@@ -181,20 +184,21 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 }
 
 func (r *Record) read(o object) error {
-	if err := o.checkFields("record", recordFields); err != nil {
+	if err := o.checkFields("record", o.knownFields()); err != nil {
 		return err
 	}
 	if !o.hasContent() {
 		return errors.New("a record needs a key or a value, if only null")
 	}
 	var out Record
-	var keyErr, valueErr, headersErr, timeErr error
+	var keyErr, valueErr, headersErr, timeErr, decodedErr error
 	out.Key, keyErr = o.bytes("key")
 	out.Value, valueErr = o.bytes("value")
 	out.Headers, headersErr = readHeaders(o.given("headers"))
 	out.Timestamp, timeErr = readTimestamp(o.given("timestamp"))
+	out.Decoded, decodedErr = o.readDecoded()
 	placeErr := out.readPlace(o)
-	if err := cmp.Or(keyErr, valueErr, headersErr, timeErr, placeErr); err != nil {
+	if err := cmp.Or(keyErr, valueErr, headersErr, timeErr, decodedErr, placeErr); err != nil {
 		return err
 	}
 	*r = out

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 // RecordFilter chooses the records that meet all of its conditions. A zero field sets none.
 type RecordFilter struct {
-	// Key is the whole key.
+	// Key is the whole key. A decoded one matches as its JSON, and if it is a string also without the quotes.
 	Key []byte
 	// Grep is text that the value holds. It is no pattern, and case counts.
 	Grep string
@@ -32,12 +33,11 @@ func (f *RecordFilter) check() error {
 	return nil
 }
 
-func (f *RecordFilter) matches(r log.Record) bool {
+func (f *RecordFilter) matchesTimeAndHeaders(r log.Record) bool {
 	switch {
 	case f == nil:
 		return true
-	case f.Key != nil && !sameBytes(f.Key, r.Key),
-		!f.Since.IsZero() && r.Timestamp < f.Since.UnixMilli(),
+	case !f.Since.IsZero() && r.Timestamp < f.Since.UnixMilli(),
 		!f.Until.IsZero() && r.Timestamp >= f.Until.UnixMilli():
 		return false
 	}
@@ -49,7 +49,23 @@ func (f *RecordFilter) matches(r log.Record) bool {
 			return false
 		}
 	}
-	return bytes.Contains(r.Value, []byte(f.Grep))
+	return true
+}
+
+// matchesContent takes a decoded key or value in place of its bytes.
+func (f *RecordFilter) matchesContent(r log.Record, decoded *Decoded) bool {
+	if f == nil {
+		return true
+	}
+	sameKey, value := f.Key == nil || sameBytes(f.Key, r.Key), r.Value
+	if decoded != nil && decoded.Key != nil && !sameKey {
+		var compact bytes.Buffer
+		sameKey = sameBytes(f.Key, textOf(decoded.Key)) || json.Compact(&compact, f.Key) == nil && bytes.Equal(compact.Bytes(), decoded.Key)
+	}
+	if decoded != nil && decoded.Value != nil {
+		value = decoded.Value
+	}
+	return sameKey && bytes.Contains(value, []byte(f.Grep))
 }
 
 // sameBytes tells Kafka's null from what is empty.

@@ -41,7 +41,7 @@ func classify(line []byte) (kind lineKind, foreign string) {
 	case json.Unmarshal(line, &o) != nil:
 		return brokenLine, ""
 	}
-	beyond := o.fieldsBeyond(recordFields)
+	beyond := o.fieldsBeyond(o.knownFields())
 	switch misspelt := slices.ContainsFunc(beyond, o.misspells); {
 	case !o.hasContent() && (len(beyond) == 0 || misspelt):
 		return plainLine, ""

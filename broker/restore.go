@@ -2,8 +2,10 @@ package broker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,13 +45,17 @@ func describeImage(what string, image *snapshot.Image) string {
 
 // populateRestored is populate for a state that may have the configured topics already.
 func (c *Cluster) populateRestored(state *core.Core) error {
-	for i, spec := range c.opts.Topics {
-		if state.Cluster().Topic(spec.Name) != nil {
-			continue
-		}
-		// The state may have no room, or no broker that is up, and must open all the same.
-		if err := prepareSeed(state, spec, c.seeds[i], false).create(state, "configured"); err != nil {
-			c.opts.Logger.Warn(fmt.Sprintf("topic %q cannot be added to the saved state: %v", spec.Name, err))
+	missing := slices.DeleteFunc(slices.Clone(c.seeds), func(s seed) bool { return state.Cluster().Topic(s.spec.Name) != nil })
+	seeds, err := withSchemas(c.opts, missing, state)
+	// The state may have no room, or no broker that is up, and must open all the same.
+	if errors.Is(err, errSchemasLeaderless) {
+		c.opts.Logger.Warn(fmt.Sprintf("the configured schemas and topics cannot be added to the saved state: %v", err))
+	} else if err != nil {
+		return err
+	}
+	for _, s := range seeds {
+		if err := s.addTo(state); err != nil {
+			c.opts.Logger.Warn(fmt.Sprintf("topic %q cannot be added to the saved state: %v", s.spec.Name, err))
 		}
 	}
 	return c.addFaults(state)

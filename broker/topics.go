@@ -76,12 +76,15 @@ func (c *Cluster) Topic(name string) (topic Topic, err error) {
 
 // CreateTopic creates a topic and describes it.
 func (c *Cluster) CreateTopic(spec config.TopicSpec) (topic Topic, err error) {
-	seed, err := readSeed(spec.SeedFile)
+	file, err := readSeed(spec.SeedFile)
 	if err != nil {
 		return topic, err
 	}
 	err = c.control(func(state *core.Core) error {
-		err := prepareSeed(state, spec, seed, false).create(state, "requested")
+		seeds, err := withSchemas(config.Options{}, []seed{{spec, file}}, state)
+		if err == nil {
+			err = prepareSeed(state, spec, seeds[len(seeds)-1].file, false).create(state, "requested")
+		}
 		if err == nil {
 			topic = describeTopic(state, state.Cluster().Topic(spec.Name))
 		}

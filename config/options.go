@@ -39,6 +39,8 @@ type Options struct {
 
 	// Topics exist before any client can connect.
 	Topics []TopicSpec
+	// Schemas are registered in order, before the topics get their seeds. They need the program to import package registry.
+	Schemas []SchemaSpec
 	// Settings holds broker settings, by Kafka's names.
 	Settings map[string]string
 	// KafkaDefaults keeps Kafka's own defaults and waits in place of the quick ones.
@@ -95,6 +97,9 @@ type TopicSpec struct {
 	// SeedFile names a file of records that the topic starts with. It has no JSON form,
 	// so that a request cannot make the server read a file.
 	SeedFile string `json:"-"`
+	// SeedEncoding turns the seed's JSON into framed bytes. By default it names the subjects TOPIC-key and
+	// TOPIC-value, if Options.Schemas has them.
+	SeedEncoding Encoding `json:"-"`
 }
 
 // CheckZeros refuses a count of zero that was written out, as [Fault.CheckZeros] does.

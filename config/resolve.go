@@ -63,6 +63,10 @@ func (o Options) clone() Options {
 	for i, topic := range o.Topics {
 		o.Topics[i].Configs = maps.Clone(topic.Configs)
 	}
+	o.Schemas = slices.Clone(o.Schemas)
+	for i, schema := range o.Schemas {
+		o.Schemas[i].References = slices.Clone(schema.References)
+	}
 	o.Faults = slices.Clone(o.Faults)
 	for i, fault := range o.Faults {
 		if fault.Partition != nil {

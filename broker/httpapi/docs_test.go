@@ -18,7 +18,7 @@ func TestRoutesPageIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	table := header
-	for _, r := range routes(nil) {
+	for _, r := range routes(nil, nil) {
 		var takes []string
 		for _, f := range fields(r.in) {
 			if !f.required {

@@ -42,13 +42,13 @@ type Error struct {
 }
 
 // routes is the whole API.
-func routes(c *broker.Cluster) []route {
+func routes(c *broker.Cluster, schemas *registry.Registry) []route {
 	return slices.Concat(
 		clusterRoutes(c),
 		snapshotRoutes(c),
 		brokerRoutes(c),
 		topicRoutes(c),
-		recordRoutes(c),
+		recordRoutes(c, schemas),
 		groupRoutes(c),
 		faultRoutes(c),
 		explainRoutes(c),
@@ -65,7 +65,7 @@ func New(cluster *broker.Cluster, opts Options) http.Handler {
 	serveDashboard(mux)
 	budget := inflight.New(maxInProgress)
 	methods := map[string][]string{}
-	for _, r := range routes(cluster) {
+	for _, r := range routes(cluster, schemas) {
 		mux.Handle(r.method+" "+r.path, counted(r, budget))
 		methods[r.path] = append(methods[r.path], r.method)
 	}

@@ -62,7 +62,7 @@ const schemaPrefix = "#/components/schemas/"
 
 func openAPIRoutes(c *broker.Cluster) []route {
 	r := stream("OpenAPI", "GET /openapi.json", "This API as an OpenAPI 3.1 document", jsonType, func(w http.ResponseWriter, _ *http.Request, _ none) error {
-		writeJSON(w, http.StatusOK, describeAPI(routes(c)))
+		writeJSON(w, http.StatusOK, describeAPI(routes(c, nil)))
 		return nil
 	})
 	r.out = reflect.TypeFor[map[string]any]()
@@ -121,7 +121,7 @@ func (s schemas) of(t reflect.Type) *schema {
 	case t == reflect.TypeFor[time.Time]():
 		out.Format = "date-time"
 	case t == reflect.TypeFor[broker.Record]():
-		s[t.Name()] = recordSchema()
+		s[t.Name()] = recordSchema(s.of(reflect.TypeFor[broker.RecordSchema]()))
 		return &schema{Ref: schemaPrefix + t.Name()}
 	case out.Type == "array":
 		out.Items = s.of(t.Elem())
@@ -161,14 +161,15 @@ func (s schemas) object(t reflect.Type) *schema {
 }
 
 // recordSchema describes broker.Record, which writes its own JSON.
-func recordSchema() *schema {
+func recordSchema(named *schema) *schema {
 	text, number := &schema{Type: "string"}, &schema{Type: "integer"}
 	anything, base64 := &schema{}, &schema{Type: "string", Format: "byte"}
 	header := &schema{Type: "object", Required: []string{"key"}, Properties: map[string]*schema{"key": text, "value": anything, "valueBase64": base64}}
 	return &schema{Type: "object", Properties: map[string]*schema{
 		"key": anything, "keyBase64": base64, "value": anything, "valueBase64": base64, "partition": number, "offset": number,
-		"timestamp": {AnyOf: []*schema{number, {Type: "string", Format: "date-time"}}},
-		"headers":   {AnyOf: []*schema{{Type: "array", Items: header}, {Type: "object", Values: anything}}},
+		"timestamp":  {AnyOf: []*schema{number, {Type: "string", Format: "date-time"}}},
+		"headers":    {AnyOf: []*schema{{Type: "array", Items: header}, {Type: "object", Values: anything}}},
+		"decodedKey": anything, "keySchema": named, "decodedValue": anything, "valueSchema": named,
 	}}
 }
 

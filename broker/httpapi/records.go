@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/registry"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -25,10 +26,11 @@ type Produced struct {
 	Notices []string `json:"notices,omitempty"`
 }
 
-func recordRoutes(c *broker.Cluster) []route {
+func recordRoutes(c *broker.Cluster, schemas *registry.Registry) []route {
 	type produce struct {
 		topicName
 		RecordList
+		config.Encoding
 	}
 	type consume struct {
 		topicName
@@ -43,10 +45,15 @@ func recordRoutes(c *broker.Cluster) []route {
 		Header        []string        `query:"header" json:"-"`
 		Since         string          `query:"since" json:"-"`
 		Until         string          `query:"until" json:"-"`
+		Decode        bool            `query:"decode" json:"-"`
 	}
 	return []route{
 		control("Produce", "POST /v1/topics/{name}/records", "Store records, all or none", func(_ context.Context, in produce) (Produced, error) {
-			positions, notices, err := c.ProduceWithNotices(in.Name, in.Records...)
+			records, err := schemas.Encode(in.Encoding, in.Records...)
+			if err != nil {
+				return Produced{}, err
+			}
+			positions, notices, err := c.ProduceWithNotices(in.Name, records...)
 			return Produced{positions, notices}, err
 		}),
 		control("Consume", "GET /v1/topics/{name}/records", "Read or search a page of records", func(ctx context.Context, in consume) (broker.Page, error) {
@@ -54,13 +61,16 @@ func recordRoutes(c *broker.Cluster) []route {
 			if err != nil {
 				return broker.Page{}, err
 			}
-			return consumeInTurn(ctx, c, in.Name, broker.ConsumeOptions{
+			probe := &decodeProbe{schemas: schemas}
+			page, err := consumeInTurn(ctx, c, in.Name, broker.ConsumeOptions{
 				Partition: in.Partition, Offset: in.Offset, Limit: in.Limit, ReadCommitted: in.ReadCommitted,
-				Cursor: in.Cursor, Wait: time.Duration(in.Wait), Filter: filter,
+				Cursor: in.Cursor, Wait: time.Duration(in.Wait), Filter: filter, Decoder: probe.decoder(c, in.Decode),
 			})
+			page.Decodable = probe.decodable
+			return page, err
 		}),
 		control("WaitRecords", "POST /v1/topics/{name}/wait", "Wait until a topic has so many records", func(ctx context.Context, in recordWait) (broker.Page, error) {
-			return waitInTurn(ctx, c, in)
+			return waitInTurn(ctx, c, schemas, in)
 		}),
 	}
 }
@@ -113,17 +123,21 @@ type recordWait struct {
 	Partition     *int32          `json:"partition,omitempty"`
 	ReadCommitted bool            `json:"readCommitted,omitempty"`
 	Cursor        string          `json:"cursor,omitempty"`
+	Decode        bool            `json:"decode,omitempty"`
 	search
 }
 
 // waitInTurn counts records outside the request's turn, and builds their first page during it.
-func waitInTurn(ctx context.Context, c *broker.Cluster, in recordWait) (broker.Page, error) {
+func waitInTurn(ctx context.Context, c *broker.Cluster, schemas *registry.Registry, in recordWait) (broker.Page, error) {
 	const mostInPage = 10_000
 	filter, err := in.filter()
 	if err != nil {
 		return broker.Page{}, err
 	}
 	opts := broker.ConsumeOptions{Partition: in.Partition, ReadCommitted: in.ReadCommitted, Cursor: in.Cursor, Filter: filter, Limit: 1}
+	if in.Decode {
+		opts.Decoder = schemas
+	}
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(in.Timeout, DefaultWaitTimeout)))
 	defer cancel()
 	exchange := exchangeOf(ctx)

@@ -31,8 +31,8 @@ func New(cluster *broker.Cluster) *Registry {
 	return &Registry{cluster: cluster, store: s, api: rest.New(s, func() string { return cluster.Status().ClusterID })}
 }
 
-// ServeHTTP answers Confluent's routes. It asks for no credentials.
-func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.api.ServeHTTP(w, req) }
+// ServeHTTP answers Confluent's routes, as the cluster's faults allow. It asks for no credentials.
+func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.serveWithFaults(w, req) }
 
 // Handles reports whether a request is meant for a registry that shares its port: it has one of the
 // registry's paths, or asks for the root and accepts only JSON.

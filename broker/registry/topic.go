@@ -30,7 +30,7 @@ type topicLog struct {
 	// These describe what has been read. If the topic no longer agrees with them, a new generation begins.
 	generation int
 	// topic is zero if there was none. A reset makes another, and the old one must not keep its cluster's records alive.
-	topic weak.Pointer[replication.Topic]
+	topic      weak.Pointer[replication.Topic]
 	start, end int64
 	lastEpoch  int32 // of the record before end
 }

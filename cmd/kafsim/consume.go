@@ -28,6 +28,9 @@ type consumeFlags struct {
 	limit, count               *int
 	timeout                    config.Duration
 	follow, readCommitted, raw bool
+	decode                     bool
+
+	said map[string]bool // the notices so far
 }
 
 func consumeCommand() *cobra.Command {
@@ -35,12 +38,14 @@ func consumeCommand() *cobra.Command {
 		Use: "consume TOPIC", Short: "Print, search or wait for a topic's records",
 		Long: `Print the values that a topic holds, partition by partition, and exit. With --json,
 print whole records as JSON Lines, which kafsim produce reads. It joins no group
-and commits nothing. With --follow or --count, the topic need not exist yet.`,
+and commits nothing. With --follow or --count, the topic need not exist yet.
+With --decode, keys and values that name a schema of the registry become JSON.`,
 		Example: examples(
 			"kafsim consume orders",
 			"kafsim consume orders --follow --offset -10",
 			"kafsim consume orders --key o-1 --since 10m",
 			"kafsim consume orders --count 1 --timeout 10s",
+			"kafsim consume orders --decode --grep paid",
 			"kafsim consume orders --json > orders.jsonl",
 		),
 		ValidArgsFunction: completeTopic,
@@ -52,6 +57,7 @@ and commits nothing. With --follow or --count, the topic need not exist yet.`,
 	cmd.Flags().Var(optional(&f.limit), "limit", "exit after this many records")
 	cmd.Flags().BoolVar(&f.readCommitted, "read-committed", false, "leave out open and aborted transactions")
 	cmd.Flags().BoolVar(&f.raw, "raw", false, "print values as they are, with control characters not escaped")
+	cmd.Flags().BoolVar(&f.decode, "decode", false, "print and search as JSON what a schema of the registry encodes")
 	cmd.Flags().Var(optional(&f.count), "count", "wait for this many records, and fail if the timeout comes first")
 	cmd.Flags().Var(duration{&f.timeout}, "timeout", "how long --count waits (default: 30s), or --follow follows")
 	addSearchFlags(cmd.Flags())
@@ -95,6 +101,9 @@ func (f *consumeFlags) check(hasTimeout bool) error {
 func (f *consumeFlags) consume(s *session, topic string, query url.Values) error {
 	query.Set("offset", fmt.Sprint(f.offset))
 	query.Set("readCommitted", fmt.Sprint(f.readCommitted))
+	if f.decode {
+		query.Set("decode", "true")
+	}
 	if f.partition != nil {
 		query.Set("partition", fmt.Sprint(*f.partition))
 	}
@@ -110,6 +119,9 @@ func (f *consumeFlags) consume(s *session, topic string, query url.Values) error
 		case err == nil:
 			err = f.print(s, page.Records)
 			query.Set("cursor", page.Cursor)
+			if page.Decodable {
+				f.notifyOnce(s.errOut, "records of "+topic+" are encoded with schemas of the registry; --decode prints and searches them as JSON")
+			}
 		case missing && waits:
 			err = nil
 			query.Set("offset", fmt.Sprint(max(f.offset, 0))) // all that it gets is new
@@ -153,9 +165,14 @@ func (f *consumeFlags) shortfall(topic string, printed int, missing bool, leader
 func (f *consumeFlags) print(s *session, records []broker.Record) error {
 	out := bufio.NewWriter(s.out) // keeps the first error for Flush
 	for _, r := range records {
+		if !s.json {
+			f.explainDecoded(s.errOut, r)
+		}
 		switch {
 		case s.json:
 			_ = printJSON(out, r, "")
+		case r.Decoded != nil && r.Decoded.Value != nil:
+			_ = printJSON(out, r.Decoded.Value, "")
 		case r.Value == nil:
 			_, _ = fmt.Fprintln(out, "null")
 		case f.raw:

@@ -46,6 +46,7 @@ func commands() []*cobra.Command {
 		produceCommand(),
 		resetCommand(),
 		runCommand(),
+		schemaCommand(),
 		snapshotCommand(),
 		statusCommand(),
 		topicCommand(),

@@ -12,6 +12,7 @@ import (
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
 	"github.com/kafsim/kafsim/cmd/kafsim/internal/client"
+	"github.com/kafsim/kafsim/config"
 )
 
 func produceCommand() *cobra.Command {
@@ -21,11 +22,14 @@ func produceCommand() *cobra.Command {
 ended, or none. A line is a value, or a JSON object with key, value, headers,
 partition and timestamp; keyBase64 and valueBase64 hold binary data. Keys go to
 the partitions that the Java client would choose. The output of kafsim consume --json
-and of kcat -J is read too, and an application's own JSON is stored whole.`,
+and of kcat -J is read too, and an application's own JSON is stored whole.
+With --value-schema or --key-schema, that part is JSON, and is stored as the
+registry's serializers would encode it.`,
 		Example: examples(
 			"echo hello | kafsim produce greetings",
 			`echo '{"key":"o-1","value":{"total":12},"headers":{"source":"web"}}' | kafsim produce orders`,
 			"kafsim produce events events.txt --format lines",
+			`echo '{"id":"o-1","total":12}' | kafsim produce orders --value-schema orders-value`,
 		),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			if len(args) == 1 {
@@ -36,18 +40,23 @@ and of kcat -J is read too, and an application's own JSON is stored whole.`,
 	}
 	format := cmd.Flags().String("format", string(broker.FormatAuto), "`FORMAT` of the input: lines, json, or auto, which is json if a line is an object with a key or a value")
 	completeChoices(cmd, "format", string(broker.FormatAuto), string(broker.FormatLines), string(broker.FormatJSON))
+	var encoding config.Encoding
+	cmd.Flags().StringVar(&encoding.ValueSchema, "value-schema", "", "encode values with this `SUBJECT`'s latest schema, or that of SUBJECT@VERSION")
+	cmd.Flags().StringVar(&encoding.KeySchema, "key-schema", "", "encode keys with this `SUBJECT`'s")
+	cmd.Flags().StringVar(&encoding.ValueMessage, "value-message", "", "`NAME` of the values' Protobuf message (default: the schema's first)")
+	cmd.Flags().StringVar(&encoding.KeyMessage, "key-message", "", "`NAME` of the keys' Protobuf message")
 	return remote(cmd, func(s *session, args []string) error {
 		file, err := readInput(s, args[1:], broker.RecordFormat(*format))
 		if err != nil {
 			return err
 		}
-		err = produce(s, args[0], file)
+		err = produce(s, args[0], file, encoding)
 		refused, _ := errors.AsType[client.Refusal](err)
 		var topic broker.Topic
 		// Only now is the topic sure to exist, since producing may have created it.
 		if refused.Body.Record > 0 && s.Call(s.ctx, "GET", client.Path("/v1/topics/%s", args[0]), nil, &topic) == nil {
 			if fitted := file.ForPartitions(int32(len(topic.Partitions))); fitted != file {
-				file, err = fitted, produce(s, args[0], fitted)
+				file, err = fitted, produce(s, args[0], fitted, encoding)
 			}
 		}
 		if refused, ok := errors.AsType[client.Refusal](err); ok && refused.Body.Record > 0 {
@@ -58,8 +67,11 @@ and of kcat -J is read too, and an application's own JSON is stored whole.`,
 	})
 }
 
-func produce(s *session, topic string, file *broker.RecordFile) error {
-	body := httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}
+func produce(s *session, topic string, file *broker.RecordFile, encoding config.Encoding) error {
+	body := struct {
+		httpapi.RecordList
+		config.Encoding
+	}{httpapi.RecordList{Records: append([]broker.Record{}, file.Records...)}, encoding}
 	notices := file.Notices
 	err := show(s, "POST", client.Path("/v1/topics/%s/records", topic), body, func(p *page, produced httpapi.Produced) {
 		notices = slices.Concat(notices, produced.Notices) // with --json they are in the output

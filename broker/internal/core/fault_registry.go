@@ -67,8 +67,8 @@ func (r *Runner) HitRegistry(req fault.RegistryRequest) RegistryHit {
 	return hit
 }
 
-// Changes reports whether the answer cannot go to the client as it is written.
-func (h RegistryHit) Changes() bool { return h.Failure != nil || h.held != nil }
+// Holds reports whether Wait has anything to wait for.
+func (h RegistryHit) Holds() bool { return h.held != nil }
 
 // Wait returns when the request's delay or hang is over, or ctx has ended.
 func (h RegistryHit) Wait(ctx context.Context) {

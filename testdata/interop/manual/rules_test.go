@@ -27,6 +27,8 @@ var premises = []struct {
 }{
 	{re(`go mod edit`), script("go mod init shop")},
 	{re(`kafsim consume orders`), script("kafsim produce orders orders.jsonl")},
+	{re(`^kafsim schema (list|get|delete)|--value-schema orders-value`), script("kafsim schema register orders-value order.avsc")},
+	{re(`--dry-run\n.*=money`), script("kafsim schema register money money.proto")},
 	{re(`kafsim certificate `), func(r *reader) { must(r.t, r.startCluster("kafsim --tls")) }},
 	{re(`kafsim fault remove 1`), script("kafsim fault add hang --api DescribeAcls")},
 	{re(`^kafsim broker start 2`), script("kafsim broker kill 2")},

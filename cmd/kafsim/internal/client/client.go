@@ -64,6 +64,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (io.Re
 		return nil, err
 	}
 	req.Header.Set("Content-Type", contentType)
+	req.Header.Set("User-Agent", "kafsim") // which the registry's faults spare
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
@@ -76,12 +77,26 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (io.Re
 		return resp.Body, nil
 	}
 	defer func() { _ = resp.Body.Close() }()
-	var refused Refusal
-	if json.NewDecoder(resp.Body).Decode(&refused.Body) != nil || refused.Body.Error == "" {
-		return nil, fmt.Errorf("%s is not kafsim's control API: it answered %s", c.url, resp.Status)
+	var refused struct {
+		httpapi.Error
+		RegistryRefusal
 	}
-	return nil, refused
+	switch err := json.NewDecoder(resp.Body).Decode(&refused); {
+	case err == nil && refused.Error.Error != "":
+		return nil, Refusal{refused.Error}
+	case err == nil && refused.Code != 0 && !strings.HasPrefix(path, "/v1/"):
+		return nil, refused.RegistryRefusal
+	}
+	return nil, fmt.Errorf("%s is not kafsim's control API: it answered %s", c.url, resp.Status)
 }
+
+// RegistryRefusal is a Refusal by the schema registry.
+type RegistryRefusal struct {
+	Code    int    `json:"error_code"`
+	Message string `json:"message"`
+}
+
+func (r RegistryRefusal) Error() string { return r.Message }
 
 // Refusal is the cluster's answer to a request that it did not carry out.
 type Refusal struct{ Body httpapi.Error }

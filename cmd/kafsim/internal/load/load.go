@@ -43,6 +43,7 @@ type file struct {
 	topics   []config.TopicSpec
 	users    []config.User
 	faults   []config.Fault
+	schemas  []config.SchemaSpec
 }
 
 type flagValue struct {
@@ -150,6 +151,7 @@ func (l *loader) merge(path string) (err error) {
 	l.opts.Settings = l.settings
 	l.opts.Topics = mergeTopics(mergeTopics(l.file.topics, created), l.opts.Topics)
 	l.opts.Users = mergeUsers(l.file.users, l.opts.Users)
+	l.opts.Schemas = l.file.schemas
 	l.opts.Faults = append(l.file.faults, l.opts.Faults...)
 	if err := l.readSecurity(); err != nil {
 		return err

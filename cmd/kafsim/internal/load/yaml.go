@@ -31,6 +31,7 @@ func parseYAML(path, text string, flagNames []string) (*file, error) {
 	}
 	top["settings"] = func(n *yaml.Node) error { return y.namedValues(n, y.settings, checkSetting) }
 	top["topics"], top["users"], top["faults"] = y.each(y.topic), y.each(y.user), y.each(y.fault)
+	top["schemas"] = y.each(y.schema)
 
 	root, err := y.document()
 	switch {
@@ -220,6 +221,11 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 		"replicas":   scalar(y, &t.Replicas, wholeNumber),
 		"seed":       scalar(y, &t.SeedFile, someText),
 		"configs":    func(n *yaml.Node) error { return y.namedValues(n, t.Configs, config.CheckTopicSetting) },
+
+		"keySchema":    scalar(y, &t.SeedEncoding.KeySchema, someText),
+		"valueSchema":  scalar(y, &t.SeedEncoding.ValueSchema, someText),
+		"keyMessage":   scalar(y, &t.SeedEncoding.KeyMessage, someText),
+		"valueMessage": scalar(y, &t.SeedEncoding.ValueMessage, someText),
 	}); err != nil {
 		return err
 	}
@@ -228,6 +234,8 @@ func (y *yamlFile) topic(n *yaml.Node) error {
 		return y.errorf(n, "%w", err)
 	case t.Partitions < 0 || t.Replicas < 0 || t.CheckZeros(hasKey(n)) != nil:
 		return y.errorf(n, "topic %s needs a positive number of partitions and replicas", t.Name)
+	case t.SeedFile == "" && t.SeedEncoding != config.Encoding{}:
+		return y.errorf(n, "topic %s has no seed for its schemas to encode", t.Name)
 	case slices.ContainsFunc(y.topics, func(other config.TopicSpec) bool { return other.Name == t.Name }):
 		return y.errorf(n, "topic %s is given twice", t.Name)
 	}

@@ -1,0 +1,142 @@
+package broker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/config"
+)
+
+// Configured schemas become the first records of the registry's topic. So they are there before any client can
+// connect, and a reset brings them back in the step that brings back the other seeds.
+
+const schemasTopic = "_schemas"
+
+// A SchemaSeeder registers schemas in a registry whose topic holds the stored records, and has no cluster.
+type SchemaSeeder func(opts config.Options, stored []Record) (SeededSchemas, error)
+
+// SeededSchemas is the outcome of a [SchemaSeeder].
+type SeededSchemas struct {
+	// Topic is the registry's, and Records are what it must hold after the stored ones.
+	Topic   config.TopicSpec
+	Records []Record
+	// Encode encodes a topic's seed records.
+	Encode func(config.TopicSpec, []Record) ([]Record, error)
+}
+
+var schemaSeeder SchemaSeeder
+
+// RegisterSchemaSeeder is called by package registry as the program starts, so that this package links no schema library.
+func RegisterSchemaSeeder(s SchemaSeeder) { schemaSeeder = s }
+
+// seed is a topic to create, with its records.
+type seed struct {
+	spec config.TopicSpec
+	file *RecordFile
+}
+
+// readSeeds reads the files that the options name. It gives opts.Schemas their texts.
+func readSeeds(opts config.Options) (seeds []seed, err error) {
+	for i, spec := range opts.Schemas {
+		opts.Schemas[i], err = spec.Load()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(spec.Origin, fmt.Sprint("schema ", i+1)), err)
+		}
+	}
+	for _, spec := range opts.Topics {
+		file, err := readSeed(spec.SeedFile)
+		if err != nil {
+			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
+		}
+		seeds = append(seeds, seed{spec, file})
+	}
+	return seeds, nil
+}
+
+func (s seed) namesSchema() bool { return s.spec.SeedEncoding != config.Encoding{} }
+
+// withSchemas returns seeds that are encoded, after one for what opts.Schemas add to the registry's topic.
+// State is nil for a cluster that is still empty.
+func withSchemas(opts config.Options, seeds []seed, state *core.Core) ([]seed, error) {
+	if len(opts.Schemas) == 0 && !slices.ContainsFunc(seeds, seed.namesSchema) {
+		return seeds, nil
+	}
+	if schemaSeeder == nil {
+		return nil, errors.New(`schemas need the registry: import _ "github.com/kafsim/kafsim/broker/registry"`)
+	}
+	stored, err := storedSchemas(state)
+	if err != nil {
+		return nil, err
+	}
+	schemas := seed{file: &RecordFile{}}
+	if i := slices.IndexFunc(seeds, func(s seed) bool { return s.spec.Name == schemasTopic }); i >= 0 {
+		schemas, stored = seeds[i], seeds[i].file.Records
+		seeds = slices.Delete(slices.Clone(seeds), i, i+1)
+	}
+	seeded, err := schemaSeeder(opts, stored)
+	if err != nil {
+		return nil, err
+	}
+	if schemas.spec.Name == "" {
+		schemas.spec = seeded.Topic
+	}
+	schemas.file = schemas.file.with(slices.Concat(schemas.file.Records, seeded.Records))
+	all := []seed{schemas}
+	for _, s := range seeds {
+		records, err := seeded.Encode(s.spec, s.file.Records)
+		if err != nil {
+			return nil, fmt.Errorf("topic %q: %w", s.spec.Name, s.file.Locate(err))
+		}
+		all = append(all, seed{s.spec, s.file.with(records)})
+	}
+	return all, nil
+}
+
+// with returns a copy of the file whose lines stand for other records.
+func (f *RecordFile) with(records []Record) *RecordFile {
+	changed := *f
+	changed.Records = records
+	return &changed
+}
+
+var errSchemasLeaderless = errors.New("topic " + schemasTopic + " has no leader")
+
+func storedSchemas(state *core.Core) (records []Record, err error) {
+	if state == nil || state.Cluster().Topic(schemasTopic) == nil {
+		return nil, nil
+	}
+	l := state.Cluster().Topic(schemasTopic).Partitions[0].LeaderLog()
+	if l == nil {
+		return nil, errSchemasLeaderless
+	}
+	batches, _ := core.ReadBatches(l, l.StartOffset(), l.EndOffset(), false, &core.ReadBudget{Records: math.MaxInt, Bytes: math.MaxInt})
+	for _, b := range batches {
+		for r := range b.Records() {
+			records = append(records, fromLogRecord(r, 0))
+		}
+	}
+	return records, nil
+}
+
+// addTo creates the seed's topic in a restored state, or appends to the registry's if the state has that.
+func (s seed) addTo(state *core.Core) error {
+	if state.Cluster().Topic(s.spec.Name) == nil {
+		return prepareSeed(state, s.spec, s.file, false).create(state, "configured")
+	}
+	if s.spec.Name != schemasTopic || len(s.file.Records) == 0 {
+		return nil
+	}
+	to, err := state.Destination(s.spec.Name)
+	if err != nil {
+		return err
+	}
+	batches, err := buildBatches(to, s.file.Records)
+	if err == nil {
+		_, err = batches.store(state, to)
+	}
+	return err
+}
