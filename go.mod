@@ -27,7 +27,11 @@ require (
 
 require golang.org/x/crypto v0.57.0 // indirect
 
-require github.com/x448/float16 v0.8.4 // indirect
+require (
+	github.com/bufbuild/protocompile v0.14.1 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	golang.org/x/sync v0.23.0 // indirect
+)
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

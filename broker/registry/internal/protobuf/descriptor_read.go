@@ -22,6 +22,7 @@ func parseDescriptor(text string) (_ *file, err error) {
 		return nil, errors.New("not base64")
 	}
 	d := mustSplit(data)
+	checkDescriptor(d, builtins().types[descriptorPackage+"FileDescriptorProto"].message, 0)
 	f := &file{pkg: d.text(filePackage), options: readOptions(d.message(fileOptions), "FileOptions")}
 	if syntax := d.text(fileSyntax); syntax == "proto2" || syntax == "proto3" {
 		f.syntax = syntax
@@ -34,7 +35,7 @@ func parseDescriptor(text string) (_ *file, err error) {
 			f.imports = append(f.imports, path)
 		}
 	}
-	r := descriptorReader{proto3: f.syntax == "proto3", depth: 1}
+	r := descriptorReader{proto3: f.syntax == "proto3"}
 	f.messages = mapEach(d.messages(fileMessages), r.message)
 	f.enums = mapEach(d.messages(fileEnums), r.enum)
 	f.services = mapEach(d.messages(fileServices), r.service)
@@ -42,20 +43,28 @@ func parseDescriptor(text string) (_ *file, err error) {
 	return f, nil
 }
 
-type descriptorReader struct {
-	proto3 bool
-	depth  int
-}
-
-func (r descriptorReader) checkDepth() {
-	if r.depth > maxDescriptorDepth {
+// checkDescriptor refuses damage anywhere in a message of descriptor.proto, even in a part that is not kept.
+func checkDescriptor(d wireFields, m *message, depth int) {
+	if depth > maxDescriptorDepth {
 		refuse("the descriptor is nested more than %d deep", maxDescriptorDepth)
+	}
+	for _, f := range m.fields {
+		if declared := builtins().types[f.typ]; declared != nil && declared.message != nil {
+			for data := range d.delimited(f.number) {
+				checkDescriptor(mustSplit(data), declared.message, depth+1)
+			}
+		} else if f.label == "repeated" && f.typ != "string" {
+			d.integers(f.number)
+		}
+		if f.label == "required" && !slices.ContainsFunc(d, func(w wireField) bool { return w.number == f.number }) {
+			refuse("the descriptor's %s has no %s", m.name, f.name)
+		}
 	}
 }
 
+type descriptorReader struct{ proto3 bool }
+
 func (r descriptorReader) message(d wireFields) *message {
-	r.checkDepth()
-	r.depth++
 	m := &message{
 		name:     d.text(declarationName),
 		reserved: readReserved(d.messages(messageReservedRanges), 1, d.texts(messageReservedNames)),
@@ -93,7 +102,6 @@ func (r descriptorReader) message(d wireFields) *message {
 
 // field reads a group as a field of a message type, and a map as a repeated one of its entry.
 func (r descriptorReader) field(d wireFields) *field {
-	r.checkDepth()
 	f := &field{
 		typ:      typeDouble.String(),
 		name:     d.text(declarationName),
@@ -139,7 +147,6 @@ func readReserved(ranges []wireFields, beyond int32, names []string) [][]span {
 }
 
 func (r descriptorReader) enum(d wireFields) *enum {
-	r.checkDepth()
 	return &enum{
 		name:     d.text(declarationName),
 		reserved: readReserved(d.messages(enumReservedRanges), 0, d.texts(enumReservedNames)),

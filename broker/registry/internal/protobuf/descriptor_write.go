@@ -86,6 +86,9 @@ func lower(m *message, proto3 bool) (fields []placedField, oneofs []oneof, neste
 		}
 		placed := placedField{field: *f}
 		if key, valueType, isMap := splitMap(f.typ); isMap {
+			if _, _, nested := splitMap(valueType); nested {
+				invalid(m.name+"."+f.name, "%q is not defined.", valueType)
+			}
 			placed.label, placed.typ = "repeated", entryName(f.name)
 			nested = append(nested, &message{
 				name:    placed.typ,

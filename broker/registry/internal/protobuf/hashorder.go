@@ -6,17 +6,18 @@ import (
 	"unicode/utf16"
 )
 
-// sortAsHashed orders keys as a Java hash table of size entries lists them, which is the order of Confluent's messages.
-func sortAsHashed[K any](keys []K, size int, hash func(K) uint32) {
+// bucket gives the place of a hash in a Java hash table of size entries.
+func bucket(hash uint32, size int) uint32 {
 	buckets := uint32(16)
 	for size > int(buckets/4*3) {
 		buckets *= 2
 	}
-	bucket := func(key K) uint32 {
-		h := hash(key)
-		return (h ^ h>>16) % buckets
-	}
-	slices.SortStableFunc(keys, func(a, b K) int { return cmp.Compare(bucket(a), bucket(b)) })
+	return (hash ^ hash>>16) & (buckets - 1)
+}
+
+// sortAsHashed orders keys as a Java hash table of size entries lists them, which is the order of Confluent's messages.
+func sortAsHashed[K any](keys []K, size int, hash func(K) uint32) {
+	slices.SortStableFunc(keys, func(a, b K) int { return cmp.Compare(bucket(hash(a), size), bucket(hash(b), size)) })
 }
 
 func hashString(s string) uint32 {

@@ -234,7 +234,7 @@ func validDefault(t scalar, text string) bool {
 	case typeUint32, typeFixed32, typeUint64, typeFixed64:
 		_, err = strconv.ParseUint(text, 0, t.bits())
 	default:
-		_, err = strconv.ParseInt(text, 0, t.bits())
+		_, err = strconv.ParseInt(strings.TrimPrefix(text, "--"), 0, t.bits())
 	}
 	digits := strings.TrimPrefix(text, "-")
 	return err == nil && !strings.ContainsAny(text, "_XoO") && !strings.HasPrefix(strings.ToLower(digits), "0b")

@@ -27,6 +27,9 @@ type normalizer struct {
 }
 
 func normalizeFile(f *file, symbols *symbols) *file {
+	if f.pkg != strings.Trim(f.pkg, ".") {
+		refuse("the package %s begins or ends with a dot", f.pkg)
+	}
 	n := normalizer{symbols, packageScope(f.pkg)}
 	out := &file{
 		pkg:           f.pkg,
@@ -115,6 +118,9 @@ func (n normalizer) oneofs(oneofs []oneof) []oneof {
 		if len(o.fields) > 0 {
 			out = append(out, oneof{o.name, n.options(o.options), n.fields(o.fields), n.groups(o.groups)})
 		}
+	}
+	if out == nil && len(oneofs) > 0 {
+		return []oneof{{}} // the blocks go, and their empty line stays
 	}
 	slices.SortStableFunc(out, func(a, b oneof) int { return byNumber(a.fields[0], b.fields[0]) })
 	return out

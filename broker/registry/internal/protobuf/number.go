@@ -17,6 +17,9 @@ func normalizeNumber(text string) string {
 	if digits == "" || len(digits) > maxNumberDigits || strings.ContainsAny(digits, "_/") {
 		return text
 	}
+	if n, ok := new(big.Int).SetString(digits, 10); ok && digits[0] == '-' {
+		return n.Neg(n).String() // Java takes a second minus sign
+	}
 	lower := strings.ToLower(digits)
 	body, suffix := lower, byte(0)
 	if last := lower[len(lower)-1]; !strings.HasPrefix(lower, "0x") && isLetter(last) {

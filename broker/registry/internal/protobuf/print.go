@@ -142,6 +142,9 @@ func (f *field) allOptions() []option {
 }
 
 func (p *printer) oneof(o oneof) {
+	if o.name == "" && o.fields == nil {
+		return
+	}
 	p.open("oneof ", o.name)
 	section(p, o.options, p.optionStatement)
 	section(p, o.fields, p.field)
@@ -157,7 +160,7 @@ func (p *printer) group(g group) {
 }
 
 func (p *printer) extend(e extend) {
-	if e.extendee == "" {
+	if e.extendee == "" && e.fields == nil {
 		return
 	}
 	p.open("extend ", e.extendee)

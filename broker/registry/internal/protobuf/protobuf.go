@@ -17,42 +17,37 @@ import (
 )
 
 type parsed struct {
-	own     *unit
-	text    string
-	symbols *symbols
-	direct  map[string]*schema.Source // the references that the schema names itself, by import path
-	codec   func() *codec
+	own        *unit
+	text       string
+	references []*unit // at every depth
+	symbols    *symbols
+	direct     map[string]*schema.Source // the references that the schema names itself, by import path
+	codec      func() *codec
 }
 
 // Parse reads a schema in text, or as a FileDescriptorProto in base64. Only a strict parse refuses a type that is not declared.
 func Parse(source schema.Source) (_ schema.Schema, err error) {
 	defer catch(&err)
-	own := &unit{file: readFile(source.Text)}
-	references := map[string]*unit{}
-	var paths []string
-	for _, r := range source.Transitive() {
-		references[r.Name], paths = &unit{readFile(r.Source.Text), r.Name}, append(paths, r.Name)
-	}
+	own := readFile(source.Text)
+	references := mapEach(source.Transitive(), func(r schema.Reference) *unit { return &unit{readFile(r.Source.Text), r.Name} })
 	direct := map[string]*schema.Source{}
 	for _, r := range source.References {
 		direct[r.Name] = r.Source
 	}
-	// Of two references that declare one name, the later in Confluent's table of files wins.
-	sortAsHashed(paths, len(paths)+len(builtins().units), hashString)
-	s := newParsed(own, paths, references, direct)
+	s := newParsed(own, printFile(own), references, direct)
 	if source.Strict {
 		s.normalized()
 	}
-	s.text = printFile(own.file)
 	return s, nil
 }
 
-func newParsed(own *unit, paths []string, references map[string]*unit, direct map[string]*schema.Source) *parsed {
-	s := &parsed{own: own, symbols: &symbols{newTable(), paths, references}, direct: direct}
-	for _, path := range paths {
-		s.symbols.add(references[path])
+func newParsed(own *file, text string, references []*unit, direct map[string]*schema.Source) *parsed {
+	// Confluent stores an empty schema once, and from then on fails on it.
+	if text == "" {
+		refuse("the schema is empty")
 	}
-	s.symbols.add(own)
+	s := &parsed{own: &unit{file: own}, text: text, references: references, direct: direct}
+	s.symbols = newSymbols(s.own, references)
 	s.codec = sync.OnceValue(func() *codec { return newCodec(s) })
 	return s
 }
@@ -80,9 +75,7 @@ func (s *parsed) normalized() (string, *file) {
 func (s *parsed) Normalize() (_ schema.Schema, err error) {
 	defer catch(&err)
 	text, f := s.normalized()
-	n := newParsed(&unit{file: f}, s.symbols.paths, s.symbols.references, s.direct)
-	n.text = text
-	return n, nil
+	return newParsed(f, text, s.references, s.direct), nil
 }
 
 func (s *parsed) Format(format string) (_ string, err error) {

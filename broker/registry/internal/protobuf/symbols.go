@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -105,8 +106,32 @@ func (s *scope) dotted() string { return s.prefix[:len(s.prefix)-1] }
 // the built-in ones. Confluent finds all of them whether or not the schema imports their file.
 type symbols struct {
 	table
-	paths      []string         // of the references, in the order that they were added
 	references map[string]*unit // by import path
+}
+
+// newSymbols lets the schema's own declaration of a name win. Among the other files that declare it, the
+// last in Confluent's hash table of import paths wins.
+func newSymbols(own *unit, references []*unit) *symbols {
+	s := &symbols{newTable(), map[string]*unit{}}
+	size := len(builtins().units)
+	for _, u := range references {
+		if s.references[u.path] = u; builtins().units[u.path] == nil {
+			size++
+		}
+	}
+	hash := func(u *unit) uint32 { return hashString(u.path) }
+	references = slices.Clone(references)
+	sortAsHashed(references, size, hash)
+	for _, u := range references {
+		s.add(u)
+	}
+	for name, declared := range s.types {
+		if b := builtins().types[name]; b != nil && s.references[b.unit.path] == nil && bucket(hash(b.unit), size) >= bucket(hash(declared.unit), size) {
+			delete(s.types, name)
+		}
+	}
+	s.add(own)
+	return s
 }
 
 // imported gives the file of an import path, or nil.
