@@ -155,7 +155,8 @@ func (c *codec) slot(owner *symbol, f *field) *slot {
 }
 
 func (c *codec) setType(s *slot, in *scope, name string) {
-	if s.typ, s.typeName = scalarOf(name), name; s.typ != notScalar {
+	s.typ, s.typeName = scalarOf(name), name
+	if s.typ != notScalar {
 		return
 	}
 	switch declared := c.symbols.resolve(in, name); {

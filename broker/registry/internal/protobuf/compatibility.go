@@ -65,7 +65,8 @@ func (c *comparison) run() (err error) {
 }
 
 func (s site) report(c change) {
-	if s.changes++; s.changes > schema.MaxMessages {
+	s.changes++
+	if s.changes > schema.MaxMessages {
 		return
 	}
 	path := "#/" + strings.TrimPrefix(s.path, "/")
@@ -124,7 +125,8 @@ func (s site) messages(was, now []*message) {
 func (s site) message(was, now *message) {
 	s.depth++
 	defer func() { s.depth-- }()
-	if s.steps++; s.depth > schema.MaxComparisonDepth || s.steps > schema.MaxSteps {
+	s.steps++
+	if s.depth > schema.MaxComparisonDepth || s.steps > schema.MaxSteps {
 		refuse(schema.TooComplex)
 	}
 	if !s.open[was] {

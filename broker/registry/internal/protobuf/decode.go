@@ -67,7 +67,8 @@ func (d *decoder) write(s string) { d.out = append(d.out, s...) }
 
 // open begins an object or an array.
 func (d *decoder) open(bracket string) fault {
-	if d.depth++; d.depth > schema.MaxDepth {
+	d.depth++
+	if d.depth > schema.MaxDepth {
 		return jsontree.Errorf("%v", jsontree.ErrTooDeep)
 	}
 	d.write(bracket)
@@ -236,7 +237,8 @@ func (d *decoder) entries(l *layout, values wireFields) fault {
 		var key string
 		switch keySlot.typ {
 		case typeString:
-			if key = string(entry.key.data); !utf8.ValidString(key) {
+			key = string(entry.key.data)
+			if !utf8.ValidString(key) {
 				return jsontree.Errorf("a key is not UTF-8")
 			}
 		case typeBool:

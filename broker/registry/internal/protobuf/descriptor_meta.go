@@ -110,5 +110,6 @@ func writeMeta(meta value) (out encoded, present bool) {
 		}
 		out.addNonEmpty(metaRules, rule)
 	}
-	return out, len(out) > 0 || len(rules) > 0
+	_, hasDoc := member(meta, "doc")
+	return out, hasDoc || len(out) > 0 || len(rules) > 0
 }

@@ -130,7 +130,8 @@ func (w descriptorWriter) message(m *message) encoded {
 		for _, s := range e.spans {
 			r := writeRange(s, 1)
 			r.addBytes(rangeOptions, options)
-			if out.addBytes(messageExtensionRanges, r); len(out) > maxTextBytes {
+			out.addBytes(messageExtensionRanges, r)
+			if len(out) > maxTextBytes {
 				refuse("the schema's descriptor is over %d MiB", maxTextBytes>>20)
 			}
 		}

@@ -159,13 +159,15 @@ func (c *codec) encodeValue(s *slot, v *jsontree.Value) (f wireField, bad fault)
 	case typeGroup:
 		f.data, bad = c.encodeFields(s.inline, v)
 	case typeString:
-		if f.data = []byte(v.Text); !v.Is(jsontree.String) {
+		f.data = []byte(v.Text)
+		if !v.Is(jsontree.String) {
 			bad = expected("a string", v)
 		}
 	case typeBytes:
 		f.data, bad = parseBytes(v)
 	case typeBool:
-		if f.bits = protowire.EncodeBool(v.IsTrue()); !v.Is(jsontree.Bool) {
+		f.bits = protowire.EncodeBool(v.IsTrue())
+		if !v.Is(jsontree.Bool) {
 			bad = expected("true or false", v)
 		}
 	case typeEnum:
@@ -232,7 +234,8 @@ func parseInteger(t scalar, v *jsontree.Value) (uint64, fault) {
 	text, ok := numberText(v)
 	if ok && strings.ContainsAny(text, ".eE-") {
 		d, err := jsontree.ParseDecimal(text)
-		if d = d.Reduced(); err == nil && d.Exponent >= 0 && d.Exponent < 20 {
+		d = d.Reduced()
+		if err == nil && d.Exponent >= 0 && d.Exponent < 20 {
 			text = "0" + d.Digits + strings.Repeat("0", int(d.Exponent))
 			if d.Negative {
 				text = "-" + text

@@ -228,7 +228,8 @@ func validDefault(t scalar, text string) bool {
 		case strings.ContainsAny(text[len(text)-1:], "fFdD"):
 			text = text[:len(text)-1]
 		}
-		if _, err = strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrRange) {
+		_, err = strconv.ParseFloat(text, 64)
+		if errors.Is(err, strconv.ErrRange) {
 			err = nil
 		}
 	case typeUint32, typeFixed32, typeUint64, typeFixed64:

@@ -37,7 +37,8 @@ func (p *parser) readFile() {
 		seen[name] = at
 	}
 	for first := true; ; first = false {
-		if p.skip(); p.atEnd() {
+		p.skip()
+		if p.atEnd() {
 			return
 		}
 		if p.take(';') {
@@ -317,7 +318,8 @@ func (p *parser) readExtensions(at place) extensionRanges {
 	var e extensionRanges
 	for more := true; more; more = p.moreSpans() {
 		e.spans = append(e.spans, p.readSpan(at, ",;[", "',', ';', '[' or 'to'"))
-		if e.options = p.readOptionList(); e.options != nil {
+		e.options = p.readOptionList()
+		if e.options != nil {
 			p.require(';')
 			break
 		}
@@ -351,7 +353,8 @@ func (p *parser) readMethod(at place) method {
 	argument := func() (typ string, stream bool) {
 		p.require('(')
 		word := p.word()
-		if stream = word == "stream"; stream {
+		stream = word == "stream"
+		if stream {
 			word = p.word()
 		}
 		typ = p.readType(word)

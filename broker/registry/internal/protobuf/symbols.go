@@ -115,7 +115,8 @@ func newSymbols(own *unit, references []*unit) *symbols {
 	s := &symbols{newTable(), map[string]*unit{}}
 	size := len(builtins().units)
 	for _, u := range references {
-		if s.references[u.path] = u; builtins().units[u.path] == nil {
+		s.references[u.path] = u
+		if builtins().units[u.path] == nil {
 			size++
 		}
 	}

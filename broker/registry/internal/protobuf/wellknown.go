@@ -164,7 +164,8 @@ func (d *decoder) wellKnown(s *symbol, data []byte) fault {
 	case "FieldMask":
 		paths := mapEach(found[chosen], func(f wireField) string { return string(f.data) })
 		for i, path := range paths {
-			if paths[i] = camelCase(path); path == "" || snakeCase(paths[i]) != path || strings.Contains(path, ",") {
+			paths[i] = camelCase(path)
+			if path == "" || snakeCase(paths[i]) != path || strings.Contains(path, ",") {
 				return jsontree.Errorf("the path %q has no form in JSON", path)
 			}
 		}
