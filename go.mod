@@ -18,6 +18,7 @@ require (
 )
 
 require (
+	github.com/bufbuild/protocompile v0.14.1
 	github.com/go-jose/go-jose/v4 v4.1.9
 	github.com/gofrs/flock v0.13.0
 	github.com/pavlo-v-chernykh/keystore-go/v4 v4.6.0
@@ -28,7 +29,6 @@ require (
 require golang.org/x/crypto v0.57.0 // indirect
 
 require (
-	github.com/bufbuild/protocompile v0.14.1 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	golang.org/x/sync v0.23.0 // indirect
 )

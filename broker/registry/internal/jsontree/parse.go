@@ -16,6 +16,8 @@ type Syntax struct {
 	Comments  bool // of both of Java's kinds
 	NonFinite bool // NaN and Infinity without quotes, which are read as strings
 	Trailing  bool // anything after the first value, which is ignored
+	// NegativeZero keeps the sign of -0, which a float has and Jackson drops.
+	NegativeZero bool
 	// Fraction rewrites the literal of each number that has a fraction or an exponent.
 	Fraction func(literal string) (string, error)
 }
@@ -49,7 +51,7 @@ func ParseData(data []byte) (*Value, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("invalid JSON: not UTF-8")
 	}
-	return Parse(string(data), Syntax{Fraction: func(literal string) (string, error) {
+	return Parse(string(data), Syntax{NegativeZero: true, Fraction: func(literal string) (string, error) {
 		_, err := ParseDecimal(literal)
 		return literal, err
 	}})
@@ -314,7 +316,7 @@ func (p *parser) number(depth int) (*Value, error) {
 		err = fmt.Errorf("a number has more than %d characters", maxNumberLength)
 	case p.at > integerEnd && p.Fraction != nil:
 		literal, err = p.Fraction(literal)
-	case literal == "-0":
+	case literal == "-0" && !p.NegativeZero:
 		literal = "0"
 	}
 	return p.newValue(Number, literal), err

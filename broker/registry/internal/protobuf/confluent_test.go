@@ -84,6 +84,7 @@ var oddMembers = []string{
 	"optional int32 a = 1 [];", "optional int32 a = 1 [a = 1,];", `optional bytes a = 1 [default = ""];`, `optional bytes a = 1 [default = "a b"];`, `optional bytes a = 1 [default = "abc"];`,
 	`optional bytes a = 1 [default = "007"];`, `optional string a = 1 [default = 1, default = x, (json_name) = y];`, "optional int32 a = 1 [default = [1]];", "optional M a = 1 [default = X];",
 	"optional int32 a = 1 [ctype = X];", "optional int32 a = 1 [retention = X, targets = TARGET_TYPE_FILE, targets = TARGET_TYPE_ENUM];", "optional int32 a = 1 [targets = X];",
+	`optional int32 a = 1 [edition_defaults = {edition: "2023"}, edition_defaults = {edition: X}, (confluent.field_meta).doc = ""];`,
 	"oneof o {}", "oneof o { optional int32 a = 1; }", "oneof o { int32 a = 1;; }", "oneof o { map<string, int32> a = 1; }", "oneof o { group G = 1 { optional Missing a = 1; } }", "oneof a { int32 a = 1; } oneof a { int32 b = 2; }",
 	"optional group G = 1 { optional group H = 2 {} }", "optional group G = 1 { message N {} }", "optional group G = 1 [deprecated = true] {}", "optional group g = 1 {} optional G h = 2;",
 	"map<string, map<int32, M>> a = 1;", "map<map<int32, int32>, int32> a = 1;", "map<string, Missing> a = 1;", "repeated map<string, int32> a = 1;", "optional map a = 1;",

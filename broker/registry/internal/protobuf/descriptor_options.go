@@ -157,6 +157,9 @@ func (e *encoded) addOption(f *field, v value, message string) {
 		}
 		e.addInteger(f.number, int64(int32(n)))
 	default:
+		if f.name == "edition" && v.text == "2023" {
+			v.text = "EDITION_2023"
+		}
 		switch i := slices.IndexFunc(declared.enum.constants, func(c constant) bool { return c.name == v.text }); {
 		case i >= 0:
 			e.addInteger(f.number, int64(declared.enum.constants[i].number))

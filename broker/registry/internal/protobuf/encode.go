@@ -211,7 +211,7 @@ func (e *enumNames) parse(v *jsontree.Value) (uint64, fault) {
 // numberText gives the literal of a number, which may be in quotes.
 func numberText(v *jsontree.Value) (string, bool) {
 	if v.Is(jsontree.String) {
-		inner, err := jsontree.Parse(v.Text, jsontree.Syntax{})
+		inner, err := jsontree.ParseData([]byte(v.Text))
 		return v.Text, err == nil && inner.Is(jsontree.Number) && inner.Text == v.Text
 	}
 	return v.Text, v.Is(jsontree.Number)

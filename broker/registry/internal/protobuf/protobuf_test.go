@@ -17,6 +17,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"message {", "Could not parse Protobuf - Syntax error in :1:9: expected a word"},
 		{"// 😀\nmessage M {\n  /* 😀 */ int32 a = 1;\n}", "Syntax error in :3:12: unexpected label: int32"},
+		{"/* a\n */ message M { optional int32 a = 1; / }", "Syntax error in :2:41: expected '//' or '/*'"},
 		{"message M { optional X a = 1; }", "Could not resolve type: X"},
 		{"message M { map<bytes, M> a = 1; }", "map key must be non-byte, non-floating point scalar: bytes"},
 		{"// nothing\n", "the schema is empty"},
@@ -106,11 +107,12 @@ func TestComparisonOfATangledReferenceEnds(t *testing.T) {
 
 // No text and no descriptor may cause a panic.
 func FuzzParse(f *testing.F) {
-	for _, pair := range cases() {
-		if len(pair.New.Text) < 2000 {
+	for i, pair := range cases() {
+		if i%10 == 0 && len(pair.New.Text) < 2000 {
 			f.Add(pair.New.Text)
 		}
 	}
+	f.Add(everything)
 	other := mustParse(f, legacy)
 	f.Fuzz(func(t *testing.T, text string) {
 		raw := base64.StdEncoding.EncodeToString([]byte(text))

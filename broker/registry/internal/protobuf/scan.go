@@ -65,12 +65,18 @@ func (s *scanner) skipComment() {
 	case strings.HasPrefix(rest, "//"):
 		s.skipLine()
 	case strings.HasPrefix(rest, "/*"):
-		end := strings.Index(rest[2:], "*/")
+		line, end := s.line, strings.Index(rest[2:], "*/")
 		if end < 0 {
 			s.advance(max(2, len(rest)-1))
+		} else {
+			s.advance(end + 4)
+		}
+		if s.line != line {
+			s.lineStart-- // Confluent counts a line break in a comment as a column of the next line
+		}
+		if end < 0 {
 			s.fail("unterminated comment")
 		}
-		s.advance(end + 4)
 	default:
 		s.offset += min(2, len(rest))
 		s.fail("unexpected '/'")
@@ -108,6 +114,7 @@ func (s *scanner) skipTrailingComment() {
 			s.fail("no syntax may follow trailing comment")
 		}
 	case rest == "" || rest[0] == '/':
+		s.offset += min(1, len(rest))
 		s.fail("expected '//' or '/*'")
 	}
 }
