@@ -247,3 +247,10 @@ func TestAFullDiskIsReportedAndTheLastGoodStateStays(t *testing.T) {
 	}
 	stop(cmd, 0)
 }
+
+func TestARunFailsIfItsLastSaveDoes(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	if r := kafsim(t, "", "run", "--data-dir", dir, "--", "rm", "-r", dir); r.status != 1 || !strings.Contains(r.stderr, "the latest changes are lost") {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -43,7 +43,7 @@ judges it as kafsim explore does: the status is also 1 for a hang or a silent lo
 	plan := cmd.Flags().String("plan", "", "`FILE` of disturbances to replay, as kafsim explore saves them")
 	audit := cmd.Flags().Bool("audit", false, "audit the clients afterwards, and fail if the audit does")
 	auditOptions := addAuditFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 {
 			return errors.New("there is no command to run; usage: kafsim run [flags] -- COMMAND")
 		}
@@ -63,7 +63,10 @@ judges it as kafsim explore does: the status is also 1 for a hang or a silent lo
 		if err != nil {
 			return err
 		}
-		defer running.stop()
+		defer func() {
+			running.stop()
+			err = cmp.Or(err, running.lastSaveError())
+		}()
 		var report func() broker.Audit
 		if *audit {
 			report, err = running.cluster.AuditAcrossResets(*auditOptions)

@@ -59,7 +59,12 @@ func (f *startFlags) serve(cmd *cobra.Command, ready func(*instance) error) erro
 	release() // a second signal ends the process at once
 	f.opts.Logger.Info("stopping")
 	running.stop()
-	if d := running.cluster.Status().DataDir; d != nil && d.Error != "" {
+	return running.lastSaveError()
+}
+
+// lastSaveError follows stop.
+func (i *instance) lastSaveError() error {
+	if d := i.cluster.Status().DataDir; d != nil && d.Error != "" {
 		return fmt.Errorf("the latest changes are lost, since they cannot be saved in %s: %s", d.Path, d.Error)
 	}
 	return nil

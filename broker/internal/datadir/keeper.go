@@ -130,7 +130,7 @@ func (k *Keeper) report(now Status) {
 	if now.Err != nil {
 		e = journal.Event{
 			Level: zapcore.ErrorLevel, Kind: "save-failed", Cause: "data-dir",
-			Message: fmt.Sprintf("the state cannot be saved: %v. The cluster goes on in memory, and the data directory keeps its last good state", now.Err),
+			Message: fmt.Sprintf("the state cannot be saved: %v. The cluster goes on in memory only; a snapshot can save it elsewhere", now.Err),
 		}
 	}
 	k.runner.Step(func(c *core.Core) { c.Report(e) })
