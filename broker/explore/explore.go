@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
@@ -98,11 +99,12 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 		return Report{}, fmt.Errorf("cannot use the directory for results: %w", err)
 	}
 	out.state.Seed = cmp.Or(opts.Seed, out.state.Seed, 1+rand.Int64N(1<<31))
+	var begun atomic.Bool
 	s := &search.Search{
 		Kinds: kinds, Filter: filter, Harsh: opts.Harsh, Runs: cmp.Or(opts.Runs, DefaultRuns), For: opts.For, Jobs: max(opts.Jobs, 1), Earlier: out.state.Tried,
 		Base: Plan{Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env, OneAddress: opts.OneAddress, Timeout: config.Duration(opts.Timeout)},
 		Execute: func(ctx context.Context, plan Plan) (*search.Run, error) {
-			if plan.Timeout == 0 && opts.Progress != nil { // one of the first calm runs
+			if !begun.Swap(true) && opts.Progress != nil {
 				return execute(ctx, plan, warnIfSilent(test, opts.Progress))
 			}
 			return execute(ctx, plan, test)

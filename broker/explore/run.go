@@ -52,7 +52,7 @@ func (r *Run) contacted() bool {
 	return len(files) > 1 || slices.ContainsFunc(r.agents, (*agent.Agent).Contacted)
 }
 
-// silentPeriod is how long a calm run may send nothing before the user is told. It goes on, since it may be compiling.
+// silentPeriod is how long the first run may send nothing before the user is told. It goes on, since it may be compiling.
 const silentPeriod = 20 * time.Second
 
 // warnIfSilent is for a test that waits for a broker at another address, which many clients do for minutes.

@@ -133,8 +133,8 @@ func (b *baseline) candidatesOf(streams []*stream, kind *Kind, weight float64) (
 		if writes {
 			add(s.at(size), rank >= distinctStreams || !kind.LastWrite, share*0.7)
 		}
-		if kind.Midway && size > 1 {
-			add(s.at(max(size/2, 2)), rank >= distinctStreams, share*0.7)
+		if kind.SecondToo && size > 1 {
+			add(s.at(2), rank >= distinctStreams, share*0.7)
 		}
 		for _, p := range []struct{ at, share float64 }{{0.5, 0.5}, {0, 0.4}, {0.25, 0.2}, {0.75, 0.2}, {0.125, 0.1}, {0.375, 0.1}, {0.625, 0.1}, {0.875, 0.1}} {
 			add(s.at(min(max(int(p.at*float64(size)), 2), size)), true, share*p.share)

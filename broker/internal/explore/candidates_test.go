@@ -64,9 +64,9 @@ func TestTheFetchAfterAShortOneIsHeldUp(t *testing.T) {
 }
 
 func TestACommitAfterOthersIsDistinctFromTheFirst(t *testing.T) {
-	kinds := Kinds{{Name: "evict-member", On: map[string]int{"OffsetCommit": 90}, Midway: true}, {Name: "throttle", On: map[string]int{"OffsetCommit": 1}}}
+	kinds := Kinds{{Name: "evict-member", On: map[string]int{"OffsetCommit": 90}, SecondToo: true}, {Name: "throttle", On: map[string]int{"OffsetCommit": 1}}}
 	got := order(kinds, slices.Repeat([]*Request{{API: "OffsetCommit"}}, 8)...)
-	if want := []string{"evict-member at the first OffsetCommit", "evict-member at the 4th OffsetCommit", "throttle at the first OffsetCommit"}; !slices.Equal(got[:3], want) {
+	if want := []string{"evict-member at the first OffsetCommit", "evict-member at the second OffsetCommit", "throttle at the first OffsetCommit"}; !slices.Equal(got[:3], want) {
 		t.Errorf("got %q", got)
 	}
 }

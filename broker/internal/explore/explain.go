@@ -199,13 +199,14 @@ func (r *Run) after(f Firing) (requests []*Request) {
 // reaction says what a firing's client was told, and what it sent next.
 func (r *Run) reaction(f Firing) string {
 	const most = 5
-	routine := []string{"Metadata", Fetch, "Heartbeat", "ConsumerGroupHeartbeat", "ListOffsets"}
+	routine := []string{"Metadata", Fetch, "Heartbeat", "ConsumerGroupHeartbeat", "ListOffsets", "FindCoordinator"}
 	var sent []string
-	last, repeats := "", 0
+	last, repeats, recovered := "", 0, false
 	for i, req := range r.after(f) {
-		if i == 0 || slices.Contains(routine, req.API) && req.API != f.Request.API && (req.Answer == OK || req.Answer == "") {
+		if i == 0 || slices.Contains(routine, req.API) && req.API != f.Request.API && (recovered || req.Answer == OK || req.Answer == "") {
 			continue
 		}
+		recovered = recovered || req.API == f.Request.API && req.Answer == OK
 		text := fmt.Sprintf("%s (%s)", req.API, cmp.Or(req.Answer, "no answer"))
 		switch {
 		case text == last:

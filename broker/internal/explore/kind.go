@@ -33,8 +33,8 @@ type Kind struct {
 	PerRecord bool
 	// LastWrite is for one that shows whether a program waits for its last write before it ends.
 	LastWrite bool
-	// Midway is for one that sends a client back to what it has committed, which at its first commit is nothing.
-	Midway bool
+	// SecondToo is for one that sends a client back to what it has committed, which at its first commit is nothing.
+	SecondToo bool
 	// ThenDelay is for one that leaves work to the client's next request, so that it is also tried with that one held up.
 	ThenDelay bool
 	// Delay is for one that only makes the client wait.

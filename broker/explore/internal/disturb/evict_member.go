@@ -7,7 +7,7 @@ import (
 var evictMember = &Disturbance{
 	Kind: explore.Kind{
 		Name: "evict-member", Effect: "the member is evicted from its group just before REQUEST", Cure: map[string]string{"": cureCommit, "TxnOffsetCommit": cureTransaction},
-		On: map[string]int{"OffsetCommit": 92, "TxnOffsetCommit": 82}, Midway: true,
+		On: map[string]int{"OffsetCommit": 92, "TxnOffsetCommit": 82}, SecondToo: true,
 		// A member that never commits is most often a test's own reader, which would count its records twice.
 		Harsh: map[string]int{"Heartbeat": 46, "ConsumerGroupHeartbeat": 46},
 		Fits:  func(r *explore.Request, _ explore.Part) bool { return r.Member != "" && !r.Joins },
