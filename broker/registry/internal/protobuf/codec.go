@@ -136,8 +136,8 @@ func (c *codec) slot(owner *symbol, f *field) *slot {
 	}
 	c.setType(s, owner.scope, f.typ)
 	key, value, isMap := splitMap(f.typ)
-	if entry := s.message; entry != nil && entry.isMapEntry && entry.message.field("key") != nil && entry.message.field("value") != nil {
-		owner, key, value, isMap = entry, entry.message.field("key").typ, entry.message.field("value").typ, true
+	if entry := s.message; entry != nil && entry.key != nil && entry.value != nil {
+		owner, key, value, isMap = entry, entry.key.typ, entry.value.typ, true
 	}
 	if isMap {
 		k, v := &slot{name: "key", jsonName: "key", number: entryKey}, &slot{name: "value", jsonName: "value", number: entryValue}

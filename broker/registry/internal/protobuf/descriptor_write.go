@@ -131,9 +131,7 @@ func (w descriptorWriter) message(m *message) encoded {
 			r := writeRange(s, 1)
 			r.addBytes(rangeOptions, options)
 			out.addBytes(messageExtensionRanges, r)
-			if len(out) > maxTextBytes {
-				refuse("the schema's descriptor is over %d MiB", maxTextBytes>>20)
-			}
+			checkTextSize(len(out))
 		}
 	}
 	w.addExtends(&out, messageExtensions, m.extends)

@@ -22,15 +22,16 @@ func mapEach[T, U any](items []T, f func(T) U) []U {
 // normalizer makes the copy of a file that normalize=true stores: names are qualified, and what has no order is sorted.
 // Messages keep their order, which records refer to. It refuses a name that is not declared.
 type normalizer struct {
-	symbols *symbols
-	scope   *scope
+	symbols   *symbols
+	scope     *scope
+	typeBytes *int // of all the fields so far
 }
 
 func normalizeFile(f *file, symbols *symbols) *file {
 	if f.pkg != strings.Trim(f.pkg, ".") {
 		refuse("the package %s begins or ends with a dot", f.pkg)
 	}
-	n := normalizer{symbols, packageScope(f.pkg)}
+	n := normalizer{symbols, packageScope(f.pkg), new(int)}
 	out := &file{
 		pkg:           f.pkg,
 		imports:       slices.Compact(slices.Sorted(slices.Values(f.imports))),
@@ -60,7 +61,7 @@ func (n normalizer) messages(messages []*message) []*message {
 	var out []*message
 	for _, m := range messages {
 		if s := n.symbols.resolve(n.scope, m.name); s == nil || !s.isMapEntry {
-			out = append(out, normalizer{n.symbols, n.scope.enter(m.name)}.message(m))
+			out = append(out, normalizer{n.symbols, n.scope.enter(m.name), n.typeBytes}.message(m))
 		}
 	}
 	return out
@@ -108,6 +109,8 @@ func (n normalizer) field(f field) *field {
 			f.typ = mapType(key, s.dotted)
 		}
 	}
+	*n.typeBytes += len(f.typ)
+	checkTextSize(*n.typeBytes)
 	f.options, f.defaultValue, f.jsonName = n.options(f.allOptions()), nil, nil
 	return &f
 }

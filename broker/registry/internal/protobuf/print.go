@@ -39,9 +39,7 @@ func (p *printer) write(parts ...string) {
 	for _, s := range parts {
 		for s != "" {
 			if len(p.out) > 0 && p.out[len(p.out)-1] == '\n' {
-				if len(p.out) > maxTextBytes {
-					refuse("the schema's stored text is over %d MiB", maxTextBytes>>20)
-				}
+				checkTextSize(len(p.out))
 				for range p.indent {
 					p.out = append(p.out, ' ', ' ')
 				}

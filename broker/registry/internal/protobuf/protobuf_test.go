@@ -29,7 +29,9 @@ func TestRefusalsSayWhy(t *testing.T) {
 		{"option a = " + nest("[", "", "]") + ";", "nested more than 200 deep"},
 		{"option (a)" + nest(".b", "", "") + " = 1;", "nested more than 200 deep"},
 		{"package a" + nest(".b", "", "") + ";", "over 2048 bytes or 400 parts"},
-		{"option a = " + strings.Repeat("{a:", 190) + "[" + nest("1,", "", "") + "]" + strings.Repeat("}", 190) + ";", "stored text is over 16 MiB"},
+		{"option a = " + strings.Repeat("{a:", 190) + "[" + nest("1,", "", "") + "]" + strings.Repeat("}", 190) + ";", "over 16 MiB"},
+		{"package " + strings.Repeat("a", 2000) + "; message M {" + nest("enum E {}", "", "") + "}", "over 16 MiB"},
+		{"package " + strings.Repeat("a", 2000) + "; message M {" + strings.Repeat("map<int32, M> m = 1;", 10_000) + "}", "over 16 MiB"},
 	} {
 		if _, err := Parse(schema.Source{Text: c.text, Strict: true}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.50q: %v, want %s", c.text, err, c.want)

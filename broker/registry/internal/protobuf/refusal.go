@@ -32,6 +32,12 @@ const (
 	maxNameParts = 2 * schema.MaxDepth
 )
 
+func checkTextSize(size int) {
+	if size > maxTextBytes {
+		refuse("the schema is over %d MiB when it is written out in full", maxTextBytes>>20)
+	}
+}
+
 func checkDepth(depth int) {
 	if depth > schema.MaxDepth {
 		refuse("the schema is nested more than %d deep", schema.MaxDepth)

@@ -48,6 +48,7 @@ type symbol struct {
 	unit       *unit
 	message    *message
 	isMapEntry bool
+	key, value *field // a map entry's, if it has them
 	enum       *enum
 	extension  *field
 	extendee   string
@@ -57,11 +58,10 @@ func (s *symbol) name() string { return s.dotted[1:] }
 
 // mapType gives the type of the fields that have this map entry as theirs.
 func (s *symbol) mapType() string {
-	key, value := s.message.field("key"), s.message.field("value")
-	if key == nil || value == nil {
+	if s.key == nil || s.value == nil {
 		refuse("the map entry %s needs the fields key and value", s.name())
 	}
-	return mapType(key.typ, value.typ)
+	return mapType(s.key.typ, s.value.typ)
 }
 
 // unit is a file among those of one schema.
@@ -73,29 +73,44 @@ type unit struct {
 // table holds symbols by their full name after a dot.
 type table struct {
 	types, extensions map[string]*symbol
+	nameBytes         int
 }
 
-func newTable() table { return table{map[string]*symbol{}, map[string]*symbol{}} }
+func newTable() table { return table{types: map[string]*symbol{}, extensions: map[string]*symbol{}} }
 
 // add declares the names of a file, over any that are there.
-func (t table) add(u *unit) {
+func (t *table) add(u *unit) {
 	t.addScope(u, packageScope(u.pkg), u.messages, u.enums, u.extends)
 }
 
-func (t table) addScope(u *unit, in *scope, messages []*message, enums []*enum, extends []extend) {
+func (t *table) enter(in *scope, name string) *scope {
+	own := in.enter(name)
+	t.nameBytes += len(own.prefix)
+	checkTextSize(t.nameBytes)
+	return own
+}
+
+func (t *table) addScope(u *unit, in *scope, messages []*message, enums []*enum, extends []extend) {
 	for _, e := range extends {
 		for _, f := range e.fields {
-			s := &symbol{dotted: in.enter(f.name).dotted(), scope: in, unit: u, extension: f, extendee: e.extendee}
+			s := &symbol{dotted: t.enter(in, f.name).dotted(), scope: in, unit: u, extension: f, extendee: e.extendee}
 			t.extensions[s.dotted] = s
 		}
 	}
 	for _, m := range messages {
-		own := in.enter(m.name)
-		t.types[own.dotted()] = &symbol{dotted: own.dotted(), scope: own, unit: u, message: m, isMapEntry: optionIsTrue(m.options, "map_entry")}
+		own := t.enter(in, m.name)
+		s := &symbol{dotted: own.dotted(), scope: own, unit: u, message: m, isMapEntry: optionIsTrue(m.options, "map_entry")}
+		if s.isMapEntry {
+			s.key, s.value = m.field("key"), m.field("value")
+		}
+		t.types[s.dotted] = s
+		for _, o := range m.oneofs {
+			t.enter(own, o.name) // for the limit: the name is in the path of each incompatibility
+		}
 		t.addScope(u, own, m.messages, m.enums, m.extends)
 	}
 	for _, e := range enums {
-		own := in.enter(e.name)
+		own := t.enter(in, e.name)
 		t.types[own.dotted()] = &symbol{dotted: own.dotted(), scope: own, unit: u, enum: e}
 	}
 }
@@ -155,6 +170,9 @@ func (s *symbols) resolveExtension(in *scope, name string) *symbol {
 func (s *symbols) search(declared, builtin map[string]*symbol, in *scope, name string) *symbol {
 	if rest, absolute := strings.CutPrefix(name, "."); absolute {
 		in, name = nil, rest
+	}
+	if len(name) > maxNameBytes {
+		return nil
 	}
 	var buffer [128]byte
 	for key := buffer[:0]; ; in = in.parent {
