@@ -52,7 +52,7 @@ func (r *request) described(s *store.State, v *store.Version, refusal error) (ve
 	if r.query.Has("findTags") && hasInlineTags(v) {
 		return a, errInlineTags
 	}
-	if r.query.Get("referenceFormat") == "qualified" {
+	if r.qualifiesReferences(v) {
 		a.References = nil
 		for _, reference := range v.References {
 			reference.Subject = store.Resolve(v.Subject, reference.Subject)
@@ -60,6 +60,11 @@ func (r *request) described(s *store.State, v *store.Version, refusal error) (ve
 		}
 	}
 	return a, nil
+}
+
+func (r *request) qualifiesReferences(v *store.Version) bool {
+	context, _ := store.Split(v.Subject)
+	return r.query.Get("referenceFormat") == "qualified" && context != store.DefaultContext && len(v.References) > 0
 }
 
 var errInlineTags error = &store.Error{Code: 42205, Message: "kafsim's registry neither searches nor edits the tags in a schema's text"}

@@ -40,15 +40,14 @@ func negotiate(headers []string) string {
 		return V1JSON
 	}
 	offered := []string{V1JSON, registryJSON, plainJSON}
-	best, bestWeight, bestIsNamed := -1, -1.0, false
+	best, bestWeight := -1, -1.0
 	accepted(headers, func(mediaType string, weight float64) {
 		i := slices.Index(offered, mediaType)
-		isNamed := i >= 0
 		if mediaType == "*/*" || mediaType == "*" || mediaType == "application/*" {
 			i = 0
 		}
-		if i >= 0 && (weight > bestWeight || weight == bestWeight && (isNamed && !bestIsNamed || isNamed == bestIsNamed && i < best)) {
-			best, bestWeight, bestIsNamed = i, weight, isNamed
+		if i >= 0 && (weight > bestWeight || weight == bestWeight && i < best) {
+			best, bestWeight = i, weight
 		}
 	})
 	if best < 0 {

@@ -2,6 +2,7 @@
 package rest
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -74,10 +75,11 @@ func (h *Handler) answer(header http.Header, req *http.Request) (answer any, con
 	case route == nil:
 		header.Set("Allow", strings.Join(allowed, ","))
 		return nil, "", httpError(http.StatusMethodNotAllowed)
-	case !isReadable(req.Header.Get("Content-Type")):
-		return nil, V1JSON, httpError(http.StatusUnsupportedMediaType)
 	}
 	contentType = negotiate(req.Header.Values("Accept"))
+	if !isReadable(req.Header.Get("Content-Type")) {
+		return nil, cmp.Or(contentType, V1JSON), httpError(http.StatusUnsupportedMediaType)
+	}
 	if contentType == "" {
 		return nil, "", httpError(http.StatusNotAcceptable)
 	}

@@ -38,7 +38,7 @@ func routes() (list []route) {
 	add("DELETE /subjects/*/versions/*", deleteVersion)
 	add("GET /subjects/*/versions/*/schema", getVersionText)
 	add("GET /subjects/*/versions/*/referencedby", listReferrers)
-	add("POST /subjects/*/versions/*/tags", retag)
+	add("POST /subjects/*/versions/*/tags", func(*request) (any, error) { return nil, errInlineTags })
 
 	add("GET /schemas", listSchemas)
 	add("GET /schemas/types", constant(store.Types()))
@@ -73,7 +73,9 @@ func routes() (list []route) {
 	add("GET /associations/subjects/*", constant(rawText("[]")))
 	add("GET /associations/resources/*", constant(rawText("[]")))
 	add("GET /associations/resources/*/*", constant(rawText("[]")))
-	add("DELETE /associations/resources/*", constant(noContent{}))
+	add("DELETE /associations/resources/*", func(r *request) (any, error) {
+		return nil, store.Errorf(40410, "Association for '%s' not found.", r.params[0])
+	})
 	for _, pattern := range []string{"POST /associations", "PUT /associations/resources/*", "POST /associations:batchGet", "POST /associations:batchMutate"} {
 		add(pattern, func(*request) (any, error) { return nil, store.NotPermitted("kafsim's registry keeps no associations") })
 	}

@@ -55,7 +55,11 @@ func (r *request) findVersion(s *store.State, deleted bool) (*store.Version, err
 func getVersion(r *request) (any, error) {
 	return r.read(func(s *store.State) (any, error) {
 		v, err := r.findVersion(s, r.flag("deleted"))
-		return r.described(s, v, err)
+		a, err := r.described(s, v, err)
+		if err == nil && r.qualifiesReferences(v) {
+			a.GUID = a.Definition.GUID().String() // as Confluent does here, though no schema need have it
+		}
+		return a, err
 	})
 }
 
@@ -138,31 +142,6 @@ func register(r *request) (any, error) {
 func latestHasInlineTags(s *store.State, subject string) bool {
 	v, err := s.Version(subject, store.Latest, false)
 	return err == nil && v.Subject == subject && hasInlineTags(v)
-}
-
-func retag(r *request) (any, error) {
-	b, err := r.readBody("modifyTags.arg4")
-	if err != nil {
-		return nil, err
-	}
-	newNumber, metadata := orZero(b.number(b.Get("newVersion"), "newVersion")), b.metadata("metadata")
-	editsTags := len(b.items(b.Get("tagsToAdd"), "tagsToAdd"))+len(b.items(b.Get("tagsToRemove"), "tagsToRemove")) > 0
-	number, err := r.version()
-	if err := errors.Join(b.err, err); err != nil {
-		return nil, err
-	}
-	if editsTags {
-		return nil, errInlineTags
-	}
-	return r.write(registerFailure, func(c *store.Change) (any, error) {
-		v, err := c.Retag(r.subject(c.State), number, newNumber, metadata)
-		if err != nil {
-			return nil, err
-		}
-		a := answerOf(v)
-		a.Subject = ""
-		return a, nil
-	})
 }
 
 func deleteVersion(r *request) (any, error) {

@@ -178,23 +178,3 @@ func (c *Change) add(v *Version, next int32) error {
 	c.putVersion(v, false)
 	return nil
 }
-
-// Retag registers a version's schema again, with other metadata if that is not nil. Number is the new version's, or 0.
-func (c *Change) Retag(subject string, number, newNumber int32, metadata *Metadata) (*Version, error) {
-	if err := checkSubject(subject, false); err != nil {
-		return nil, err
-	}
-	old, err := c.Version(subject, number, false)
-	if err != nil {
-		return nil, err
-	}
-	r := Registration{Definition: old.Definition, Version: newNumber}
-	r.Metadata = cmp.Or(metadata, old.Metadata).withVersion(newNumber)
-	config := *c.ConfigInScope(subject)
-	config.Normalize = nil
-	prepared, refusal := c.prepare(subject, r.Definition, &config, config.validatesNewSchemas(), false)
-	if err := cmp.Or(c.checkMode(subject, r), refusal); err != nil {
-		return nil, err
-	}
-	return c.register(subject, r, &config, prepared)
-}
