@@ -29,10 +29,12 @@ func Parse(source schema.Source) (schema.Schema, error) {
 		s.referenced[root.name.full] = true
 	}
 	var err error
-	if s.root, err = p.document(source.Text); err != nil {
+	s.root, err = p.document(source.Text)
+	if err != nil {
 		return nil, err
 	}
-	if s.text, err = printStored(s.root, s.referenced, len(source.Text)); err != nil {
+	s.text, err = printStored(s.root, s.referenced, len(source.Text))
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -43,7 +45,8 @@ func (s *parsed) Text() string { return s.text }
 func (s *parsed) Normalize() (schema.Schema, error) {
 	source := s.source
 	var err error
-	if source.Text, err = printNormalized(s.root, s.referenced); err != nil {
+	source.Text, err = printNormalized(s.root, s.referenced)
+	if err != nil {
 		return nil, err
 	}
 	return Parse(source)

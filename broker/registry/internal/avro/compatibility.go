@@ -17,11 +17,7 @@ func (s *parsed) Incompatibilities(writer schema.Schema, _ bool) []string {
 	if c.failure != "" {
 		return []string{c.failure}
 	}
-	var messages []string
-	for _, p := range problems {
-		messages = append(messages, p.message())
-	}
-	return messages
+	return schema.Messages(problems, problem.message)
 }
 
 // comparison keeps the result for each pair of types. A pair that is met again repeats the paths of its
@@ -31,6 +27,9 @@ type comparison struct {
 	steps, depth int
 	failure      string // what ended the comparison early
 }
+
+// stepsPerResult makes the limit on steps also one on the memory of results.
+const stepsPerResult = 4
 
 type problem struct {
 	errorType string
@@ -83,6 +82,7 @@ func (c *comparison) compare(reader, writer *node, at *schema.Path) []problem {
 	problems, known := c.results[pair]
 	if !known {
 		c.results[pair] = nil
+		c.steps += stepsPerResult
 		c.depth++
 		problems = c.compareOnce(reader, writer, at)
 		c.depth--

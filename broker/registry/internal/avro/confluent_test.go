@@ -7,7 +7,7 @@ import (
 )
 
 func TestAgainstConfluent(t *testing.T) {
-	pairs.Suite{Type: "AVRO", Parse: Parse, Cases: cases(), Generate: generatePair, Formats: []string{"resolved"}}.Run(t)
+	pairs.Suite{Type: "AVRO", Parse: Parse, Cases: cases(), Generate: generatePair, Formats: []string{"resolved"}, Lookup: true}.Run(t)
 }
 
 func record(fields string) string { return `{"type":"record","name":"R","fields":[` + fields + `]}` }
@@ -60,6 +60,19 @@ func cases() []pairs.Pair {
 			s := pairs.Schema{Text: text, References: []pairs.Reference{{Name: "any", Schema: pairs.Schema{Text: library}}}}
 			all = append(all, pairs.Pair{Old: pairs.Schema{Text: enum}, New: s})
 		}
+	}
+	for _, alike := range [][2]string{
+		{`{"type":"int","a":1,"b":{"x":1,"y":2}}`, `{"type":"int","b":{"y":2,"x":1},"a":1}`},
+		{`{"type":"int","a":1}`, `{"type":"int","a":1.0}`},
+		{`{"type":"error","name":"R","fields":[]}`, record("")},
+		{`{"type":"record","name":"R","doc":"","fields":[]}`, record("")},
+		{`{"type":"fixed","name":"F","size":1,"aliases":["A","B"]}`, `{"type":"fixed","name":"F","size":1,"aliases":["B","A"]}`},
+		{record(`{"name":"a","type":"int","aliases":["x","y"]}`), record(`{"name":"a","type":"int","aliases":["y","x"]}`)},
+		{record(`{"name":"a","type":"double","default":1}`), record(`{"name":"a","type":"double","default":1.0}`)},
+		{record(`{"name":"a","type":["null","int"],"default":1}`), record(`{"name":"a","type":["null","int"],"default":2}`)},
+		{record(`{"name":"a","type":{"type":"map","values":"int"},"default":{"x":1,"y":2}}`), record(`{"name":"a","type":{"type":"map","values":"int"},"default":{"y":2,"x":1}}`)},
+	} {
+		all = append(all, pairs.Pair{Old: pairs.Schema{Text: alike[0]}, New: pairs.Schema{Text: alike[1]}})
 	}
 	return all
 }

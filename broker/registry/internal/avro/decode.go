@@ -80,7 +80,8 @@ func (d *decoder) index(count int, of string) (int, *jsontree.FieldError) {
 }
 
 func (d *decoder) value(n *node, depth int) (*jsontree.Value, *jsontree.FieldError) {
-	if d.cost += valueCost; d.cost > maxCost {
+	d.cost += valueCost
+	if d.cost > maxCost {
 		return nil, tooLarge()
 	}
 	switch n.kind {

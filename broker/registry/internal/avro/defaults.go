@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
+	"github.com/kafsim/kafsim/broker/registry/internal/schema"
 )
 
 // typedValue is a value taken as one type, and the key under which a verdict on that is kept.
@@ -23,6 +24,7 @@ type defaultChecker struct {
 	// unfinished are the records that enclose the field. Avro refuses a default that holds one of them.
 	unfinished map[*node]bool
 	recursive  bool
+	steps      int
 }
 
 func invalidDefault(f *field) error {
@@ -30,14 +32,18 @@ func invalidDefault(f *field) error {
 }
 
 func (c *defaultChecker) check(f *field) error {
-	if f.fallback != nil && (!c.suits(f.node, f.fallback) || c.recursive) {
-		return invalidDefault(f)
+	switch {
+	case f.fallback == nil || c.suits(f.node, f.fallback) && !c.recursive:
+		return nil
+	case c.steps > schema.MaxSteps:
+		return fmt.Errorf("the default of field %s takes too many steps to check", f.name)
 	}
-	return nil
+	return invalidDefault(f)
 }
 
 func (c *defaultChecker) suits(n *node, v *jsontree.Value) bool {
-	if v == nil {
+	c.steps += 1 + len(n.fields)
+	if c.steps > schema.MaxSteps {
 		return false
 	}
 	switch n.kind {

@@ -43,7 +43,8 @@ type encoder struct {
 }
 
 func (e *encoder) spend(cost int) *jsontree.FieldError {
-	if e.cost += cost; e.cost > maxCost {
+	e.cost += cost
+	if e.cost > maxCost {
 		e.limit = tooLarge()
 	}
 	return e.limit
@@ -116,7 +117,8 @@ func (e *encoder) value(n *node, v *jsontree.Value) *jsontree.FieldError {
 	switch n.kind {
 	case kindNull:
 	case kindBoolean:
-		if e.out = append(e.out, 0); v.IsTrue() {
+		e.out = append(e.out, 0)
+		if v.IsTrue() {
 			e.out[len(e.out)-1] = 1
 		}
 	case kindInt, kindLong:
@@ -237,7 +239,8 @@ func (e *encoder) container(n *node, v *jsontree.Value) *jsontree.FieldError {
 
 func (e *encoder) record(n *node, v *jsontree.Value) *jsontree.FieldError {
 	for _, m := range v.Members {
-		if e.cost++; n.field(m.Name) == nil {
+		e.cost++
+		if n.field(m.Name) == nil {
 			return jsontree.Errorf("record %s has no such field", n.name.full).In(m.Name)
 		}
 	}

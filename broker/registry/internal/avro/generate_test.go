@@ -44,10 +44,11 @@ func generatePair(random *rand.Rand) pairs.Pair {
 		reference := &pair.New.References[0].Schema
 		reference.Text = g.mutate(pairs.Tree(reference.Text)).String()
 	}
-	for range 1 + g.IntN(2) {
+	changes := pairs.Pick(random, 0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2)
+	for range changes {
 		tree = pairs.Tree(g.mutate(tree).String())
 	}
-	if g.chance(10) {
+	if changes == 0 || g.chance(10) {
 		pairs.Shuffle(random, tree)
 	}
 	pair.New.Text = tree.String()
@@ -98,6 +99,9 @@ func (g *generator) header(kind string) string {
 	name := fmt.Sprintf("%s%d", strings.ToUpper(kind[:1]), g.count)
 	full := g.pick("", "", "", "", "a.", "a.b.") + name
 	g.names = append(g.names, full)
+	if full == name && g.chance(70) {
+		g.names = g.names[:len(g.names)-1] // it may be in any namespace, where a mention would seldom find it
+	}
 	return fmt.Sprintf(`{"type":%q,"name":%q`, kind, full) + g.maybe(15, `,"namespace":`+g.pick(`"a"`, `"a"`, `"c"`, `""`)) +
 		g.maybe(10, `,"aliases":`+g.pick(`["Z","Old"]`, `["a.Old","x.Old"]`, `[".Old"]`, "[]")) + g.properties()
 }

@@ -36,7 +36,8 @@ func undefined(n *node) error { return fmt.Errorf("the type %q is not defined", 
 func (l linker) visit(place **node, depth int) error {
 	n := *place
 	if n.kind == kindForward {
-		if n = l.named[n.name.full]; n == nil {
+		n = l.named[n.name.full]
+		if n == nil {
 			return undefined(*place)
 		}
 		*place, l.linked[place] = n, true

@@ -75,7 +75,8 @@ func timeFormat(name string) (layout string, unit time.Duration) {
 		return timeLayout, time.Microsecond
 	}
 	name, local := strings.CutPrefix(name, "local-")
-	if layout = time.RFC3339Nano; local {
+	layout = time.RFC3339Nano
+	if local {
 		layout = localTimeLayout
 	}
 	switch name {
@@ -143,7 +144,8 @@ func (n *node) decimalBytes(literal string) ([]byte, *jsontree.FieldError) {
 		return nil, jsontree.Errorf("%v", err)
 	}
 	unscaled := new(big.Int)
-	if d = d.Reduced(); d.Digits != "" {
+	d = d.Reduced()
+	if d.Digits != "" {
 		zeros := d.Exponent + int64(n.logical.scale)
 		if zeros < 0 {
 			return nil, jsontree.Errorf("%s has more than the %d decimal places of the scale", literal, n.logical.scale)

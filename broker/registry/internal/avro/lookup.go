@@ -4,7 +4,8 @@ package avro
 func (s *parsed) Identity() string {
 	p := newPrinter(nil, len(s.text))
 	p.sorted = true
-	if p.stored(s.root, ""); p.err != nil { // too deep with its references
+	p.stored(s.root, "")
+	if p.err != nil { // too deep with its references
 		return s.text
 	}
 	return string(p.out)

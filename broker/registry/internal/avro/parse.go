@@ -21,6 +21,9 @@ type parser struct {
 	defaults defaultChecker
 }
 
+// maxNameLength limits a full name, which normalising repeats at every use.
+const maxNameLength = 500
+
 func asDouble(literal string) (string, error) {
 	f, _ := strconv.ParseFloat(literal, 64) // out of range gives an infinity, as in Java
 	return jsontree.JavaFloat(f, 64), nil
@@ -191,6 +194,9 @@ func (p *parser) typeName(v *jsontree.Value, space string) (name, error) {
 		return name{}, fmt.Errorf(`"name" is missing in %s`, v.Brief())
 	}
 	n := newName(text, space)
+	if len(n.full) > maxNameLength {
+		return n, fmt.Errorf("the name %s has more than %d bytes", jsontree.NewString(n.full).Brief(), maxNameLength)
+	}
 	if kind(n.full).isPrimitive() {
 		return n, fmt.Errorf("the name %s belongs to a primitive type", n.full)
 	}
@@ -205,7 +211,8 @@ func (p *parser) typeName(v *jsontree.Value, space string) (name, error) {
 }
 
 func (p *parser) namedType(n *node, v *jsontree.Value, space string) (err error) {
-	if n.name, err = p.typeName(v, space); err != nil {
+	n.name, err = p.typeName(v, space)
+	if err != nil {
 		return err
 	}
 	n.doc = stringOrNil(v.Get("doc"))
@@ -293,10 +300,12 @@ func (p *parser) field(record *node, v *jsontree.Value) (*field, error) {
 		return nil, fmt.Errorf(`field %s has no "type"`, f.name)
 	}
 	var err error
-	if f.node, err = p.node(v.Get("type"), record.name.space); err != nil {
+	f.node, err = p.node(v.Get("type"), record.name.space)
+	if err != nil {
 		return nil, err
 	}
-	if f.aliases, err = aliasesOf(v); err != nil {
+	f.aliases, err = aliasesOf(v)
+	if err != nil {
 		return nil, fmt.Errorf("field %s: %w", f.name, err)
 	}
 	if order := v.Get("order"); order != nil {
@@ -339,7 +348,8 @@ func (p *parser) enum(n *node, v *jsontree.Value) error {
 		}
 		n.symbols, n.position[symbol.Text] = append(n.symbols, symbol.Text), i
 	}
-	if n.fallback = stringOrNil(v.Get("default")); n.fallback != nil {
+	n.fallback = stringOrNil(v.Get("default"))
+	if n.fallback != nil {
 		if _, ok := n.position[n.fallback.Text]; !ok {
 			return fmt.Errorf("the default %s is not a symbol of enum %s", n.fallback.Brief(), n.name.full)
 		}
@@ -351,7 +361,8 @@ func (p *parser) union(v *jsontree.Value, space string) (*node, error) {
 	n := &node{kind: kindUnion, branches: make([]*node, len(v.Items))}
 	for i, item := range v.Items {
 		var err error
-		if n.branches[i], err = p.node(item, space); err != nil {
+		n.branches[i], err = p.node(item, space)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -364,10 +375,13 @@ func checkBranches(union *node) error {
 		if branch.kind == kindUnion {
 			return errors.New("a union holds another union")
 		}
-		if branch.kind != kindForward && seen[branch.label()] {
+		if branch.kind == kindForward {
+			continue // it is checked once it is linked
+		}
+		if seen[branch.label()] {
 			return fmt.Errorf("a union holds %s twice", branch.label())
 		}
-		seen[branch.label()] = branch.kind != kindForward || seen[branch.label()]
+		seen[branch.label()] = true
 	}
 	return nil
 }

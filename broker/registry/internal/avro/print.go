@@ -30,7 +30,8 @@ func (p *printer) quoted(s string) { p.out = jsontree.AppendString(p.out, s) }
 
 // open counts levels because a type that is printed at its first use can end up deeper than it was written.
 func (p *printer) open(s string) {
-	if p.depth++; p.depth > schema.MaxDepth {
+	p.depth++
+	if p.depth > schema.MaxDepth {
 		p.err = jsontree.ErrTooDeep
 	}
 	p.raw(s)
@@ -55,7 +56,8 @@ func (p *printer) attribute(name string, v *jsontree.Value) {
 	if p.depth+v.Depth() > schema.MaxDepth {
 		p.err = jsontree.ErrTooDeep
 	}
-	if p.key(name); p.sorted {
+	p.key(name)
+	if p.sorted {
 		v = v.Sorted()
 	}
 	p.out = v.Append(p.out)

@@ -2,6 +2,7 @@ package avro
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 )
@@ -22,7 +23,8 @@ func (e *encoder) union(n *node, v *jsontree.Value) *jsontree.FieldError {
 	return e.value(n.branches[c.branch], c.value)
 }
 
-// candidates lists the ways to take v, best first: as Avro's wrapper {"type": value}, then as each branch in turn.
+// candidates lists the ways to take v, best first: as Avro's wrapper {"type": value}, then as each branch in turn,
+// and last as a double or a float that would round it.
 func (e *encoder) candidates(n *node, v *jsontree.Value) []choice {
 	e.cost += len(n.branches)
 	var all []choice
@@ -36,12 +38,28 @@ func (e *encoder) candidates(n *node, v *jsontree.Value) []choice {
 			all = append(all, choice{branch: i, value: m.Value})
 		}
 	}
+	var rounding []choice
 	for i, branch := range n.branches {
-		if branch.takes(v) {
-			all = append(all, choice{branch: i, value: v})
+		switch c := (choice{branch: i, value: v}); {
+		case !branch.takes(v):
+		case !branch.rounds(v):
+			all = append(all, c)
+		case branch.kind == kindDouble:
+			rounding = slices.Insert(rounding, 0, c)
+		default:
+			rounding = append(rounding, c)
 		}
 	}
-	return all
+	return append(all, rounding...)
+}
+
+// rounds reports whether n is a float or a double from which the number would read back as another.
+func (n *node) rounds(v *jsontree.Value) bool {
+	if v.Kind != jsontree.Number || n.kind != kindFloat && n.kind != kindDouble {
+		return false
+	}
+	f, err := strconv.ParseFloat(v.Text, n.kind.bits())
+	return err != nil || !jsontree.SameNumber(v.Text, jsontree.JavaFloat(f, n.kind.bits()))
 }
 
 // choose returns the first candidate that encodes. A lone one is returned untried.

@@ -60,7 +60,8 @@ func (p *parser) class() charSet {
 		}
 	}
 	p.depth--
-	if unions = slices.DeleteFunc(unions, func(union []charSet) bool { return union == nil }); len(unions) == 0 {
+	unions = slices.DeleteFunc(unions, func(union []charSet) bool { return union == nil })
+	if len(unions) == 0 {
 		p.fail("a character class is empty")
 	}
 	return func(r rune) bool {
@@ -81,7 +82,8 @@ func (p *parser) classItem() charSet {
 	high := low
 	if p.peek() == '-' && len(p.rest) > 1 && p.rest[1] != ']' && p.rest[1] != '[' {
 		p.next()
-		if set, high = p.classChar(); set != nil || high < low {
+		set, high = p.classChar()
+		if set != nil || high < low {
 			p.fail("a range of characters is invalid")
 		}
 	}
@@ -157,7 +159,8 @@ func (p *parser) shorthand(letter rune) charSet {
 	case 'p':
 		name := string(p.next())
 		if name == "{" {
-			if name = p.takeWhile(not(oneOf("}")), unbounded); !p.take('}') {
+			name = p.takeWhile(not(oneOf("}")), unbounded)
+			if !p.take('}') {
 				p.fail(`a \p{ is not closed`)
 			}
 		}

@@ -14,8 +14,11 @@ const maxDepth = 100_000
 
 // Find reports whether the pattern matches anywhere in text. It takes each of its steps from the budget.
 func (r *Regexp) Find(text string, budget *int) (bool, error) {
-	m := matcher{text: []rune(text), budget: budget, captures: make([][]rune, r.groups+1)}
 	*budget -= len(text) + r.groups
+	if *budget < 0 {
+		return false, ErrTooSlow
+	}
+	m := matcher{text: []rune(text), budget: budget, captures: make([][]rune, r.groups+1)}
 	found := false
 	for at := 0; !found && *budget >= 0 && at <= len(m.text); at++ {
 		found = m.match(r.root, at, accept)
@@ -39,7 +42,8 @@ type rest func(at int) bool
 func accept(int) bool { return true }
 
 func (m *matcher) match(e *expr, at int, then rest) bool {
-	if *m.budget--; *m.budget < 0 || m.depth > maxDepth {
+	*m.budget -= 1 + e.cost
+	if *m.budget < 0 || m.depth > maxDepth {
 		*m.budget = -1
 		return false
 	}
@@ -62,7 +66,8 @@ func (m *matcher) match(e *expr, at int, then rest) bool {
 	case opCapture:
 		return m.match(e.parts[0], at, func(to int) bool {
 			before := m.captures[e.group]
-			if m.captures[e.group] = m.text[at:to]; then(to) {
+			m.captures[e.group] = m.text[at:to]
+			if then(to) {
 				return true
 			}
 			m.captures[e.group] = before
@@ -111,10 +116,10 @@ func (m *matcher) repeat(e *expr, count, at int, then rest) bool {
 // repeatChar needs no stack, however long the run is.
 func (m *matcher) repeatChar(e *expr, at int, then rest) bool {
 	most := 0
-	for most < e.max && at+most < len(m.text) && e.parts[0].char(m.text[at+most]) {
+	for most < e.max && at+most < len(m.text) && *m.budget >= 0 && e.parts[0].char(m.text[at+most]) {
+		*m.budget -= 1 + e.parts[0].cost
 		most++
 	}
-	*m.budget -= most
 	for i := 0; i <= most-e.min && *m.budget >= 0; i++ {
 		if then(at + choose(e.lazy, e.min+i, most-i)) {
 			return true

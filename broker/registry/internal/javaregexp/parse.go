@@ -44,6 +44,7 @@ type expr struct {
 	negated  bool                           // of a lookaround
 	fold     bool                           // of opBackreference
 	group    int
+	cost     int // the further steps that one test of a long class counts as
 }
 
 const (
@@ -99,7 +100,8 @@ func expandQuotes(pattern string) string {
 
 // fail keeps the first error, and drops the input so that every loop ends.
 func (p *parser) fail(problem string) {
-	if p.rest = nil; p.err == nil {
+	p.rest = nil
+	if p.err == nil {
 		p.err = errors.New(problem)
 	}
 }
@@ -144,7 +146,8 @@ func (p *parser) takeWhile(set charSet, limit int) string {
 }
 
 func (p *parser) enter() {
-	if p.depth++; p.depth > schema.MaxDepth {
+	p.depth++
+	if p.depth > schema.MaxDepth {
 		p.fail("it is nested too deeply")
 	}
 }
@@ -174,7 +177,9 @@ func (p *parser) atom() *expr {
 	case '(':
 		return p.group()
 	case '[':
-		return &expr{op: opChar, char: p.class()}
+		length := len(p.rest)
+		set := p.class()
+		return &expr{op: opChar, char: set, cost: (length - len(p.rest)) / 32}
 	case '\\':
 		return p.escapedAtom()
 	case '.':
@@ -210,7 +215,8 @@ func (p *parser) repetition(atom *expr) *expr {
 	case p.take('?'):
 		e.max = 1
 	case p.take('{'):
-		if e.min = p.number(p.takeWhile(isDigit, unbounded), 10); !p.take(',') {
+		e.min = p.number(p.takeWhile(isDigit, unbounded), 10)
+		if !p.take(',') {
 			e.max = e.min
 		} else if p.peek() != '}' {
 			e.max = p.number(p.takeWhile(isDigit, unbounded), 10)
@@ -221,7 +227,8 @@ func (p *parser) repetition(atom *expr) *expr {
 	default:
 		return atom
 	}
-	if e.lazy = p.take('?'); !e.lazy && p.take('+') {
+	e.lazy = p.take('?')
+	if !e.lazy && p.take('+') {
 		return &expr{op: opAtomic, parts: []*expr{e}}
 	}
 	return e
@@ -249,14 +256,16 @@ func (p *parser) group() *expr {
 	case p.peek() == '=' || p.peek() == '!':
 		e.op, e.negated = opAhead, p.next() == '!'
 	default:
-		if p.setFlags(); p.take(')') {
+		p.setFlags()
+		if p.take(')') {
 			return nil
 		} else if !p.take(':') {
 			p.fail("a group has an unknown flag")
 		}
 	}
 	e.parts = []*expr{p.either()}
-	if p.flags = outer; !p.take(')') {
+	p.flags = outer
+	if !p.take(')') {
 		p.fail("a group is not closed")
 	}
 	if e.op == opBehind && !e.hasMaximumLength() {

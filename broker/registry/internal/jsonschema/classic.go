@@ -25,6 +25,10 @@ type place struct {
 func (l *loader) loadClassic(root *jsontree.Value, declared draft, references table[*jsontree.Value]) {
 	c := classicLoader{l, map[string]*jsontree.Value{}, map[string]*binding{}, map[*jsontree.Value]map[string]place{}}
 	id, _ := root.GetString(declared.idKeyword())
+	l.checkURI(declared.idKeyword(), id)
+	if l.err != nil {
+		return
+	}
 	for _, name := range references.names {
 		c.documents[resolveURI(id, name)] = l.expect("the reference "+name, references.byName[name], jsontree.Object)
 	}
@@ -52,9 +56,10 @@ func (c classicLoader) draftOf(document *jsontree.Value, outer draft) draft {
 // inside returns the place of a value that is directly in outer.
 func (c classicLoader) inside(outer place, v *jsontree.Value) place {
 	outer.Value = v
-	if id, ok := v.GetString(outer.draft.idKeyword()); ok {
-		c.checkURI(outer.draft.idKeyword(), id)
+	if id, ok := v.GetString(outer.draft.idKeyword()); ok && c.err == nil {
 		outer.base = resolveURI(outer.base, id)
+		c.checkURI(outer.draft.idKeyword(), id)
+		c.checkURI(outer.draft.idKeyword(), outer.base)
 	}
 	return outer
 }
@@ -130,7 +135,6 @@ func (c classicLoader) constraints(p place, read *kinds) *shape {
 	if types := p.Get("type"); types.Is(jsontree.Array) {
 		either := &shape{kind: kindAnyOf}
 		for _, name := range types.Items {
-			c.shapes++
 			either.parts = append(either.parts, c.fill(c.ofType(name), p, read))
 		}
 		parts = append(parts, either)
@@ -161,7 +165,8 @@ func (c classicLoader) annotate(s *shape, p place, read kinds) {
 			keepCount(s, m.Name, m.Value) // these are compared even in drafts that lack them
 		case m.Name == "default":
 			// The library loses a default beside a $ref, unless it is still reading the target.
-			if s.hasDefault = s.target == nil; !s.hasDefault {
+			s.hasDefault = s.target == nil
+			if !s.hasDefault {
 				continue
 			}
 		}
@@ -171,6 +176,9 @@ func (c classicLoader) annotate(s *shape, p place, read kinds) {
 
 // fill gives s the keywords of its kind.
 func (c classicLoader) fill(s *shape, p place, read *kinds) *shape {
+	if c.cost > maxCost {
+		c.failTooLarge()
+	}
 	if c.err != nil {
 		return s
 	}

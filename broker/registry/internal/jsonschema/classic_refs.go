@@ -37,7 +37,8 @@ func (c classicLoader) reference(p place) *shape {
 			other.target = b.shape
 		}
 	}
-	if s.target = b.shape; s.target == nil {
+	s.target = b.shape
+	if s.target == nil {
 		b.waiting = append(b.waiting, s)
 	}
 	c.targets[ref] = b.rule

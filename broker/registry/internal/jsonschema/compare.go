@@ -34,11 +34,7 @@ func compare(original, update *shape, lenient bool) []string {
 	if c.failure != "" {
 		return []string{c.failure}
 	}
-	var messages []string
-	for _, change := range changes {
-		messages = append(messages, change.message())
-	}
-	return messages
+	return schema.Messages(changes, change.message)
 }
 
 func (c *comparison) stop(failure string) {
@@ -68,7 +64,8 @@ func (c *comparison) isCompatible(original, update *shape) bool {
 
 // compare takes nil for a schema that is absent.
 func (c *comparison) compare(original, update *shape) []change {
-	if c.budget--; c.budget < 0 || c.depth > schema.MaxComparisonDepth {
+	c.budget--
+	if c.budget < 0 || c.depth > schema.MaxComparisonDepth {
 		c.stop(schema.TooComplex)
 	}
 	if c.failure != "" || update == nil {
@@ -110,6 +107,7 @@ func (c *comparison) leadsToCycle(s *shape) bool {
 }
 
 func (c *comparison) compareResolved(original, update *shape) []change {
+	c.budget -= (original.size() + update.size()) / 4
 	if c.matchesOnePart(original, update) {
 		return nil
 	}
@@ -141,7 +139,7 @@ func (c *comparison) compareResolved(original, update *shape) []change {
 		if was.Kind == jsontree.Null {
 			c.stop(confluentFails + "the writer's schema has a const of null")
 		}
-		return under("const", c.changeIf(!jsontree.Equal(was, update.keywords.Get("const"), nil), "ENUM_ARRAY_CHANGED"))
+		return under("const", c.changeIf(c.text(was) != c.text(update.keywords.Get("const")), "ENUM_ARRAY_CHANGED"))
 	case kindNot:
 		return under("not", c.changeIf(!c.isCompatible(update.parts[0], original.parts[0]), "NOT_TYPE_EXTENDED"))
 	case kindAllOf, kindAnyOf, kindOneOf:
@@ -195,15 +193,20 @@ func containsAll(set, items []string) bool {
 	return !slices.ContainsFunc(items, func(item string) bool { return !has[item] })
 }
 
-// compareEnums tells numbers apart as they are written, so 1 is not 1.0.
+// text is the same for two values that Confluent takes as equal. To it, 1 is not 1.0.
+func (c *comparison) text(v *jsontree.Value) string {
+	text := v.Sorted().String()
+	c.budget -= len(text) / 16
+	return text
+}
+
 func (c *comparison) compareEnums(original, update *jsontree.Value) []change {
 	var texts [2][]string
 	for i, values := range [...]*jsontree.Value{original, update} {
 		for _, v := range values.Items {
-			text := v.Sorted().String()
-			c.budget -= 1 + len(text)/64
-			texts[i] = append(texts[i], text)
+			texts[i] = append(texts[i], c.text(v))
 		}
+		c.budget -= len(values.Items) / 2
 	}
 	how := compareSets(texts[0], texts[1])
 	return under("enum", c.changeIf(how == "CHANGED" || how == "NARROWED", "ENUM_ARRAY_"+how))

@@ -37,7 +37,8 @@ func (c *comparison) mostPairs(choices [][]int, others int) (pairs int) {
 	var tried []bool
 	var place func(i int) bool
 	place = func(i int) bool {
-		if c.budget -= 1 + len(choices[i])/16; c.budget < 0 {
+		c.budget -= 1 + len(choices[i])/16
+		if c.budget < 0 {
 			c.stop(schema.TooComplex)
 			return false
 		}
@@ -47,7 +48,8 @@ func (c *comparison) mostPairs(choices [][]int, others int) (pairs int) {
 		}
 		for _, j := range choices[i] {
 			if !tried[j] {
-				if tried[j] = true; place(partner[j]) {
+				tried[j] = true
+				if place(partner[j]) {
 					partner[j] = i
 					return true
 				}
@@ -56,7 +58,8 @@ func (c *comparison) mostPairs(choices [][]int, others int) (pairs int) {
 		return false
 	}
 	for i := range choices {
-		if tried = make([]bool, others); place(i) {
+		tried = make([]bool, others)
+		if place(i) {
 			pairs++
 		}
 	}
@@ -82,7 +85,7 @@ type printedForms struct {
 }
 
 func (c *comparison) form(s *shape) int {
-	if form, known := c.printed.byShape[s]; known || s == nil {
+	if form, known := c.printed.byShape[s]; known || s == nil || c.failure != "" {
 		return form
 	}
 	if c.printed.byShape == nil {
@@ -92,6 +95,10 @@ func (c *comparison) form(s *shape) int {
 		c.stop(confluentFails + "a schema inside allOf, anyOf, oneOf or a list of types has " + clash)
 	}
 	text := c.print(s)
+	c.budget -= len(text) / 16
+	if c.budget < 0 {
+		c.stop(schema.TooComplex)
+	}
 	if c.printed.byText[text] == 0 {
 		c.printed.byText[text] = len(c.printed.byText) + 1
 	}

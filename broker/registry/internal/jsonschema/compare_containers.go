@@ -23,10 +23,12 @@ func (s *shape) beyondListed() *shape {
 // covering returns the schemas that a property which s does not list would have to meet.
 func (c *comparison) covering(s *shape, name string) []*shape {
 	var matching []*shape
-	for _, p := range s.patterns.values() {
+	for _, text := range s.patterns.names {
+		p := s.patterns.byName[text]
 		found, err := p.pattern.Find(name, &c.budget)
 		if err != nil {
 			c.stop(schema.TooComplex)
+			break
 		} else if found {
 			matching = append(matching, p.shape)
 		}
@@ -51,14 +53,13 @@ func (c *comparison) compareCovered(originals, updates []*shape, what string) []
 }
 
 // namesOfBoth lists the names in either table, in the order of Confluent's messages.
-func namesOfBoth[T any](c *comparison, original, update table[T]) []string {
+func namesOfBoth[T any](original, update table[T]) []string {
 	names := slices.Clone(original.names)
 	for _, name := range update.names {
 		if _, ok := original.byName[name]; !ok {
 			names = append(names, name)
 		}
 	}
-	c.budget -= len(names)
 	return inJavaOrder(names, func(name string) string { return name })
 }
 
@@ -69,7 +70,7 @@ func (c *comparison) compareObjects(original, update *shape) []change {
 			required = append(required, under(name, c.change("REQUIRED_ATTRIBUTE_ADDED"))...)
 		}
 	}
-	for _, name := range namesOfBoth(c, original.properties, update.properties) {
+	for _, name := range namesOfBoth(original.properties, update.properties) {
 		properties = append(properties, under(name, c.compareProperty(original, update, name))...)
 	}
 	return slices.Concat(
@@ -112,7 +113,7 @@ func (c *comparison) compareRemoved(was, update *shape, covering []*shape, what 
 
 func (c *comparison) compareDependencies(original, update *shape) []change {
 	var changes []change
-	for _, name := range namesOfBoth(c, original.dependentNames, update.dependentNames) {
+	for _, name := range namesOfBoth(original.dependentNames, update.dependentNames) {
 		was, is := original.dependentNames.byName[name], update.dependentNames.byName[name]
 		c.budget -= len(was) + len(is)
 		how := compareSets(was, is)
@@ -121,7 +122,7 @@ func (c *comparison) compareDependencies(original, update *shape) []change {
 		}
 		changes = append(changes, under(name, c.changeIf(how != "" && how != "NARROWED", "DEPENDENCY_ARRAY_"+how))...)
 	}
-	for _, name := range namesOfBoth(c, original.dependentSchemas, update.dependentSchemas) {
+	for _, name := range namesOfBoth(original.dependentSchemas, update.dependentSchemas) {
 		if was := original.dependentSchemas.byName[name]; was == nil {
 			changes = append(changes, under(name, c.change("DEPENDENCY_SCHEMA_ADDED"))...)
 		} else {
@@ -158,7 +159,6 @@ func (c *comparison) compareUnevaluated(was, is *shape, name string) []change {
 func (c *comparison) compareArrays(original, update *shape) []change {
 	changes := under("items", c.compare(original.items, update.items))
 	for i := range max(len(original.parts), len(update.parts)) {
-		c.budget--
 		changes = append(changes, under("items/"+strconv.Itoa(i), c.compareItem(original, update, i))...)
 	}
 	return slices.Concat(changes,

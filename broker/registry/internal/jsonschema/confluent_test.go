@@ -18,8 +18,13 @@ func TestAgainstConfluent(t *testing.T) {
 // Confluent overflows its stack on these, and then answers 500 or compatible, by chance.
 func allowForOverflow(pair pairs.Pair, confluent, kafsim *pairs.Answers) {
 	for i, ours := range kafsim.Verdicts() {
-		if slices.Equal(*ours, []string{schema.TooComplex}) && (isOwnPart(pair.Old) || isOwnPart(pair.New)) {
-			*ours = *confluent.Verdicts()[i]
+		if !slices.Equal(*ours, []string{schema.TooComplex}) {
+			continue
+		}
+		for _, submitted := range []pairs.Schema{pair.Old, pair.New} {
+			if s, _ := Parse(*sourceOf(submitted)); isOwnPart(s) {
+				*ours = *confluent.Verdicts()[i]
+			}
 		}
 	}
 }
@@ -33,32 +38,28 @@ func sourceOf(s pairs.Schema) *schema.Source {
 }
 
 // isOwnPart looks for a cycle through nothing but $ref and combinations.
-func isOwnPart(s pairs.Schema) bool {
-	p, _ := Parse(*sourceOf(s))
-	l, _ := p.(*parsed).load()
-	seen := map[*shape]bool{}
-	var visit func(s *shape, enclosing []*shape) bool
-	visit = func(s *shape, enclosing []*shape) bool {
-		if slices.Contains(enclosing, s) {
-			return true
-		} else if len(enclosing) == 0 && seen[s] {
-			return false
+func isOwnPart(s schema.Schema) bool {
+	l, _ := s.(*parsed).load()
+	return slices.ContainsFunc(reached(l.root, func(*shape) bool { return true }), func(start *shape) bool {
+		return slices.Contains(reached(start, func(s *shape) bool { return s.kind == kindReference || s.kind.isCombined() })[1:], start)
+	})
+}
+
+// reached lists start, and then each shape that is reached from it through shapes that pass.
+func reached(start *shape, passes func(*shape) bool) []*shape {
+	all := []*shape{start}
+	for i := 0; i < len(all); i++ {
+		for _, next := range append(all[i].children(), all[i].target) {
+			if next != nil && passes(all[i]) && !slices.Contains(all[1:], next) {
+				all = append(all, next)
+			}
 		}
-		seen[s] = true
-		next := s.children()
-		if s.target != nil {
-			next = append(next, s.target)
-		}
-		if enclosing = append(enclosing, s); s.target == nil && !s.kind.isCombined() {
-			enclosing = nil
-		}
-		return slices.ContainsFunc(next, func(child *shape) bool { return visit(child, enclosing) })
 	}
-	return visit(l.root, nil)
+	return all
 }
 
 func inDraft(metaschema, object string) string {
-	return strings.Replace(`{"$schema":"`+metaschema+`",`+object[1:], ",}", "}", strings.Count(object[:2], "}"))
+	return `{"$schema":"` + metaschema + `",` + object[1:]
 }
 
 // cases are what the generator does not reach.

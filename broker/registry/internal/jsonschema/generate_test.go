@@ -227,7 +227,8 @@ func (g *generator) set(v *jsontree.Value, keyword string, depth int) {
 	case "required":
 		text = names()
 	case "tuple":
-		if keyword = "items"; g.modern() {
+		keyword = "items"
+		if g.modern() {
 			keyword = "prefixItems"
 		}
 		fallthrough
@@ -330,7 +331,8 @@ func (g *generator) mutateKeyword(v *jsontree.Value, m jsontree.Member) {
 		pairs.Remove(m.Value, pairs.Pick(g.Rand, m.Value.Members...).Name)
 	case m.Name == "properties" && m.Value.Kind == jsontree.Object:
 		name, property := g.propertyName(), g.object(0)
-		if m.Value.Set(name, property); g.chance(40) {
+		m.Value.Set(name, property)
+		if g.chance(40) {
 			v.Set("required", pairs.Tree(`["`+name+`"]`))
 		}
 		if g.chance(30) {

@@ -55,15 +55,21 @@ type loaded struct {
 	patterns map[string]*javaregexp.Regexp
 }
 
-// maxShapes limits loading, in which a schema is read again for each $ref to it or to one that encloses it.
-const maxShapes = 200_000
+const (
+	// maxCost limits loading, in which a schema is read again for each $ref to it or to one that encloses it.
+	// A keyword, name or item costs about 1.
+	maxCost   = 1_000_000
+	shapeCost = 5
+	// maxURILength limits an id or a $ref, also once it is resolved.
+	maxURILength = 2000
+)
 
 // loader is what the loaders of all drafts share. After the first error they read no further schema.
 type loader struct {
 	loaded
-	path          []string // to the schema at hand, through each $ref
-	shapes, depth int
-	err           error
+	path        []string // to the schema at hand, through each $ref
+	cost, depth int
+	err         error
 }
 
 func load(tree *jsontree.Value, references []schema.Reference) (*loaded, error) {
@@ -77,7 +83,7 @@ func load(tree *jsontree.Value, references []schema.Reference) (*loaded, error) 
 		if err != nil {
 			return nil, fmt.Errorf("the reference %q: %w", reference.Name, err)
 		}
-		if !isURI(reference.Name) {
+		if len(reference.Name) > maxURILength || !isURI(reference.Name) {
 			return nil, fmt.Errorf("the name of the reference %q is not a URI", reference.Name)
 		}
 		documents.set(reference.Name, withDefs(document))
@@ -121,6 +127,10 @@ func (l *loader) fail(format string, args ...any) {
 	}
 }
 
+func (l *loader) failTooLarge() {
+	l.fail("the schema has too many parts, counting those that each $ref leads to")
+}
+
 func (l *loader) failToFind(ref string) {
 	l.fail("$ref %q is not in the schema or its references, and kafsim opens no file or URL", ref)
 }
@@ -128,13 +138,14 @@ func (l *loader) failToFind(ref string) {
 // read returns the shape of the schema that is some steps further in. Object reads one that is not a boolean.
 func (l *loader) read(v *jsontree.Value, steps []string, object func() *shape) *shape {
 	l.path = append(l.path, steps...)
-	l.shapes++
+	l.spendOn(v.Members)
+	l.cost += shapeCost
 	l.depth++
 	defer func() { l.path, l.depth = l.path[:len(l.path)-len(steps)], l.depth-1 }()
 	switch {
 	case l.err != nil:
-	case l.shapes > maxShapes:
-		l.fail("the schema has more than %d parts", maxShapes)
+	case l.cost > maxCost:
+		l.failTooLarge()
 	case l.depth > schema.MaxComparisonDepth:
 		l.fail("the schema is more than %d levels deep, through $ref", schema.MaxComparisonDepth)
 	case v.Kind == jsontree.Object:
@@ -162,13 +173,21 @@ func (l *loader) members(keyword string, v *jsontree.Value) []jsontree.Member {
 	if l.expect(keyword, v, jsontree.Object) == nil {
 		return nil
 	}
+	l.spendOn(v.Members)
 	return v.Members
+}
+
+func (l *loader) spendOn(members []jsontree.Member) {
+	for _, m := range members {
+		l.cost += 1 + (len(m.Name)+len(m.Value.Text))/256
+	}
 }
 
 func (l *loader) items(keyword string, v *jsontree.Value) []*jsontree.Value {
 	if l.expect(keyword, v, jsontree.Array) == nil {
 		return nil
 	}
+	l.cost += len(v.Items)
 	return v.Items
 }
 
@@ -204,7 +223,8 @@ func (l *loader) pattern(text string) *javaregexp.Regexp {
 	pattern := l.patterns[text]
 	if pattern == nil {
 		var err error
-		if pattern, err = javaregexp.Compile(text); err != nil {
+		pattern, err = javaregexp.Compile(text)
+		if err != nil {
 			l.fail("the pattern %s is invalid in Java: %v", jsontree.NewString(text).Brief(), err)
 		}
 		l.patterns[text] = pattern
@@ -213,7 +233,8 @@ func (l *loader) pattern(text string) *javaregexp.Regexp {
 }
 
 func (l *loader) keepPattern(s *shape, v *jsontree.Value) {
-	if l.keep(s, "pattern", v, jsontree.String); v.Is(jsontree.String) {
+	l.keep(s, "pattern", v, jsontree.String)
+	if v.Is(jsontree.String) {
 		l.pattern(v.Text)
 	}
 }
@@ -251,9 +272,8 @@ func (l *loader) ofType(name *jsontree.Value) *shape {
 	if !ok || name.Kind != jsontree.String {
 		l.fail("%s is not a type", name.Brief())
 	}
-	s := &shape{kind: k}
-	s.keywords.Set("type", name)
-	return s
+	l.cost += shapeCost
+	return withKeyword(k, "type", name)
 }
 
 func withKeyword(k kind, keyword string, v *jsontree.Value) *shape {
@@ -263,7 +283,9 @@ func withKeyword(k kind, keyword string, v *jsontree.Value) *shape {
 }
 
 func (l *loader) checkURI(keyword, text string) {
-	if !isURI(text) {
+	if len(text) > maxURILength {
+		l.fail("%s leads to a URI of more than %d bytes", keyword, maxURILength)
+	} else if !isURI(text) {
 		l.fail("%s %q is not a URI", keyword, text)
 	}
 }

@@ -72,7 +72,8 @@ func (m *modernLoader) object(at site, a *anchor) *shape {
 	if s.kind == kindAllOf && s.implied && len(s.parts) < 2 {
 		s = append(s.parts, &shape{})[0]
 	}
-	if m.annotate(s, at); a != nil {
+	m.annotate(s, at)
+	if a != nil {
 		a.shape = s
 	}
 	for _, def := range m.members("$defs", at.Get("$defs")) {
@@ -148,7 +149,8 @@ func (m *modernLoader) applicator(s *shape, at site, keyword string, v *jsontree
 	case "prefixItems":
 		s.kind, s.parts = kindArray, m.list(keyword, v, child)
 	case "items":
-		if keepAdditional(s, keyword, v, child); at.Get("prefixItems") == nil || len(at.Get("prefixItems").Items) == 0 {
+		keepAdditional(s, keyword, v, child)
+		if at.Get("prefixItems") == nil || len(at.Get("prefixItems").Items) == 0 {
 			s.items, s.additional = s.additional, nil
 		}
 	case "contains":
@@ -196,7 +198,6 @@ func (m *modernLoader) types(v *jsontree.Value) *shape {
 	}
 	s := &shape{kind: kindAnyOf, implied: true}
 	for _, name := range v.Items {
-		m.shapes++
 		s.parts = append(s.parts, m.ofType(name))
 	}
 	return s

@@ -23,13 +23,15 @@ type link struct {
 }
 
 func (m *modernLoader) resolve(keyword, base, reference string) string {
+	m.checkURI(keyword, reference)
+	if m.err != nil {
+		return ""
+	}
 	resolved := resolveURI(base, reference)
 	if strings.HasPrefix(base, "urn:") || strings.HasPrefix(base, "tag:") {
 		resolved = base + reference
 	}
-	if !isURI(reference) || !isURI(resolved) {
-		m.fail("%s %q is not a URI here", keyword, reference)
-	}
+	m.checkURI(keyword, resolved)
 	return resolved
 }
 
@@ -112,7 +114,11 @@ func (m *modernLoader) dynamicTarget(at site) *shape {
 	if a == nil {
 		return nil
 	}
-	return m.shape(a.site, "$dynamicRef")
+	s := m.shape(a.site, "$dynamicRef")
+	for _, part := range flattened(s) {
+		m.cost += shapeCost + part.size() // which joining copies
+	}
+	return s
 }
 
 func (m *modernLoader) anchored(a *anchor, steps ...string) *shape {

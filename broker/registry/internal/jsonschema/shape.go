@@ -101,6 +101,20 @@ func (s *shape) children() []*shape {
 	return slices.DeleteFunc(append(all, s.items, s.additional, s.unevaluated), func(child *shape) bool { return child == nil })
 }
 
+// size is about how many names and keywords s itself has, of which a long one counts as several.
+func (s *shape) size() int {
+	size := len(s.notes) + len(s.parts) + len(s.patterns.names) + len(s.required.names)
+	for _, keyword := range s.keywords.Members {
+		size += len(keyword.Value.Text) / 256
+	}
+	for _, names := range [...][]string{s.properties.names, s.dependentNames.names, s.dependentSchemas.names} {
+		for _, name := range names {
+			size += 1 + len(name)/16
+		}
+	}
+	return size
+}
+
 func (s *shape) note(name string) *jsontree.Value {
 	return (&jsontree.Value{Members: s.notes}).Get(name)
 }

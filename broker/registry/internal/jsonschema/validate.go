@@ -59,7 +59,8 @@ func (r rule) to(v *jsontree.Value) rule { return rule{v, r.draft} }
 
 // check adds to seen only if the value is valid. An absent schema takes any value.
 func (c *validator) check(r rule, v *jsontree.Value, seen evaluated) *jsontree.FieldError {
-	if c.budget--; c.budget < 0 || c.depth > schema.MaxComparisonDepth {
+	c.budget--
+	if c.budget < 0 || c.depth > schema.MaxComparisonDepth {
 		c.budget = -1
 		return jsontree.Errorf("was not checked")
 	}
@@ -111,7 +112,7 @@ func (c *validator) checkValue(r rule, v *jsontree.Value, _ evaluated) *jsontree
 	}
 	equal := func(other *jsontree.Value) bool {
 		c.budget--
-		return jsontree.Equal(other, v, sameNumber)
+		return jsontree.Equal(other, v, jsontree.SameNumber)
 	}
 	if want := r.keyword("const"); want != nil && !equal(want) {
 		return jsontree.Errorf("expected %s, not %s", want.Brief(), brief(v))
@@ -202,7 +203,8 @@ func (c *validator) checkAlternatives(r rule, keyword string, parts []*jsontree.
 	best := jsontree.Errorf("%s matches no schema of %s", brief(v), keyword)
 	for _, part := range parts {
 		if err := c.check(r.to(part), v, seen); err == nil {
-			if matches++; keyword == "anyOf" && seen == nil {
+			matches++
+			if keyword == "anyOf" && seen == nil {
 				break
 			}
 		} else if err.Depth() > best.Depth() {

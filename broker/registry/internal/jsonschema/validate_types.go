@@ -14,10 +14,6 @@ func decimal(v *jsontree.Value) jsontree.Decimal {
 	return d
 }
 
-func sameNumber(a, b string) bool {
-	return decimal(jsontree.NewNumber(a)).Compare(decimal(jsontree.NewNumber(b))) == 0
-}
-
 func checkNumber(r rule, v *jsontree.Value) *jsontree.FieldError {
 	n := decimal(v)
 	for _, side := range [...]struct {
@@ -151,7 +147,8 @@ func (c *validator) checkObject(r rule, v *jsontree.Value, seen evaluated) *json
 	}
 	for _, keyword := range [...]string{"dependencies", "dependentRequired", "dependentSchemas"} {
 		for _, dependency := range membersOf(r.keyword(keyword)) {
-			if c.budget--; v.Get(dependency.Name) == nil {
+			c.budget--
+			if v.Get(dependency.Name) == nil {
 				continue
 			}
 			if name, missing := c.firstMissing(v, dependency.Value); missing {
@@ -169,7 +166,8 @@ func (c *validator) checkObject(r rule, v *jsontree.Value, seen evaluated) *json
 
 func (c *validator) firstMissing(object, names *jsontree.Value) (string, bool) {
 	for _, name := range itemsOf(names) {
-		if c.budget--; object.Get(name.Text) == nil {
+		c.budget--
+		if object.Get(name.Text) == nil {
 			return name.Text, true
 		}
 	}

@@ -22,7 +22,8 @@ func ParseDecimal(literal string) (Decimal, error) {
 	var d Decimal
 	if i := strings.IndexAny(literal, "eE"); i >= 0 {
 		var err error
-		if d.Exponent, err = strconv.ParseInt(literal[i+1:], 10, 32); err != nil {
+		d.Exponent, err = strconv.ParseInt(literal[i+1:], 10, 32)
+		if err != nil {
 			return d, errors.New("a number's exponent is out of range")
 		}
 		literal = literal[:i]
@@ -30,7 +31,8 @@ func ParseDecimal(literal string) (Decimal, error) {
 	whole, fraction, _ := strings.Cut(literal, ".")
 	d.Digits = strings.TrimLeft(whole+fraction, "-0")
 	d.Negative = d.Digits != "" && literal[0] == '-'
-	if d.Exponent -= int64(len(fraction)); d.Exponent < -math.MaxInt32 {
+	d.Exponent -= int64(len(fraction))
+	if d.Exponent < -math.MaxInt32 {
 		return d, errors.New("a number's exponent is out of range")
 	}
 	return d, nil
@@ -46,7 +48,8 @@ func (d Decimal) String() string {
 	if len(digits) > 1 {
 		digits = digits[:1] + "." + digits[1:]
 	}
-	if digits += "E"; magnitude >= 0 {
+	digits += "E"
+	if magnitude >= 0 {
 		digits += "+"
 	}
 	return d.sign() + digits + strconv.FormatInt(magnitude, 10)
@@ -91,6 +94,13 @@ func (d Decimal) Compare(other Decimal) int {
 		return cmp.Compare(len(a.Digits), len(b.Digits))
 	}
 	return cmp.Or(cmp.Compare(a.Exponent+int64(len(a.Digits)), b.Exponent+int64(len(b.Digits))), cmp.Compare(a.Digits, b.Digits))
+}
+
+// SameNumber reports whether two valid literals mean one number.
+func SameNumber(a, b string) bool {
+	x, _ := ParseDecimal(a)
+	y, _ := ParseDecimal(b)
+	return x.Reduced() == y.Reduced()
 }
 
 // IsMultipleOf reports whether d divided by divisor is a whole number. Nothing is a multiple of zero.

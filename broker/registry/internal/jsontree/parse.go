@@ -32,7 +32,7 @@ var ErrTooDeep = errors.New("nested more than 200 levels deep")
 func Parse(text string, syntax Syntax) (*Value, error) {
 	p := parser{Syntax: syntax, text: text}
 	v, err := p.value(0)
-	if err == nil && !p.Trailing && strings.TrimFunc(text[p.at:], func(r rune) bool { return r <= ' ' }) != "" {
+	if err == nil && !p.Trailing && strings.Trim(text[p.at:], " \t\r\n") != "" {
 		err = errors.New("text follows the end of the value")
 	}
 	if err != nil {
@@ -302,7 +302,8 @@ func (p *parser) number(depth int) (*Value, error) {
 		return nil, p.expected("a digit")
 	}
 	if p.skipOne("eE") {
-		if p.skipOne("+-"); !p.skipDigits() {
+		p.skipOne("+-")
+		if !p.skipDigits() {
 			return nil, p.expected("a digit")
 		}
 	}

@@ -153,7 +153,7 @@ func firstUnit(r rune) rune {
 	return r
 }
 
-// Equal compares two values, whatever the order of their members. SameNumber compares two literals.
+// Equal compares two values, whatever the order of their members. If sameNumber is nil, numbers must be written alike.
 func Equal(a, b *Value, sameNumber func(a, b string) bool) bool {
 	switch {
 	case a == nil || b == nil:

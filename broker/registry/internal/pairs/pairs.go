@@ -48,6 +48,8 @@ type Answers struct {
 	Old, New, Normalized string
 	// Formats holds New as read back with each of [Suite.Formats].
 	Formats map[string]string `json:",omitempty"`
+	// Found is whether a lookup of New finds Old. It is asked if [Suite.Lookup] is set and neither has references.
+	Found bool `json:",omitempty"`
 	// Backward holds the messages of New, tested against the stored Old, and Forward those of Old against New.
 	// A test that fails with status 500 gives the one message [Failed].
 	Backward, Forward               []string `json:",omitempty"`
@@ -69,6 +71,7 @@ type Suite struct {
 	Generate func(*rand.Rand) Pair
 	Formats  []string
 	Lenient  bool // whether to ask with compatibilityPolicy=LENIENT too
+	Lookup   bool // whether to ask for [Answers.Found]
 	// Reconcile, if set, edits the answers to allow for the differences that docs/registry-compatibility.md lists.
 	Reconcile func(pair Pair, confluent, kafsim *Answers)
 }
@@ -98,7 +101,8 @@ func (s Suite) Run(t *testing.T) {
 			s.Reconcile(e.Pair, &want, &got)
 		}
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-			if differing++; differing <= shown {
+			differing++
+			if differing <= shown {
 				t.Errorf("old %s\nnew %s\n(-Confluent +kafsim)\n%s", e.Pair.Old.describe(), e.Pair.New.describe(), diff)
 			}
 		}
@@ -115,7 +119,8 @@ func acceptAnyRefusal(want, got *Answers) (failed int) {
 	ours := got.Verdicts()
 	for i, theirs := range want.Verdicts() {
 		if slices.Equal(*theirs, []string{Failed}) {
-			if failed++; len(*ours[i]) > 0 {
+			failed++
+			if len(*ours[i]) > 0 {
 				*ours[i] = []string{Failed}
 			}
 		}
@@ -126,6 +131,10 @@ func acceptAnyRefusal(want, got *Answers) (failed int) {
 // Verdicts points at the four lists of messages.
 func (a *Answers) Verdicts() [4]*[]string {
 	return [...]*[]string{&a.Backward, &a.Forward, &a.LenientBackward, &a.LenientForward}
+}
+
+func (s Suite) looksUp(pair Pair) bool {
+	return s.Lookup && len(pair.Old.References)+len(pair.New.References) == 0
 }
 
 func (s Schema) describe() string {

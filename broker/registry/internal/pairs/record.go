@@ -52,7 +52,8 @@ func (s Suite) record(address string, all []Pair) ([]entry, error) {
 	c := confluent{Suite: s, url: address, context: ":.pairs" + rand.Text() + ":", referenced: map[string]string{}}
 	var entries []entry
 	for _, pair := range all {
-		if entries = append(entries, entry{pair, c.ask(pair)}); c.err != nil {
+		entries = append(entries, entry{pair, c.ask(pair)})
+		if c.err != nil {
 			return nil, c.err
 		}
 	}
@@ -64,7 +65,8 @@ func (c *confluent) ask(pair Pair) Answers {
 	var oldSubject, newSubject string
 	oldSubject, a.Old = c.register(pair.Old, "")
 	newSubject, a.New = c.register(pair.New, "")
-	if a.Normalized = Refused; a.New == Refused {
+	a.Normalized = Refused
+	if a.New == Refused {
 		return a
 	}
 	_, a.Normalized = c.register(pair.New, "?normalize=true")
@@ -77,6 +79,9 @@ func (c *confluent) ask(pair Pair) Answers {
 	}
 	if a.Old == Refused {
 		return a
+	}
+	if c.looksUp(pair) {
+		_, a.Found = c.call(http.MethodPost, "/subjects/"+oldSubject, request{Schema: pair.New.Text, Type: c.Type})
 	}
 	a.Backward, a.Forward = c.test(pair.New, oldSubject), c.test(pair.Old, newSubject)
 	if c.Lenient {
@@ -132,14 +137,14 @@ func (c *confluent) test(s Schema, subject string) []string {
 	return messages
 }
 
-// call reports whether the registry answered with success. Any answer but that, 422 and 500 ends the recording.
+// call reports whether the registry answered with success. Any answer but that, 404, 422 and 500 ends the recording.
 func (c *confluent) call(method, path string, body request) (r response, ok bool) {
 	if c.err != nil {
 		return r, false
 	}
 	var status int
 	status, c.err = exchange(method, c.url+path, body, &r)
-	if c.err == nil && status != http.StatusOK && status != http.StatusUnprocessableEntity && status != http.StatusInternalServerError {
+	if c.err == nil && !slices.Contains([]int{http.StatusOK, http.StatusNotFound, http.StatusUnprocessableEntity, http.StatusInternalServerError}, status) {
 		c.err = fmt.Errorf("%s %s with %s: status %d", method, path, body.Schema, status)
 	}
 	return r, status == http.StatusOK
@@ -148,7 +153,8 @@ func (c *confluent) call(method, path string, body request) (r response, ok bool
 func exchange(method, address string, body request, into *response) (status int, err error) {
 	var encoded []byte
 	if method != http.MethodGet {
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return 0, err
 		}
 	}

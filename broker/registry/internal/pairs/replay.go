@@ -39,6 +39,9 @@ func (s Suite) answer(pair Pair) Answers {
 	if oldSubmitted == nil {
 		return a
 	}
+	if s.looksUp(pair) && oldStored != nil {
+		a.Found = a.New == a.Old || newSubmitted.Identity() == oldStored.Identity()
+	}
 	a.Backward, a.Forward = verdict(newSubmitted, oldStored, false), verdict(oldSubmitted, newStored, false)
 	if s.Lenient {
 		a.LenientBackward, a.LenientForward = verdict(newSubmitted, oldStored, true), verdict(oldSubmitted, newStored, true)
@@ -77,7 +80,8 @@ func (s Suite) register(submitted Schema, sources map[string]*schema.Source) (fi
 	}
 	source.Text, source.Strict = first.Text(), false
 	sources[submitted.key()] = &source
-	if stored, err = s.Parse(source); err != nil {
+	stored, err = s.Parse(source)
+	if err != nil {
 		return first, nil
 	}
 	return first, stored

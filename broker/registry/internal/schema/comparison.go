@@ -12,6 +12,19 @@ const (
 	MaxMessages = 1000
 )
 
+// maxMessageBytes limits the incompatibilities that are listed, in all.
+const maxMessageBytes = 1 << 20
+
+// Messages words each problem, until the limit on their length is reached.
+func Messages[T any](problems []T, message func(T) string) []string {
+	var messages []string
+	for i, length := 0, 0; i < len(problems) && length < maxMessageBytes; i++ {
+		messages = append(messages, message(problems[i]))
+		length += len(messages[i])
+	}
+	return messages
+}
+
 // TooComplex is the one incompatibility of two schemas whose comparison passes a limit.
 const TooComplex = "The schemas are too complex for kafsim to compare"
 
