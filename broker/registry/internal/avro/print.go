@@ -156,6 +156,9 @@ func (p *printer) storedObject(n *node, space string) {
 	for i, alias := range n.aliases {
 		aliases[i] = alias.within(space)
 	}
+	if p.sorted {
+		aliases = n.fullAliases() // the stored text loses the dot of an alias outside every namespace
+	}
 	p.aliases(aliases)
 	p.close("}")
 }
