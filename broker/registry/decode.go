@@ -8,6 +8,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/frame"
+	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 	"github.com/kafsim/kafsim/broker/registry/internal/schema"
 	"github.com/kafsim/kafsim/broker/registry/internal/store"
 )
@@ -89,7 +90,15 @@ func decodePayload(parsed schema.Schema, payload []byte, about *broker.RecordSch
 	if err != nil {
 		return nil, err
 	}
-	return value, nil
+	if about.Type != store.JSON {
+		return value, nil
+	}
+	// Printed again, so that a search need not know its writer's spaces and escapes.
+	tree, err := jsontree.ParseData(value)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Append(nil), nil
 }
 
 // findNamed returns a version that has a frame's schema, or nil. It prefers the subject, and then one that is not deleted.

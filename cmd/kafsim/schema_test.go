@@ -162,8 +162,9 @@ func TestProduceEncodesAllOrNothing(t *testing.T) {
 	kafsim(t, "", "consume", "t").refuses(t, "not found")
 
 	kafsim(t, `{"units":3}`, "produce", "t", "--value-schema", "events", "--value-message", "Refunded").prints(t, "1 record")
-	kafsim(t, `{"text":"hi"}`+"\nnull", "produce", "t", "--value-schema", "notes").prints(t, "2 records")
+	kafsim(t, `{"text": "h\u0069"}`+"\nnull", "produce", "t", "--value-schema", "notes").prints(t, "2 records")
 	kafsim(t, "", "consume", "t", "--decode").gives(t, "{\"units\":3}\n{\"text\":\"hi\"}\nnull\n", "Refunded of events version 1", "notes version 1 (id 5, JSON)")
+	kafsim(t, "", "consume", "t", "--decode", "--grep", `"text":"hi"`).gives(t, "{\"text\":\"hi\"}\n", "notes version 1")
 }
 
 // schemaSettings writes a settings file, with the files that it names as Windows saves them.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the clients that do not come from Maven or Go modules: install.sh python|node|kcat...
+# Installs the clients that do not come from Maven or the suite's Go module: install.sh python|node|kcat|confluentgo...
 # The tests call it. A part that is already up to date costs nothing.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -17,6 +17,10 @@ install_node() {
   cp node/package-lock.json node/node_modules/.installed
 }
 
+install_confluentgo() {
+  (cd confluentgo && go build .)
+}
+
 install_kcat() {
   command -v kcat >/dev/null && return
   if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
@@ -29,7 +33,7 @@ install_kcat() {
 
 for part in "$@"; do
   case $part in
-    python | node | kcat) "install_$part" ;;
-    *) echo "unknown part '$part': choose python, node or kcat" >&2; exit 2 ;;
+    python | node | kcat | confluentgo) "install_$part" ;;
+    *) echo "unknown part '$part': choose python, node, kcat or confluentgo" >&2; exit 2 ;;
   esac
 done

@@ -32,6 +32,10 @@ func clientTable() string {
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s | %d |\n", c.Name, c.Language, c.Version,
 			strings.Join(c.Codecs[1:], ", "), idempotence, strings.Join(protocols, ", "), len(c.Calls))
 	}
+	table.WriteString("\n| client of the schema registry | language | version |\n| --- | --- | --- |\n")
+	for _, c := range driver.Serializers {
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", c.Name, c.Language, c.Version)
+	}
 	fmt.Fprintf(&table, `
 | application | version | tested with |
 | --- | --- | --- |

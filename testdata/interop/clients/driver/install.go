@@ -34,7 +34,7 @@ func Path(name string) string {
 
 var installs sync.Map // of func() error, by part
 
-// Install runs install.sh for one part, "python", "node" or "kcat", once.
+// Install runs install.sh for one of its parts, once.
 func Install(part string) error {
 	once, _ := installs.LoadOrStore(part, sync.OnceValue(func() error {
 		if out, err := exec.Command(Path("install.sh"), part).CombinedOutput(); err != nil {

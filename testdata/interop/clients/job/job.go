@@ -71,6 +71,8 @@ type Spec struct {
 
 	Args  []string `json:"args,omitempty"` // a Tool's main class, then its arguments
 	Input string   `json:"input"`          // a Tool's standard input
+
+	Serde *Serde `json:"serde,omitempty"`
 }
 
 // Security is how a client connects. The zero value is plain text.

@@ -4,6 +4,20 @@ import { PassThrough } from "node:stream";
 
 export type Values = Record<string, string>;
 
+export interface Serde {
+  url: string;
+  password: string;
+  type: "AVRO" | "PROTOBUF" | "JSON";
+  schema: string;
+  references: { name: string; subject: string; version: number }[];
+  descriptors: string;
+  message: string;
+  value: string;
+  inHeader: boolean;
+  payload: string;
+  header: string | null;
+}
+
 export interface Spec {
   kind: string;
   library: string;
@@ -27,6 +41,7 @@ export interface Spec {
   call: string;
   partitions: number;
   retention: string;
+  serde: Serde;
 }
 
 export interface Outgoing {

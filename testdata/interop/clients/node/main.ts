@@ -7,9 +7,16 @@ import { platformatic } from "./platformatic.ts";
 
 const libraries: Record<string, Kinds> = { kafkajs, "@platformatic/kafka": platformatic };
 
+// These take seconds to load, and few tests use them.
+const registryClients: Record<string, string> = {
+  "@confluentinc/schemaregistry": "./confluent_registry.ts",
+  "@kafkajs/confluent-schema-registry": "./kafkajs_registry.ts",
+};
+
 async function run(job: Job): Promise<void> {
   try {
-    job.emit("done", { values: await libraries[job.spec.library][job.spec.kind](job) });
+    const kinds: Kinds = libraries[job.spec.library] ?? (await import(registryClients[job.spec.library])).kinds;
+    job.emit("done", { values: await kinds[job.spec.kind](job) });
   } catch (error) {
     job.emit("done", { error: describe(error) });
   }

@@ -19,6 +19,26 @@ class Security(TypedDict):
     keyFile: str
 
 
+class Reference(TypedDict):
+    name: str
+    subject: str
+    version: int
+
+
+class Serde(TypedDict):
+    url: str
+    password: str
+    type: str
+    schema: str
+    references: list[Reference]
+    descriptors: str
+    message: str
+    value: str
+    inHeader: bool
+    payload: str
+    header: str | None
+
+
 class Spec(TypedDict):
     kind: str
     library: str
@@ -36,6 +56,7 @@ class Spec(TypedDict):
     call: str
     partitions: int
     retention: str
+    serde: NotRequired[Serde]
 
 
 class Record(TypedDict):

@@ -9,11 +9,13 @@ from collections.abc import Callable, Mapping
 import with_aiokafka
 import with_confluent
 import with_kafka_python
+import with_registry
 from job import Command, Job, Values
 
 LIBRARIES: dict[str, Mapping[str, Callable[[Job], Values | None]]] = {
     "aiokafka": with_aiokafka.KINDS,
     "confluent-kafka": with_confluent.KINDS,
+    "confluent_kafka.schema_registry": with_registry.KINDS,
     "kafka-python": with_kafka_python.KINDS,
 }
 
