@@ -165,7 +165,7 @@ func (s *stream) isHarsh(kind *Kind) bool {
 		return false
 	}
 	next := s.next(func(r *Request) bool { return r.Client == s.client })
-	return next != nil && kind.HarshIf(s.uses[0].Request, next)
+	return kind.HarshIf(s.uses[0].Request, cmp.Or(next, &Request{}))
 }
 
 // next returns the first wanted request after the stream's first, or nil.

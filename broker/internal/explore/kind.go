@@ -19,7 +19,7 @@ type Kind struct {
 	// On lists the APIs at which a search tries it, each with how likely it is to hurt there, from 1 to 100.
 	// Harsh lists those that only a harsh search tries.
 	On, Harsh map[string]int
-	// HarshIf, if set, leaves a request to a harsh search. next is its client's next one in a calm run.
+	// HarshIf, if set, leaves a request to a harsh search. next is its client's next one in a calm run, or empty.
 	HarshIf func(r, next *Request) bool
 	// Fits narrows the requests that count towards a step's position. Nil takes them all.
 	Fits func(*Request, Part) bool

@@ -8,7 +8,7 @@ import (
 
 var registryDisconnects = &Disturbance{
 	Kind: explore.Kind{
-		Name: "registry-disconnects", Effect: "the schema registry's answer to REQUEST is lost with its connection", Cure: cureRegistry,
+		Name: "registry-disconnects", Effect: "the schema registry's answer to REQUEST is lost with its connection", Cure: cureRegistry, HarshIf: neverRepeated,
 		On:    map[string]int{fault.GetSchema: 50, fault.RegisterSchema: 40, fault.LookUpSchema: 20, fault.GetSchemaVersion: 20},
 		Harsh: map[string]int{fault.CheckCompatibility: 10, fault.DeleteSchema: 10, fault.SchemaRegistry: 10},
 	},

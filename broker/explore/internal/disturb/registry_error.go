@@ -2,6 +2,8 @@ package disturb
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/kafsim/kafsim/broker/internal/explore"
 	"github.com/kafsim/kafsim/broker/internal/fault"
@@ -12,7 +14,7 @@ import (
 // themselves, so those fail only at the load balancer, while a node restarts.
 var registryError = &Disturbance{
 	Kind: explore.Kind{
-		Name: "registry-error", Effect: "REQUEST gets a retriable error from the schema registry", Cure: cureRegistry, TakesError: true,
+		Name: "registry-error", Effect: "REQUEST gets a retriable error from the schema registry", Cure: cureRegistry, TakesError: true, HarshIf: neverRepeated,
 		On:    map[string]int{fault.GetSchema: 70, fault.RegisterSchema: 55, fault.LookUpSchema: 40, fault.GetSchemaVersion: 40},
 		Harsh: map[string]int{fault.CheckCompatibility: 10, fault.DeleteSchema: 10, fault.SchemaRegistry: 10},
 	},
@@ -24,6 +26,12 @@ var registryError = &Disturbance{
 		s.Release(config.Fault{Action: "error", API: s.Request.API, Error: cmp.Or(s.Error, code)})
 		return nil
 	},
+}
+
+// neverRepeated knows the libraries that cannot repeat a POST, so that every suite that uses one would fail.
+// confluent-kafka-go, which has Go's own User-Agent, tries again without the body.
+func neverRepeated(r, _ *explore.Request) bool {
+	return strings.HasPrefix(r.Route, "POST ") && slices.Contains([]string{"Go-http-client", "franz-go", "@kafkajs"}, r.Client)
 }
 
 var cureRegistry = map[string]string{
