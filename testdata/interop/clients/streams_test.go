@@ -32,7 +32,7 @@ func countWords(lines []job.Record) map[string]int {
 }
 
 // latestCounts reads the application's output, in which a word's count may only rise.
-func (c cluster) latestCounts(topic string) map[string]int {
+func (c *observer) latestCounts(topic string) map[string]int {
 	c.t.Helper()
 	counts := map[string]int{}
 	for _, r := range c.read(topic) {
@@ -48,11 +48,18 @@ func (c cluster) latestCounts(topic string) map[string]int {
 
 func TestStreamsCountsExactlyOnce(t *testing.T) {
 	t.Parallel()
+	for _, protocol := range []string{"classic", "streams"} {
+		t.Run(protocol, func(t *testing.T) { countsExactlyOnce(t, protocol) })
+	}
+}
+
+func countsExactlyOnce(t *testing.T, protocol string) {
+	t.Parallel()
 	c := newCluster(t, config.Options{Settings: map[string]string{"min.insync.replicas": "2"}})
 	spec := c.newTopic(2)
 	c.createTopic(spec.Output, 2, 3)
 	start := func() *driver.Job {
-		spec.Config = map[string]string{"state.dir": t.TempDir()}
+		spec.Config = map[string]string{"state.dir": t.TempDir(), "group.protocol": protocol}
 		return driver.Streams.Start(t, job.App, spec)
 	}
 	awaitCounts := func(lines []job.Record) {
@@ -90,6 +97,9 @@ func TestStreamsCountsExactlyOnce(t *testing.T) {
 	}
 	lines := asLines(stopLoad())
 	awaitCounts(lines)
+	g, err := c.Group(spec.Group)
+	must(t, err)
+	equal(t, "the group's type", g.Type, protocol)
 	app.Stop()
 	equal(t, "uncaught exceptions", app.Events(job.Warning), nil)
 	if repartition, err := c.Topic(spec.Group + "-words-repartition"); err != nil || repartition.Partitions[0].LogEndOffset == 0 {
@@ -108,4 +118,52 @@ func TestStreamsCountsExactlyOnce(t *testing.T) {
 	c.produce(spec.Topic, more...)
 	awaitCounts(append(lines, more...))
 	app.Stop()
+}
+
+// Two instances with endpoints share the tasks and keep each other's state, and Kafka's tool administers their group.
+func TestStreamsGroupWithStandbys(t *testing.T) {
+	t.Parallel()
+	c := anyCluster(t)
+	spec := c.newTopic(2)
+	c.createTopic(spec.Output, 2, 3)
+	c.tool("kafka-configs", "--entity-type", "groups", "--entity-name", spec.Group, "--alter", "--add-config", "streams.num.standby.replicas=1").prints()
+	var apps []*driver.Job
+	for _, name := range []string{"one", "two"} {
+		spec.ClientID = name
+		spec.Config = map[string]string{"state.dir": t.TempDir(), "group.protocol": "streams", "application.server": name + ".invalid:80"}
+		apps = append(apps, driver.Streams.Start(t, job.App, spec))
+	}
+	var lines []job.Record
+	count := func() {
+		t.Helper()
+		more := asLines(numbered(len(lines), 20, 2))
+		lines = append(lines, more...)
+		c.produce(spec.Topic, more...)
+		eventually(t, func() error {
+			if got, want := c.latestCounts(spec.Output), countWords(lines); !maps.Equal(got, want) {
+				return fmt.Errorf("counted %v, want %v", got, want)
+			}
+			return nil
+		})
+	}
+	group := c.tool("kafka-streams-groups", "--group", spec.Group)
+	group.with("--describe", "--state").shows(`Stable +2`)
+	group.with("--describe", "--members").shows(`one-\S+ +ACTIVE: .*STANDBY: 1:\[\d\]`, `two-\S+ +ACTIVE: .*STANDBY: 1:\[\d\]`)
+	c.tool("kafka-streams-groups", "--list", "--state", "stable").shows("^" + spec.Group + " +Stable")
+	count()
+
+	apps[0].Stop()
+	group.with("--describe", "--state").shows(`Stable +1`)
+	count()
+	group.with("--describe").shows("^" + spec.Group + " +" + spec.Topic + " +1 +0 *$")
+	apps[1].Stop()
+	for _, app := range apps {
+		equal(t, "uncaught exceptions", app.Events(job.Warning), nil)
+	}
+
+	group.with("--describe", "--state").shows(`Empty +0`)
+	group.with("--reset-offsets", "--input-topic", spec.Topic, "--to-offset", "3", "--execute").prints(spec.Topic + ` +0 +3`)
+	group.with("--delete-offsets", "--input-topic", spec.Topic+":0").prints(spec.Topic + ` +0 +Successful`)
+	group.with("--delete", "--delete-all-internal-topics").prints(`was successful`)
+	c.awaitNoTopic(spec.Group + "-counts-changelog")
 }

@@ -15,6 +15,7 @@ var ToolClasses = map[string]string{
 	"kafka-metadata-quorum":     toolsPackage + "MetadataQuorumCommand",
 	"kafka-producer-perf-test":  toolsPackage + "ProducerPerformance",
 	"kafka-reassign-partitions": toolsPackage + "reassign.ReassignPartitionsCommand",
+	"kafka-streams-groups":      toolsPackage + "streams.StreamsGroupCommand",
 	"kafka-topics":              toolsPackage + "TopicCommand",
 	"kafka-transactions":        toolsPackage + "TransactionsCommand",
 }
