@@ -5,6 +5,7 @@ package broker_test
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -69,6 +70,19 @@ var refusedGrowths = map[string]growth{
 		}).(*kmsg.SyncGroupResponse).ErrorCode)
 	},
 	"assigned partitions": func(_ *broker.Cluster, conn rawConn, i int) int16 { return beatAlone(conn, i, []string{"wide"}, "") },
+	"tasks of streams groups": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		req := joinStreams(longName(i, 10), "m", kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{SourceTopics: []string{"wide"}})
+		return conn.ask(req).(*kmsg.StreamsGroupHeartbeatResponse).ErrorCode
+	},
+	"topologies": func(_ *broker.Cluster, conn rawConn, i int) int16 {
+		req := joinStreams(longName(i, 10), "m")
+		for j := range 300 {
+			req.Topology.Subtopologies = append(req.Topology.Subtopologies, kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
+				SubtopologyID: strconv.Itoa(j), SourceTopics: []string{"s" + strconv.Itoa(j)},
+			})
+		}
+		return conn.ask(req).(*kmsg.StreamsGroupHeartbeatResponse).ErrorCode
+	},
 	"subscriptions": func(_ *broker.Cluster, conn rawConn, i int) int16 {
 		var names []string
 		for j := range 1000 {

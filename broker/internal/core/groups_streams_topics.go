@@ -59,7 +59,7 @@ func (s streamsGroups) createInternalTopics(call *Call, groupID string, missing 
 		c.inController(func() { s.createAll(sender, groupID, wanted) })
 	}
 	if len(failed) > 0 {
-		return "; the creation failed of " + streams.SomeOf(failed)
+		return "; these could not be created: " + streams.SomeOf(failed)
 	}
 	return ""
 }

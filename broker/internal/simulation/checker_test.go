@@ -25,7 +25,9 @@ type checker struct {
 	acks         []ack
 	judged       map[findingKey]bool
 	lastCommit   int
-	commits      map[commitKey]int // the last that was acknowledged
+	// transactionsLost is set by an unclean election in __transaction_state, after which a transaction hangs on Kafka too.
+	transactionsLost bool
+	commits          map[commitKey]int // the last that was acknowledged
 }
 
 type commitKey struct {
@@ -78,6 +80,9 @@ func (k *checker) readJournal() {
 		}
 		if e.Partition == nil {
 			continue
+		}
+		if e.Topic == "__transaction_state" && strings.Contains(e.Message, "unclean election") {
+			k.transactionsLost = true
 		}
 		switch h := k.histories[topicPartition{e.Topic, *e.Partition}]; {
 		case h == nil:
@@ -160,6 +165,7 @@ func (k *checker) unrest() (what string) {
 			}
 		}
 	})
+	what += k.streamsUnrest()
 	owners := k.owners()
 	for _, id := range groups {
 		for _, tp := range partitions {

@@ -17,7 +17,7 @@ const (
 )
 
 var (
-	groups = []string{"uncommitted", "committed"} // by isolation level
+	groups = []string{"uncommitted", "committed", streamsGroup} // the second reads only what is committed
 	topics = []string{riskyTopic, safeTopic}
 )
 
@@ -36,16 +36,22 @@ type member struct {
 	// owned is what the member believes to be its own.
 	owned     []topicPartition
 	positions map[topicPartition]*position
+	// process is set for a member of a streams group.
+	process  string
+	standbys []topicPartition
 }
 
 func (w *world) startGroups() {
-	for isolation, group := range groups {
+	for index, group := range groups {
 		classic := 1.0
 		if w.kafka43 {
 			classic = pick(w, 0, 0.5, 1)
 		}
 		for i := range 2 + w.rand.IntN(2) {
-			m := &member{group: group, isolation: int8(isolation), positions: map[topicPartition]*position{}}
+			m := &member{group: group, isolation: int8(index % 2), positions: map[topicPartition]*position{}}
+			if group == streamsGroup && w.kafka43 {
+				m.process = pick(w, "east", "west", m.group+fmt.Sprint(i))
+			}
 			m.client = w.spawn(fmt.Sprint(group, i), func(*client) { m.live(classic) })
 			w.members = append(w.members, m)
 		}
@@ -59,6 +65,9 @@ func (m *member) live(classicChance float64) {
 		if !m.classic {
 			m.id, heartbeat, leave = fmt.Sprint(m.name, "-", life), m.consumerHeartbeat, m.leaveConsumer
 		}
+		if m.process != "" {
+			m.id, m.classic, heartbeat, leave = fmt.Sprint(m.name, "-", life), false, m.streamsHeartbeat, m.leaveStreams
+		}
 		for m.healed || !m.chance(0.02) {
 			heartbeat()
 			m.consume()
@@ -68,6 +77,7 @@ func (m *member) live(classicChance float64) {
 			}
 		}
 		m.own(nil)
+		m.standbys = nil
 		if m.chance(0.7) {
 			leave()
 		}

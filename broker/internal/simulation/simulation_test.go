@@ -67,6 +67,7 @@ func TestSeeds(t *testing.T) {
 		"committed records lost", "log-truncated", "fault-hit", "clock-advanced", "offset resumed", "classic assignment",
 		"consumer assignment", "transaction-committed", "transaction-aborted", "replicas-changed", "disk lost",
 		"audit: acked-write-lost", "audit: duplicate-write", "audit: hanging-transaction",
+		"streams assignment", "standby assignment",
 		"save continued", "restarted", "loaded classic", "loaded consumer", "loaded transaction",
 	} {
 		if seen[what] == 0 && *seeds >= 200 {

@@ -30,7 +30,7 @@ func (w *world) startTransactions() {
 	w.spawn("operator", abortHanging)
 }
 
-// abortHanging cleans up as kafka-transactions.sh would, but only where Kafka too skips a marker.
+// abortHanging cleans up as kafka-transactions.sh would, but only where Kafka too skips a marker, or has lost the transaction.
 func abortHanging(c *client) {
 	for c.writing > 0 {
 		c.sleep(time.Second)
@@ -39,7 +39,7 @@ func abortHanging(c *client) {
 	c.pause()
 	for ; ; c.sleep(time.Second) {
 		for _, tp := range safePartitions {
-			if len(c.check.history(tp).unmarked) > 0 {
+			if len(c.check.history(tp).unmarked) > 0 || c.check.transactionsLost {
 				c.abortOpen(tp)
 			}
 		}

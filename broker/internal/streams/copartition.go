@@ -58,7 +58,8 @@ func (l *layout) enforceCopartitioning(sets [][]string) *problem {
 			}
 		}
 		if len(deciding) == 0 {
-			deciding = fixed // even those outside the set, as in Kafka
+			// Even those outside the set decide, as in Kafka. Once they are known to agree, one stands for all.
+			deciding, fixed = fixed, fixed[:min(len(fixed), 1)]
 		}
 		size := l.largest(set)
 		if len(deciding) > 0 {
