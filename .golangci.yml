@@ -83,6 +83,16 @@ linters:
           deny:
             - pkg: github.com/kafsim/kafsim
               desc: is not below this package
+        streams:
+          list-mode: lax
+          files: ["${config-path}/broker/internal/streams/**", "!$test"]
+          allow:
+            - github.com/kafsim/kafsim/broker/internal/timers$
+            - github.com/kafsim/kafsim/coordinator/group$
+            - github.com/kafsim/kafsim/wire$
+          deny:
+            - pkg: github.com/kafsim/kafsim
+              desc: is not below this package
         statelog:
           list-mode: lax
           files: ["${config-path}/broker/internal/statelog/**", "!$test"]

@@ -100,7 +100,7 @@ func TestTheGroupControlsServeAStreamsGroup(t *testing.T) {
 		t.Fatalf("the evicted member gets error %d", code)
 	}
 	must(t, c.EvictMember("app", "raw"))
-	_, err = c.ResetGroup("app", broker.ResetOptions{To: "earliest", Topics: []string{"orders"}})
+	_, err = c.ResetGroup("app", broker.ResetOptions{To: "earliest", Topic: "orders"})
 	must(t, err)
 	g, err = c.Group("app")
 	if err != nil || g.Type != "streams" || g.Partitions[1].Committed != 0 {

@@ -199,7 +199,7 @@ func (r *Run) after(f Firing) (requests []*Request) {
 // reaction says what a firing's client was told, and what it sent next.
 func (r *Run) reaction(f Firing) string {
 	const most = 5
-	routine := []string{"Metadata", Fetch, "Heartbeat", "ConsumerGroupHeartbeat", "ListOffsets", "FindCoordinator"}
+	routine := []string{"Metadata", Fetch, "Heartbeat", "ConsumerGroupHeartbeat", "StreamsGroupHeartbeat", "ListOffsets", "FindCoordinator"}
 	var sent []string
 	last, repeats, recovered := "", 0, false
 	for i, req := range r.after(f) {

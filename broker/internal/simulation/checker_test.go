@@ -22,9 +22,12 @@ type checker struct {
 
 	transactions []*transaction
 	migrations   map[string]int // by group
-	acks         []ack
-	judged       map[findingKey]bool
-	lastCommit   int
+	// migrating holds the groups whose change of protocol has yet to complete its rebalance. interrupted counts the loads in such a time.
+	migrating   map[string]bool
+	interrupted map[string]int
+	acks        []ack
+	judged      map[findingKey]bool
+	lastCommit  int
 	// transactionsLost is set by an unclean election in __transaction_state, after which a transaction hangs on Kafka too.
 	transactionsLost bool
 	commits          map[commitKey]int // the last that was acknowledged
@@ -39,6 +42,7 @@ var watched = append(slices.Clone(partitions), offsetsPartition)
 
 func newChecker(w *world, minISR int) *checker {
 	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}, migrations: map[string]int{}, judged: map[findingKey]bool{}}
+	k.migrating, k.interrupted = map[string]bool{}, map[string]int{}
 	for _, tp := range watched {
 		k.histories[tp] = &history{topicPartition: tp, emptied: map[int32]bool{}, agreed: map[*log.Log]int64{}}
 	}
@@ -77,6 +81,15 @@ func (k *checker) readJournal() {
 		k.w.tracef("* %s", e.Message)
 		if e.Kind == "rebalance-started" && e.Cause == "protocol-migrated" {
 			k.migrations[e.Group]++
+			k.migrating[e.Group] = true
+		}
+		if e.Kind == "rebalance-completed" {
+			delete(k.migrating, e.Group)
+		}
+		if e.Kind == restoredEvent.Kind || e.Kind == "leader-changed" && e.Topic == offsetsPartition.topic {
+			for id := range k.migrating {
+				k.interrupted[id]++
+			}
 		}
 		if e.Partition == nil {
 			continue

@@ -31,6 +31,7 @@ type member struct {
 	epoch            int32 // or generation
 	classic          bool
 	migrationsAtJoin int
+	interruptions    int // of checker.interrupted, those that it has rejoined after
 	// answered says that the last KIP-848 heartbeat succeeded.
 	answered bool
 	// owned is what the member believes to be its own.
@@ -97,6 +98,12 @@ func (m *member) own(assigned []topicPartition) {
 
 // classicHeartbeat takes the next step of the eager protocol. Generation 0 means that the member must join.
 func (m *member) classicHeartbeat() {
+	// A downgrade is written, and the rebalance that follows is not. So on Kafka too, a new coordinator
+	// has a stable group in which nobody owns the last KIP-848 member's partitions, until the leader rejoins.
+	if n := m.check.interrupted[m.group]; m.healed && m.interruptions < n {
+		m.own(nil)
+		m.interruptions, m.epoch = n, 0
+	}
 	if m.epoch == 0 {
 		m.join()
 		return

@@ -34,6 +34,8 @@ func (a *Agent) describe(seen *core.Intercepted) *exchange {
 		r.Joins = true
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		r.Joins = req.MemberEpoch == 0
+	case *kmsg.StreamsGroupHeartbeatRequest:
+		r.Joins = req.MemberEpoch == 0
 	case *kmsg.EndTxnRequest:
 		r.Commit = req.Commit
 	}

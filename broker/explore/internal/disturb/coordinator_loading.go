@@ -10,7 +10,7 @@ import (
 var coordinatorLoading = &Disturbance{
 	Kind: explore.Kind{
 		Name: "coordinator-loading", Effect: "the coordinator is loading for FOR from REQUEST", For: time.Second, Cure: cureByRequest,
-		On:   map[string]int{"OffsetCommit": 56, "OffsetFetch": 41, "EndTxn": 36, "JoinGroup": 25, "ConsumerGroupHeartbeat": 25, "InitProducerId": 24},
+		On:   map[string]int{"OffsetCommit": 56, "OffsetFetch": 41, "EndTxn": 36, "JoinGroup": 25, "ConsumerGroupHeartbeat": 25, "StreamsGroupHeartbeat": 25, "InitProducerId": 24},
 		Fits: func(r *explore.Request, _ explore.Part) bool { return r.Group != "" || r.Transaction != "" },
 	},
 	Apply: func(s *Scene) error {

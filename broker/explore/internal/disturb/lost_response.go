@@ -14,7 +14,7 @@ var lostResponse = &Disturbance{
 			"Produce": 95, "EndTxn": 85, "OffsetCommit": 60, "TxnOffsetCommit": 35, "Fetch": 30, "SyncGroup": 20,
 			"AddPartitionsToTxn": 15,
 		},
-		Harsh: map[string]int{"CreateTopics": 30, "InitProducerId": 15, "Metadata": 20, "ListOffsets": 20, "JoinGroup": 15, "ConsumerGroupHeartbeat": 15},
+		Harsh: map[string]int{"CreateTopics": 30, "InitProducerId": 15, "Metadata": 20, "ListOffsets": 20, "JoinGroup": 15, "ConsumerGroupHeartbeat": 15, "StreamsGroupHeartbeat": 15},
 		Cure: func() map[string]string {
 			cures := maps.Clone(cureByRequest)
 			cures["Produce"] = "The write was stored, so a retry stores it twice. Set enable.idempotence=true and leave retries to the producer, or have consumers drop duplicates."

@@ -11,7 +11,7 @@ var slowJoin = &Disturbance{
 	Kind: explore.Kind{
 		Name: "slow-join", Effect: "REQUEST takes FOR", For: 2 * time.Second, Delay: true,
 		Cure: map[string]string{"": "Set auto.offset.reset=earliest, or wait for the assignment before producing. " + cureWait},
-		On:   map[string]int{"JoinGroup": 75, "ConsumerGroupHeartbeat": 75},
+		On:   map[string]int{"JoinGroup": 75, "ConsumerGroupHeartbeat": 75, "StreamsGroupHeartbeat": 75},
 		Fits: func(r *explore.Request, _ explore.Part) bool { return r.Joins },
 	},
 	Apply: hold,

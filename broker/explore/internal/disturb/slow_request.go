@@ -16,7 +16,7 @@ var slowRequest = &Disturbance{
 			"GetSchema": 20, "RegisterSchema": 14,
 		},
 		Harsh: map[string]int{
-			"FindCoordinator": 5, "JoinGroup": 5, "SyncGroup": 5, "Heartbeat": 5, "ConsumerGroupHeartbeat": 5,
+			"FindCoordinator": 5, "JoinGroup": 5, "SyncGroup": 5, "Heartbeat": 5, "ConsumerGroupHeartbeat": 5, "StreamsGroupHeartbeat": 5,
 			"InitProducerId": 5, "AddPartitionsToTxn": 5, "AddOffsetsToTxn": 5, "TxnOffsetCommit": 5,
 			"LookUpSchema": 5, "GetSchemaVersion": 5, "CheckCompatibility": 5, "DeleteSchema": 5, "SchemaRegistry": 5,
 		},
