@@ -121,7 +121,7 @@ func (c *class) selector(having map[string]int) Step {
 		}
 	}
 	if s.Contains == "" {
-		s.Record = c.record
+		return c.first.at(c.record)
 	}
 	return s
 }
