@@ -147,11 +147,16 @@ func (e *encoder) integer(n *node, v *jsontree.Value) *jsontree.FieldError {
 		e.long(count)
 		return err
 	}
-	i, ok := integer(v, n.kind.bits())
-	if !ok && v.IsInteger() {
-		return jsontree.Errorf("%s is out of the range of %s", v.Brief(), n.kind)
-	} else if !ok {
+	// A whole number may be written 12.0, as data frames do.
+	d, err := jsontree.ParseDecimal(v.Text)
+	d = d.Reduced()
+	if err != nil || v.IsNonFinite() || d.Exponent < 0 {
 		return mismatch(n, v)
+	}
+	d.Digits, d.Exponent = d.Digits+strings.Repeat("0", int(min(d.Exponent, 20))), 0
+	i, err := strconv.ParseInt(d.Plain(), 10, n.kind.bits())
+	if err != nil {
+		return jsontree.Errorf("%s is out of the range of %s", v.Brief(), n.kind)
 	}
 	e.long(i)
 	return nil

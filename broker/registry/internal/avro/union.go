@@ -24,7 +24,7 @@ func (e *encoder) union(n *node, v *jsontree.Value) *jsontree.FieldError {
 }
 
 // candidates lists the ways to take v, best first: as Avro's wrapper {"type": value}, then as each branch in turn,
-// and last as a double or a float that would round it.
+// then as an integer if it is written as a fraction, and last as a double or a float that would round it.
 func (e *encoder) candidates(n *node, v *jsontree.Value) []choice {
 	e.cost += len(n.branches)
 	var all []choice
@@ -38,10 +38,12 @@ func (e *encoder) candidates(n *node, v *jsontree.Value) []choice {
 			all = append(all, choice{branch: i, value: m.Value})
 		}
 	}
-	var rounding []choice
+	var whole, rounding []choice
 	for i, branch := range n.branches {
 		switch c := (choice{branch: i, value: v}); {
 		case !branch.takes(v):
+		case (branch.kind == kindInt || branch.kind == kindLong) && v.Kind == jsontree.Number && !v.IsInteger():
+			whole = append(whole, c)
 		case !branch.rounds(v):
 			all = append(all, c)
 		case branch.kind == kindDouble:
@@ -50,7 +52,7 @@ func (e *encoder) candidates(n *node, v *jsontree.Value) []choice {
 			rounding = append(rounding, c)
 		}
 	}
-	return append(all, rounding...)
+	return slices.Concat(all, whole, rounding)
 }
 
 // rounds reports whether n is a float or a double from which the number would read back as another.

@@ -102,7 +102,7 @@ func (s *parsed) Incompatibilities(writer schema.Schema, lenient bool) []string 
 	update, updateErr := s.load()
 	original, originalErr := writer.(*parsed).load()
 	if err := errors.Join(updateErr, originalErr); err != nil {
-		return []string{confluentFails + "one is invalid: " + err.Error()}
+		return []string{"A schema is invalid: " + err.Error()}
 	}
 	return compare(original.root, update.root, lenient)
 }
