@@ -15,7 +15,7 @@ const (
 // DescribeClientFault completes the sentence "The run ..." for a result that blames a client library, and is empty for any other.
 func DescribeClientFault(result string) string {
 	return map[string]string{
-		DidNotExit:    "did not exit after the consumers had left, which KafkaJS causes; --test-force-exit or Jest's --forceExit saves the wait",
+		DidNotExit:    "did not exit after the consumers had finished, which KafkaJS causes; --test-force-exit or Jest's --forceExit saves the wait",
 		CommitDropped: "waited in vain after an automatic commit had failed, which KafkaJS does not send again until more records come",
 	}[result]
 }
@@ -35,20 +35,23 @@ func (r *Run) faultOfKafkaJS() string {
 		return ""
 	case droppedCommit(requests):
 		return CommitDropped
-	case r.Hung && allLeft(requests) && len(failedTests(r.Output)) == 0:
-		return DidNotExit // a consumer that has lost a connection often keeps Node running after its disconnect
+	case r.Hung && consumersFinished(requests, r.Took) && len(failedTests(r.Output)) == 0:
+		return DidNotExit // a consumer that has lost a connection often keeps Node running after its disconnect, or never returns from that
 	}
 	return ""
 }
 
-func allLeft(requests []*Request) bool {
-	left := map[string]bool{}
+// consumersFinished reports whether each group's consumer has left, or has committed and then fallen silent with every other client.
+// One that still waits for records goes on fetching.
+func consumersFinished(requests []*Request, took time.Duration) bool {
+	silent := requests[len(requests)-1].At.Sub(requests[0].At) < took/2
+	finished := map[string]bool{}
 	for _, req := range requests {
-		if req.Joins || req.API == "LeaveGroup" {
-			left[req.Group] = !req.Joins
+		if req.Joins || req.API == "LeaveGroup" || req.API == "OffsetCommit" {
+			finished[req.Group] = req.API == "LeaveGroup" || req.API == "OffsetCommit" && req.Answer == OK && silent
 		}
 	}
-	return len(left) > 0 && !slices.Contains(slices.Collect(maps.Values(left)), false)
+	return len(finished) > 0 && !slices.Contains(slices.Collect(maps.Values(finished)), false)
 }
 
 // droppedCommit reports whether a member's last commit failed, and it then went on fetching with no rebalance. No record

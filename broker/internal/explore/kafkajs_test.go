@@ -12,16 +12,22 @@ func TestAHangIsNoFindingOnlyWhereKafkaJSHasFinished(t *testing.T) {
 		stored   int
 		output   string
 		want     string
+		lastAt   int64
 	}{
-		"finished":           {6, "LeaveGroup", 2, "ok 1 - a", ""},
-		"another client":     {12, "LeaveGroup", 2, "", Hung},
-		"still a member":     {6, "Heartbeat", 2, "", Hung},
-		"a write is missing": {6, "LeaveGroup", 1, "", Hung},
-		"a test has failed":  {6, "LeaveGroup", 2, "not ok 1 - a", Hung},
+		"silent after a commit": {6, "OffsetCommit", 2, "", "", 5},
+		"busy after a commit":   {6, "OffsetCommit", 2, "", Hung, 50},
+		"finished":              {6, "LeaveGroup", 2, "ok 1 - a", "", 5},
+		"another client":        {12, "LeaveGroup", 2, "", Hung, 5},
+		"still a member":        {6, "Heartbeat", 2, "", Hung, 5},
+		"a write is missing":    {6, "LeaveGroup", 1, "", Hung, 5},
+		"a test has failed":     {6, "LeaveGroup", 2, "not ok 1 - a", Hung, 5},
 	} {
-		run := Run{Hung: true, Output: []byte(test.output), Plan: Plan{Steps: []Step{{Do: "lost-response"}}, Calm: Calm{Records: 2}}, Traces: []Trace{{
+		run := Run{Hung: true, Took: time.Minute, Output: []byte(test.output), Plan: Plan{Steps: []Step{{Do: "lost-response"}}, Calm: Calm{Records: 2}}, Traces: []Trace{{
 			Firings: []Firing{{}}, Stored: test.stored,
-			Requests: []*Request{{API: "Metadata", Version: test.metadata}, {Joins: true, Group: "g"}, {API: Fetch, Version: 11}, {API: test.last, Group: "g"}},
+			Requests: []*Request{
+				{API: "Metadata", Version: test.metadata, At: time.Unix(0, 0)}, {Joins: true, Group: "g"}, {API: Fetch, Version: 11},
+				{API: test.last, Group: "g", Answer: OK, At: time.Unix(test.lastAt, 0)},
+			},
 		}}}
 		if v := run.Judge(testKinds); v.How != test.want || (v.ClientFault == DidNotExit) != (test.want == "") {
 			t.Errorf("%s: got %+v", name, v)
