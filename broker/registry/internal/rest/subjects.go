@@ -135,7 +135,10 @@ func register(r *request) (any, error) {
 		v, err := c.Register(subject, given)
 		a, err := r.formatted(c.State, v, err)
 		a.Subject = ""
-		return a, err
+		return struct {
+			ID *int32 `json:"id"` // comes first here, which scripts that cut the text rely on
+			versionAnswer
+		}{a.ID, a}, err
 	})
 }
 
