@@ -85,8 +85,11 @@ func (g *generator) schema() string {
 }
 
 func (g *generator) body() string {
-	return " {" + g.schema() + g.maybe(7, `,"metadata":`+g.metadata()) + g.maybe(10, `,"version":`+g.pick("-1", "-1", "0", "1", "2", "3", "5")) +
-		g.maybe(8, fmt.Sprint(`,"id":`, g.id())) + "}"
+	schema, id := g.schema(), g.maybe(8, fmt.Sprint(`,"id":`, g.id()))
+	if !strings.Contains(schema, "`") {
+		id = "" // Confluent imports a version with no text, which is a listed difference
+	}
+	return " {" + schema + g.maybe(7, `,"metadata":`+g.metadata()) + g.maybe(10, `,"version":`+g.pick("-1", "-1", "0", "1", "2", "3", "5")) + id + "}"
 }
 
 func (g *generator) setting() string {

@@ -1,8 +1,11 @@
 package rest
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
+	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 	"github.com/kafsim/kafsim/broker/registry/internal/store"
 )
 
@@ -25,6 +28,35 @@ func answerOf(v *store.Version) versionAnswer {
 		a.Deleted = &v.Deleted
 	}
 	return a
+}
+
+// appendJSON quotes the text itself, which is most of the work of a read, and which encoding/json does slowly.
+func (a versionAnswer) appendJSON(b []byte) []byte {
+	const key = `"schema":"`
+	text := a.Text
+	a.Text = ""
+	rest := store.Marshal(a)
+	at := bytes.LastIndex(rest, []byte(key)) + len(key)
+	b = append(b, rest[:at]...)
+	return append(appendEscaped(b, text), rest[at:]...)
+}
+
+func appendEscaped(b []byte, text string) []byte {
+	n := len(b)
+	b = slices.Grow(b, 2*len(text))[:n+2*len(text)]
+	for i := range len(text) {
+		c := text[i]
+		if c == '"' || c == '\\' {
+			b[n] = '\\'
+			n++
+		} else if c < ' ' {
+			quoted := jsontree.AppendString(nil, text[i:])
+			return append(b[:n], quoted[1:len(quoted)-1]...)
+		}
+		b[n] = c
+		n++
+	}
+	return b[:n]
 }
 
 // formatted applies the parameter format to a version that was found, or not.

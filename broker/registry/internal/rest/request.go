@@ -38,10 +38,15 @@ func (r *request) readURL() error {
 		}
 	}
 	r.query = r.http.URL.Query()
-	if len(r.path) < 2 || r.path[0] != "contexts" {
-		return nil
+	for range 2 { // Confluent applies its filter twice
+		if len(r.path) < 2 || r.path[0] != "contexts" {
+			break
+		}
+		if err := r.enterContext(r.path[1], r.path[2:]); err != nil {
+			return err
+		}
 	}
-	return r.enterContext(r.path[1], r.path[2:])
+	return nil
 }
 
 // enterContext turns a request under /contexts/NAME into one that names the context in its subject.

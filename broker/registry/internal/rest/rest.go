@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kafsim/kafsim/broker/registry/internal/store"
 )
@@ -33,6 +34,8 @@ type (
 	longList []versionAnswer
 )
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	answer, contentType, err := h.answer(w.Header(), req)
 	w.Header()["Content-Type"] = nil // Confluent has none before a route is found, and net/http would guess one
@@ -53,6 +56,11 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 	case rawText:
 		send(w, http.StatusOK, []byte(answer))
+	case versionAnswer:
+		buffer := buffers.Get().(*[]byte)
+		*buffer = answer.appendJSON((*buffer)[:0])
+		send(w, http.StatusOK, *buffer)
+		buffers.Put(buffer)
 	case longList:
 		sendList(w, answer)
 	default:
@@ -111,7 +119,7 @@ func sendList(w http.ResponseWriter, list longList) {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text = append(text, store.Marshal(item)...)
+		text = item.appendJSON(text)
 		if len(text) >= piece {
 			if _, err := w.Write(text); err != nil {
 				return
