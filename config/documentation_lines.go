@@ -34,6 +34,16 @@ var topicLines = map[string]string{
 }
 
 var groupLines = map[string]string{
+	"share.assignment.interval.ms":     "The least time between two target assignments of a share group.",
+	"share.auto.offset.reset":          "Where a share group starts in a partition, when that is first fetched.",
+	"share.delivery.count.limit":       "How often a share group's record is delivered before it is archived.",
+	"share.heartbeat.interval.ms":      "How often the members of a share group are told to send a heartbeat.",
+	"share.isolation.level":            "Whether a share group is given the records of open and aborted transactions.",
+	"share.partition.max.record.locks": "The most records of a partition that a share group has in flight, from its start offset on.",
+	"share.record.lock.duration.ms":    "How long a member of a share group holds a record before it is delivered again.",
+	"share.renew.acknowledge.enable":   "Whether the members of a share group may renew their locks.",
+	"share.session.timeout.ms":         "How long a member of a share group may be silent before it is removed.",
+
 	"consumer.assignment.interval.ms": "The least time between two target assignments of a KIP-848 group.",
 	"consumer.heartbeat.interval.ms":  "How often the members of a KIP-848 group are told to send a heartbeat.",
 	"consumer.session.timeout.ms":     "How long a member of a KIP-848 group may be silent before it is removed.",
@@ -46,6 +56,17 @@ var groupLines = map[string]string{
 }
 
 var brokerLines = map[string]string{
+	"group.share.initialize.retry.interval.ms":               "How long a share group's coordinator waits for a partition's state to be initialized before it asks again.",
+	"group.share.max.share.sessions":                         "The most share sessions on a broker.",
+	"group.share.max.size":                                   "The most members in a share group.",
+	"share.coordinator.snapshot.update.records.per.snapshot": "How many updates of a share partition lie between two of its snapshots in __share_group_state.",
+	"share.coordinator.state.topic.compression.codec":        "The codec of the records in __share_group_state.",
+	"share.coordinator.state.topic.min.isr":                  "The min.insync.replicas of __share_group_state.",
+	"share.coordinator.state.topic.num.partitions":           "The partitions of __share_group_state, which spread share partitions over coordinators.",
+	"share.coordinator.state.topic.replication.factor":       "The replicas of __share_group_state. With fewer brokers, share groups are assigned nothing.",
+	"share.coordinator.state.topic.segment.bytes":            "The segment.bytes of __share_group_state.",
+	"share.coordinator.write.timeout.ms":                     "How long the share coordinator waits for a write to be replicated.",
+
 	// Topics and replication.
 	"auto.create.topics.enable":               "Whether a Metadata request can create the topic that it asks for.",
 	"auto.leader.rebalance.enable":            "Whether leadership returns to a partition's first replica by itself.",

@@ -10,7 +10,9 @@ type reason struct{ why, names string }
 
 // reasons covers every setting without an effect, which a test requires. The first that names a setting is its reason.
 var reasons = []reason{
-	{"Share groups are not served.", "share.* group.share.*"},
+	{"Share groups have Kafka's one assignor, and no preview of them is served as 3.9.", "group.share.assignors group.share.enable group.share.max.groups"},
+	{"The share coordinator writes at once, and prunes __share_group_state when it has grown.", `share.coordinator.append.linger.ms
+		share.coordinator.cached.buffer.max.bytes share.coordinator.cold.* share.coordinator.state.topic.prune.*`},
 	{"There is no tiered storage.", "remote.* local.retention.* log.local.retention.* follower.fetch.last.tiered.offset.enable"},
 	{"There is no ZooKeeper, and Kafka ignores these without it.", `zookeeper.* password.encoder.* broker.id.generation.enable
 		reserved.broker.max.id control.plane.listener.name controlled.shutdown.*retr* inter.broker.protocol.version

@@ -151,6 +151,11 @@ func quickDefaults(brokers int) map[string]string {
 		"offsets.topic.replication.factor":         strconv.Itoa(replicas),
 		"transaction.state.log.min.isr":            strconv.Itoa(max(1, replicas-1)),
 		"transaction.state.log.replication.factor": strconv.Itoa(replicas),
+
+		"group.share.assignment.interval.ms":               "0",
+		"group.share.heartbeat.interval.ms":                "100",
+		"share.coordinator.state.topic.min.isr":            strconv.Itoa(max(1, replicas-1)),
+		"share.coordinator.state.topic.replication.factor": strconv.Itoa(replicas),
 	}
 }
 

@@ -37,6 +37,16 @@ type Topic struct {
 
 // Group holds the settings of one group.
 type Group struct {
+	ShareAssignmentIntervalMs    int32  `kafka:"share.assignment.interval.ms"`
+	ShareAutoOffsetReset         string `kafka:"share.auto.offset.reset"`
+	ShareDeliveryCountLimit      int32  `kafka:"share.delivery.count.limit"`
+	ShareHeartbeatIntervalMs     int32  `kafka:"share.heartbeat.interval.ms"`
+	ShareIsolationLevel          string `kafka:"share.isolation.level"`
+	SharePartitionMaxRecordLocks int32  `kafka:"share.partition.max.record.locks"`
+	ShareRecordLockDurationMs    int32  `kafka:"share.record.lock.duration.ms"`
+	ShareRenewAcknowledgeEnable  bool   `kafka:"share.renew.acknowledge.enable"`
+	ShareSessionTimeoutMs        int32  `kafka:"share.session.timeout.ms"`
+
 	ConsumerAssignmentIntervalMs int32 `kafka:"consumer.assignment.interval.ms"`
 	ConsumerHeartbeatIntervalMs  int32 `kafka:"consumer.heartbeat.interval.ms"`
 	ConsumerSessionTimeoutMs     int32 `kafka:"consumer.session.timeout.ms"`
@@ -127,6 +137,17 @@ type Broker struct {
 	SASLServerMaxReceiveSize  int32    `kafka:"sasl.server.max.receive.size"`
 	SSLClientAuth             string   `kafka:"ssl.client.auth"`
 	SuperUsers                string   `kafka:"super.users"`
+
+	GroupShareInitializeRetryIntervalMs int32 `kafka:"group.share.initialize.retry.interval.ms"`
+	GroupShareMaxShareSessions          int32 `kafka:"group.share.max.share.sessions"`
+	GroupShareMaxSize                   int32 `kafka:"group.share.max.size"`
+	ShareCoordinatorWriteTimeoutMs      int32 `kafka:"share.coordinator.write.timeout.ms"`
+	ShareStateTopicCompressionCodec     int32 `kafka:"share.coordinator.state.topic.compression.codec"`
+	ShareStateTopicMinISR               int32 `kafka:"share.coordinator.state.topic.min.isr"`
+	ShareStateTopicNumPartitions        int32 `kafka:"share.coordinator.state.topic.num.partitions"`
+	ShareStateTopicReplicationFactor    int32 `kafka:"share.coordinator.state.topic.replication.factor"`
+	ShareStateTopicSegmentBytes         int32 `kafka:"share.coordinator.state.topic.segment.bytes"`
+	ShareUpdatesPerSnapshot             int32 `kafka:"share.coordinator.snapshot.update.records.per.snapshot"`
 
 	AddPartitionsToTxnRetryBackoffMs       int32 `kafka:"add.partitions.to.txn.retry.backoff.ms"`
 	AddPartitionsToTxnRetryBackoffMaxMs    int32 `kafka:"add.partitions.to.txn.retry.backoff.max.ms"`

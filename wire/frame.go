@@ -110,7 +110,7 @@ func EncodeResponse(scratch []byte, correlationID int32, resp kmsg.Response) net
 		head = append(head, 0)
 	}
 	var frame net.Buffers
-	if fetch, ok := resp.(*FetchResponse); ok {
+	if fetch, ok := resp.(interface{ AppendBuffers([]byte) net.Buffers }); ok {
 		frame = fetch.AppendBuffers(head)
 	} else {
 		frame = net.Buffers{appendResponse(head, resp)}

@@ -97,7 +97,7 @@ func (c *Coordinator) groupForCommit(commit *Commit) (*group, *wire.Error) {
 			return nil, err
 		}
 		return c.createGroup(commit.Group), nil
-	case commit.Version >= 9 && !commit.Transactional:
+	case (commit.Version >= 9 || c.heldByOtherKind(commit.Group)) && !commit.Transactional:
 		return nil, noSuchGroup(commit.Group)
 	}
 	return nil, wire.Err(kerr.IllegalGeneration)

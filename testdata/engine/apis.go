@@ -62,6 +62,8 @@ func applyPresets(message any) {
 		m.Acks = -1
 	case *kmsg.FetchRequestTopicPartition:
 		m.PartitionMaxBytes = 1 << 20
+	case *kmsg.ShareFetchRequest:
+		m.MaxWaitMillis, m.MinBytes, m.MaxRecords, m.BatchSize = 20_000, 1, 500, 500
 	case *kmsg.ListOffsetsRequestTopicPartition:
 		m.Timestamp = -1
 	case *kmsg.OffsetForLeaderEpochRequest:
@@ -81,7 +83,7 @@ func applyPresets(message any) {
 // replaced them, unless the step set those, so that one step fits every version.
 func (r *run) bridge(request kmsg.Request) {
 	switch m := request.(type) {
-	case *kmsg.FetchRequest, *kmsg.ListOffsetsRequest, *kmsg.OffsetForLeaderEpochRequest:
+	case *kmsg.FetchRequest, *kmsg.ListOffsetsRequest, *kmsg.OffsetForLeaderEpochRequest, *kmsg.ShareFetchRequest, *kmsg.ShareAcknowledgeRequest:
 		topics := reflect.ValueOf(m).Elem().FieldByName("Topics")
 		for i := range topics.Len() {
 			if partitions := topics.Index(i).FieldByName("Partitions"); partitions.IsNil() {
@@ -156,6 +158,8 @@ func (r *run) route(request kmsg.Request, fields *value) int32 {
 	case kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.DeleteRecords, kmsg.DescribeProducers:
 		partition, _ := strconv.Atoi(first("Partition", "Partitions")) // 0 when left out
 		return r.leader(first("Topic"), int32(partition))
+	case kmsg.ShareGroupHeartbeat, kmsg.ShareGroupDescribe, kmsg.DescribeShareGroupOffsets, kmsg.AlterShareGroupOffsets, kmsg.DeleteShareGroupOffsets:
+		return r.coordinator(groupKey, first("GroupID", "GroupIDs"))
 	case kmsg.TxnOffsetCommit:
 		return r.coordinator(groupKey, first("Group"))
 	}

@@ -83,7 +83,7 @@ func (r *run) learn(reply *value, request kmsg.Request) {
 
 func (r *run) rename(parent, node *value) {
 	switch key := node.key; {
-	case key == "ErrorMessage" || key == "StatusDetail" || key == "UnknownTags":
+	case strings.HasSuffix(key, "ErrorMessage") || key == "StatusDetail" || key == "UnknownTags":
 		node.hidden = true
 	case strings.HasSuffix(key, "ErrorCode"):
 		node.shown = wire.ErrorName(int16(node.int()))

@@ -36,6 +36,8 @@ func (r *run) replyTree(request kmsg.Request, frame []byte) *value {
 		switch node.key {
 		case "RecordBatches":
 			inner = fetchedBatches(data, r.fetchedTopic(reply, parent))
+		case "Records": // of a ShareFetch
+			inner = fetchedBatches(data, "")
 		case "ProtocolMetadata":
 			inner = decoded(data, &kmsg.ConsumerMemberMetadata{})
 		case "MemberAssignment":

@@ -128,6 +128,9 @@ func stateRecord(topic string, record *kmsg.Record) (key, val *value) {
 	if streams, found := streamsRecords()[kind]; found {
 		layout, isConsumer = streams, true
 	}
+	if share, isShare := shareRecords[shareRecordType{topic, kind}]; isShare {
+		return versioned(record.Key, readFields(share.key...)), versioned(record.Value, share.value)
+	}
 	switch {
 	case topic == transactionsTopic:
 		return decoded(record.Key, &kmsg.TxnMetadataKey{}), decoded(record.Value, &kmsg.TxnMetadataValue{})

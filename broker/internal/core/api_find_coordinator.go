@@ -1,14 +1,14 @@
 package core
 
 import (
-	"regexp"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sharestate"
 	"github.com/kafsim/kafsim/broker/internal/timers"
+	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -19,9 +19,6 @@ const (
 	transactionKey = 1
 	shareKey       = 2
 )
-
-// shareKeyForm is a group, a topic id and a partition.
-var shareKeyForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.+:[\w-]{22}:\d+$`) })
 
 // findCoordinator serves FindCoordinator v0 to v6 (KIP-98, KIP-699, KIP-932).
 // Groups of every kind have one key type, since they share __consumer_offsets.
@@ -48,14 +45,29 @@ func (c *Core) locateCoordinator(call *Call, req *kmsg.FindCoordinatorRequest, k
 	case req.CoordinatorType == groupKey:
 	case req.CoordinatorType == transactionKey:
 		topic, resource = transactionsTopic, kmsg.ACLResourceTypeTransactionalId
-	case req.CoordinatorType == shareKey && req.Version >= 6 && shareKeyForm().MatchString(key):
-		return noNode, wire.Err(kerr.CoordinatorNotAvailable)
+	case req.CoordinatorType == shareKey && req.Version >= 6:
+		return c.locateShareCoordinator(call, key)
 	default:
 		return noNode, wire.Err(kerr.InvalidRequest)
 	}
 	if err := c.authorize(call, kmsg.ACLOperationDescribe, resource, key); err != nil {
 		return noNode, err
 	}
+	return c.coordinatorNode(call, topic, key)
+}
+
+func (c *Core) locateShareCoordinator(call *Call, text string) (node, *wire.Error) {
+	if err := c.authorizeCluster(call, kmsg.ACLOperationClusterAction); err != nil {
+		return noNode, err
+	}
+	key, ok := sharestate.ParseKey(text)
+	if !ok || c.settings.Release() == config.Kafka39 {
+		return noNode, wire.Err(kerr.InvalidRequest)
+	}
+	return c.coordinatorNode(call, shareStateTopic, key.String())
+}
+
+func (c *Core) coordinatorNode(call *Call, topic, key string) (node, *wire.Error) {
 	p := c.coordinatorPartition(topic, key)
 	if p == nil && !c.settings.Broker().Quick {
 		c.createInternalTopicSoon(topic)

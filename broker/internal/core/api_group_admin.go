@@ -84,6 +84,10 @@ func (c *Core) deleteGroups(call *Call, req *kmsg.DeleteGroupsRequest) {
 func (c *Core) deleteGroup(call *Call, id string, done func(*wire.Error)) {
 	var records []group.Record
 	p, err := c.checkGroupRequest(call, kmsg.ACLOperationDelete, id)
+	if err == nil && c.shares.groups.Has(id) {
+		c.shareGroupOperation(p, id).deleteGroup(done)
+		return
+	}
 	if err == nil {
 		records, err = c.groupKindOf(id).DeleteGroup(id)
 	}

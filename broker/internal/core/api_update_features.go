@@ -73,6 +73,7 @@ func (c *Core) setFeatureLevel(name string, level int16) {
 	c.emit(journal.Event{Kind: "feature-changed", Cause: "requested", Message: fmt.Sprintf("%s goes from level %d to %d", name, f.level, level)})
 	f.level = level
 	c.features.epoch++
+	c.sharesFeatureChanged()
 	if name != elrFeature {
 		return
 	}

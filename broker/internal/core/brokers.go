@@ -197,7 +197,9 @@ func (c *Core) closeAllConns() {
 	}
 }
 
+// closeBrokerConns ends a broker's process, which releases no share group's records.
 func (c *Core) closeBrokerConns(b *brokerState) {
+	c.forgetShares(b.ID)
 	for _, conn := range b.connsInOrder() {
 		c.closeConn(conn)
 	}

@@ -101,7 +101,7 @@ func (conn *Conn) Unread() (unread bool) {
 		if call := conn.call; call != nil && !call.served {
 			// Clients repeat these on ever new connections, which must not pile up.
 			key := call.header.Key
-			unread = key != kmsg.ApiVersions && key != kmsg.Metadata && key != kmsg.Fetch && !conn.login.pending
+			unread = key != kmsg.ApiVersions && key != kmsg.Metadata && key != kmsg.Fetch && key != kmsg.ShareFetch && !conn.login.pending
 		}
 	})
 	return unread

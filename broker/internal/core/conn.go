@@ -246,6 +246,7 @@ func (c *Core) closeConn(conn *Conn) {
 	conn.closed = true
 	delete(c.broker(conn.broker).conns, conn.id)
 	conn.peer.Disconnect()
+	c.sharesDisconnected(conn)
 	if call := conn.call; call != nil {
 		c.cancel(call.waiter)
 		call.send(Outcome{Close: true})

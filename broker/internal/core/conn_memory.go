@@ -52,9 +52,9 @@ func malformed(header wire.Header, err error) error {
 
 // claimRecords counts a Fetch reply's records in the step that builds it, so that the next one gets what is left.
 // Without room they are counted once there is: until then they are only references to the log.
-func (conn *Conn) claimRecords(resp *wire.FetchResponse) {
+func (conn *Conn) claimRecords(records [][][]byte) {
 	var size int64
-	for _, chunks := range resp.Records {
+	for _, chunks := range records {
 		for _, chunk := range chunks {
 			size += int64(len(chunk) + chunkBytes)
 		}
@@ -69,9 +69,14 @@ func (conn *Conn) claimRecords(resp *wire.FetchResponse) {
 // RoomToEncode waits until there is room to encode a response, and returns the bytes to set aside for that.
 // A small one never waits.
 func (conn *Conn) RoomToEncode(resp kmsg.Response) (int, error) {
-	fetch, isFetch := resp.(*wire.FetchResponse)
-	if isFetch {
+	isFetch := true
+	switch fetch := resp.(type) {
+	case *wire.FetchResponse:
 		resp = &fetch.FetchResponse
+	case *wire.ShareFetchResponse:
+		resp = &fetch.ShareFetchResponse
+	default:
+		isFetch = false
 	}
 	key, size := kmsg.Key(resp.Key()), msgsize.Response(resp, maxReply)
 	if size.Encoded > maxReply {

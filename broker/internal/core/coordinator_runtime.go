@@ -76,6 +76,8 @@ func (c *Core) stateTopic(name string) *stateTopic {
 		return c.groups.log
 	case transactionsTopic:
 		return c.txns.log
+	case shareStateTopic:
+		return c.shares.log
 	}
 	return nil
 }

@@ -19,11 +19,12 @@ import (
 const (
 	offsetsTopic      = "__consumer_offsets"
 	transactionsTopic = "__transaction_state"
+	shareStateTopic   = "__share_group_state"
 )
 
 // IsInternal reports whether a topic is one of Kafka's own.
 func IsInternal(topic string) bool {
-	return topic == offsetsTopic || topic == transactionsTopic || topic == "__share_group_state"
+	return topic == offsetsTopic || topic == transactionsTopic || topic == shareStateTopic
 }
 
 // autoCreate creates a topic as Kafka does on first use. A failure shows only in the topic's absence.
@@ -43,6 +44,13 @@ func (c *Core) autoCreate(name string) *replication.Topic {
 			"cleanup.policy": "compact", "compression.type": "uncompressed", "unclean.leader.election.enable": "false",
 			"segment.bytes":       strconv.Itoa(int(b.TransactionStateLogSegmentBytes)),
 			"min.insync.replicas": strconv.Itoa(int(b.TransactionStateLogMinISR)),
+		}
+	case shareStateTopic:
+		spec.Partitions, spec.Replicas = int(b.ShareStateTopicNumPartitions), int(b.ShareStateTopicReplicationFactor)
+		spec.Configs = map[string]string{
+			"cleanup.policy": "delete", "compression.type": "producer", "retention.ms": "-1",
+			"segment.bytes":       strconv.Itoa(int(b.ShareStateTopicSegmentBytes)),
+			"min.insync.replicas": strconv.Itoa(int(b.ShareStateTopicMinISR)),
 		}
 	}
 	t, err := c.CreateTopic(spec, "first-use")
@@ -73,8 +81,11 @@ func (c *Core) coordinatorPartition(topic, key string) *replication.Partition {
 func (c *Core) coordinatorPartitions(t *replication.Topic) int {
 	topic := t.Name
 	count := c.settings.Broker().OffsetsTopicNumPartitions
-	if topic == transactionsTopic {
+	switch topic {
+	case transactionsTopic:
 		count = c.settings.Broker().TransactionStateLogNumPartitions
+	case shareStateTopic:
+		count = c.settings.Broker().ShareStateTopicNumPartitions
 	}
 	return min(int(cmp.Or(c.restoredPartitions[topic], count)), len(t.Partitions))
 }

@@ -64,6 +64,7 @@ type Core struct {
 
 	metadataGaps metadataGaps
 
+	shares        shareState
 	fetchSessions fetchsession.Cache
 	cleaner       *cleaner.Cleaner
 	memory        memoryState
@@ -124,6 +125,7 @@ func (c *Core) start() {
 	c.startFeatures()
 	c.startBrokers()
 	c.startQuorum()
+	c.startShares()
 	c.startGroups()
 	c.startTransactions()
 	c.startSecurity()

@@ -6,6 +6,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/broker/internal/journal"
+	"github.com/kafsim/kafsim/broker/internal/sharegroup"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/coordinator/txn"
 	"github.com/kafsim/kafsim/replication"
@@ -55,7 +56,9 @@ func (c *Core) emit(e event) {
 		}
 		c.counters.groupEvent(e.source)
 		c.history.Add(e.source, c.now.Skew)
-		c.auditor.GroupEvent(e.source)
+		if e.source.Type != sharegroup.Type { // the rules about groups are about owners and commits
+			c.auditor.GroupEvent(e.source)
+		}
 	case leaderChange:
 		c.counters.elected(e.source)
 		c.auditor.LeaderChanged(e.source)

@@ -65,6 +65,8 @@ func (c *Core) expandRequest(call *Call) kmsg.Request {
 		}
 	case *kmsg.FetchRequest:
 		return c.fetchSessions.Expand(call.conn.broker, req)
+	case *kmsg.ShareFetchRequest:
+		return c.shareBroker(call.conn.broker).sessions.Expand(req)
 	}
 	return call.request
 }
@@ -88,6 +90,8 @@ func (c *Core) removeFailedParts(call *Call, rest kmsg.Request) bool {
 	case *kmsg.FetchRequest:
 		req.MaxWaitMillis = 0 // an error ends the wait; the read still runs, to advance the session's epoch
 		return true
+	case *kmsg.ShareFetchRequest:
+		req.MaxWaitMillis = 0
 	case *kmsg.MetadataRequest:
 		// The reply lists the brokers all the same. The failed topics must not be created.
 		if others, ok := rest.(*kmsg.MetadataRequest); req.Topics != nil {
@@ -97,6 +101,9 @@ func (c *Core) removeFailedParts(call *Call, rest kmsg.Request) bool {
 			}
 		}
 		return true
+	}
+	if call.hit.Failure.InSession(call.header.Key) {
+		return true // see checkSharePartition
 	}
 	if rest == nil {
 		call.reply(call.header.Key.Response())

@@ -10,6 +10,7 @@ import (
 
 // The features whose levels change what a cluster does.
 const (
+	shareFeature       = "share.version"
 	metadataFeature    = "metadata.version"
 	groupFeature       = "group.version"
 	streamsFeature     = "streams.version"
@@ -37,7 +38,7 @@ func (c *Core) startFeatures() {
 	optional := func(name string, level int16) feature { return feature{name, 0, level, level, 0, level} }
 	c.features = featureLevels{epoch: 1, all: []feature{
 		optional(elrFeature, 1), optional(groupFeature, 1), kraft, {metadataFeature, 7, 30, 30, 30, 30},
-		optional("share.version", 1), optional(streamsFeature, 1), optional(transactionFeature, 2),
+		optional(shareFeature, 1), optional(streamsFeature, 1), optional(transactionFeature, 2),
 	}}
 	if c.settings.Release() == config.Kafka39 {
 		c.features.all = []feature{kraft, {metadataFeature, 1, 21, 21, 17, 21}}

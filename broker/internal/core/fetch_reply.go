@@ -63,7 +63,7 @@ func (c *Core) answerFetch(f *fetching) {
 	for _, n := range c.leaderEndpoints(f.call, reply.newLeaders) {
 		reply.resp.Brokers = append(reply.resp.Brokers, kmsg.FetchResponseBroker{NodeID: n.id, Host: n.host, Port: n.port, Rack: n.rack})
 	}
-	f.call.conn.claimRecords(reply.resp)
+	f.call.conn.claimRecords(reply.resp.Records)
 	f.call.reply(reply.resp)
 }
 

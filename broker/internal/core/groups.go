@@ -35,6 +35,7 @@ func (c *Core) startGroups() {
 	for _, t := range c.cluster.Topics() {
 		c.groups.SetTopic(t.Name, t.ID, int32(len(t.Partitions)))
 	}
+	c.startShareGroups()
 }
 
 // groupCluster answers the coordinator's questions.

@@ -6,6 +6,7 @@ import "github.com/kafsim/kafsim/replication"
 
 // topicChanged runs after a topic is created, grown or deleted.
 func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
+	c.sharesTopicChanged(t, deleted)
 	c.groupsTopicChanged(t, deleted)
 }
 
@@ -13,6 +14,7 @@ func (c *Core) topicChanged(t *replication.Topic, deleted bool) {
 func (c *Core) partitionChanged(p *replication.Partition) {
 	c.coordinatorsPartitionChanged(p)
 	c.wakeGroupWatchers()
+	c.sharesPartitionChanged(p)
 	c.wake(p)
 	c.fetchSessions.PartitionChanged(p)
 	c.cleaner.PartitionChanged(p)

@@ -81,16 +81,19 @@ func (c *Core) fetchQuotaBytes(call *Call) int32 {
 // overFetchQuota counts a Fetch reply. If that breaks a quota it is not counted
 // after all, and the caller must send a reply with no partitions in its place.
 func (c *Core) overFetchQuota(call *Call, resp *wire.FetchResponse) bool {
+	return c.overBytesQuota(call, func() int {
+		resp.Version = call.request.GetVersion()
+		return chunksSize(resp.AppendBuffers(nil))
+	})
+}
+
+func (c *Core) overBytesQuota(call *Call, replySize func() int) bool {
 	call.throttle = c.recordRequestTime(call)
 	a, limited := c.account(call, quota.ConsumerBytes)
 	if !limited {
 		return call.throttle > 0
 	}
-	resp.Version = call.request.GetVersion()
-	size := 0
-	for _, buffer := range resp.AppendBuffers(nil) {
-		size += len(buffer)
-	}
+	size := replySize()
 	call.throttle = max(call.throttle, a.Use(size))
 	if call.throttle > 0 {
 		a.Use(-size)

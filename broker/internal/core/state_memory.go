@@ -48,7 +48,7 @@ func (c *Core) measureState() {
 	measure := func(between func()) {
 		earlier := m.state.added
 		bytes := c.settings.Bytes() + c.quotas.Bytes() + c.acls.Bytes() + c.users.Bytes() + c.faults.Bytes() +
-			c.groupBytes(between) + c.txns.Bytes(between)
+			c.groupBytes(between) + c.txns.Bytes(between) + c.shareBytes(between)
 		m.state = stateMemory{measured: bytes, added: m.state.added - earlier, measuredAt: c.now.Time}
 	}
 	if m.state.measured < 8*smallState && !m.measures.Busy() {

@@ -26,8 +26,9 @@ var effectAPIs = map[string][]kmsg.Key{
 	CoordinatorLoading: {
 		kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetFetch,
 		kmsg.TxnOffsetCommit, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.StreamsGroupHeartbeat,
+		kmsg.ShareGroupHeartbeat,
 	},
-	EvictMember:  {kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.StreamsGroupHeartbeat},
+	EvictMember:  {kmsg.OffsetCommit, kmsg.TxnOffsetCommit, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.StreamsGroupHeartbeat, kmsg.ShareGroupHeartbeat},
 	ShortFetch:   {kmsg.Fetch},
 	CorruptBatch: {kmsg.Fetch},
 }

@@ -45,11 +45,18 @@ func (f *Fault) Fail(selected kmsg.Request, resp kmsg.Response, names TopicNames
 		resp = s.failFetch(selected.(*kmsg.FetchRequest), fetched)
 	} else if fetch, ok := selected.(*kmsg.FetchRequest); ok {
 		resp = s.failFetch(fetch, &wire.FetchResponse{})
+	} else if key := kmsg.Key(selected.Key()); key == kmsg.ShareFetch || key == kmsg.ShareAcknowledge {
+		resp = s.failShares(selected, resp)
 	} else {
-		asked := shapedAsReply(selected)
-		s.merge(reflect.ValueOf(resp).Elem(), asked, s.enter(root, "", asked))
+		resp = s.failEntries(selected, resp)
 	}
 	resp.SetVersion(selected.GetVersion())
+	return resp
+}
+
+func (s selection) failEntries(selected kmsg.Request, resp kmsg.Response) kmsg.Response {
+	asked := shapedAsReply(selected)
+	s.merge(reflect.ValueOf(resp).Elem(), asked, s.enter(root, "", asked))
 	return resp
 }
 

@@ -37,7 +37,7 @@ func (f *Fault) selection(key int16, names TopicNames) selection {
 	// Clients take a Fetch or Metadata reply that fails as a whole for a broken session or
 	// broker, and would never show the error.
 	inTopics := kmsg.Key(key) == kmsg.Fetch || kmsg.Key(key) == kmsg.Metadata
-	return selection{Fault: f, names: names, byTopic: inTopics && f.Error != "" && !failsWholeRequest(f.code)}
+	return selection{Fault: f, names: names, byTopic: inTopics && f.Error != "" && !failsWholeRequest(f.code) || f.InSession(kmsg.Key(key))}
 }
 
 // covers reports whether all that is at a place is selected.

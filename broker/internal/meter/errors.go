@@ -13,7 +13,7 @@ import (
 // ErrorCodes returns each error in a response: its own, and those of its topics, partitions or groups.
 func ErrorCodes(resp kmsg.Response) (found codes) {
 	switch r := resp.(type) {
-	case *kmsg.ProduceResponse: // the two busy APIs do without reflection
+	case *kmsg.ProduceResponse: // the busy APIs do without reflection
 		for i := range r.Topics {
 			for j := range r.Topics[i].Partitions {
 				found.add(r.Topics[i].Partitions[j].ErrorCode)
@@ -24,6 +24,14 @@ func ErrorCodes(resp kmsg.Response) (found codes) {
 		for i := range r.Topics {
 			for j := range r.Topics[i].Partitions {
 				found.add(r.Topics[i].Partitions[j].ErrorCode)
+			}
+		}
+	case *wire.ShareFetchResponse:
+		found.add(r.ErrorCode)
+		for i := range r.Topics {
+			for j := range r.Topics[i].Partitions {
+				found.add(r.Topics[i].Partitions[j].ErrorCode)
+				found.add(r.Topics[i].Partitions[j].AcknowledgeErrorCode)
 			}
 		}
 	default:

@@ -272,8 +272,11 @@ func (c *connection) deliver(o core.Outcome) error {
 		return err
 	}
 	frame := wire.EncodeResponse(slices.Grow(c.scratch, size), o.CorrelationID, o.Response)
-	if fetch, ok := o.Response.(*wire.FetchResponse); ok {
-		fetch.Records = nil // so that frame alone refers to the slabs
+	switch fetch := o.Response.(type) { // so that frame alone refers to the slabs
+	case *wire.FetchResponse:
+		fetch.Records = nil
+	case *wire.ShareFetchResponse:
+		fetch.Records = nil
 	}
 	if cap(frame[0]) <= maxScratch {
 		c.scratch = frame[0][:0]

@@ -1,0 +1,50 @@
+package core
+
+import (
+	"fmt"
+
+	"github.com/kafsim/kafsim/broker/internal/sharepartition"
+	"github.com/kafsim/kafsim/broker/internal/sharesession"
+	"github.com/kafsim/kafsim/broker/internal/sharestate"
+	"github.com/kafsim/kafsim/coordinator/group"
+	"github.com/kafsim/kafsim/replication"
+)
+
+// View gives a share group's start offsets as its offsets. A group is not settled while an assigned
+// partition has none, since share.auto.offset.reset=latest would skip what is produced until then.
+func (g shareGroups) View(id string, _ int64) (group.View, bool) {
+	v, found := g.Coordinator.View(id)
+	subscribed, unstarted := map[string]bool{}, 0
+	for _, name := range v.Topics {
+		subscribed[name] = true
+	}
+	for _, initialized := range g.InitializedPartitions(id) {
+		p := g.core.cluster.TopicByID(initialized.TopicID).Partition(initialized.Index)
+		if p == nil {
+			continue
+		}
+		if progress := g.core.ShareProgress(id, p); progress.StartOffset != sharestate.NoOffset {
+			v.Offsets = append(v.Offsets, group.OffsetView{TopicPartition: group.TopicPartition{Topic: p.Topic.Name, Partition: p.Index}, Offset: progress.StartOffset})
+		} else if subscribed[p.Topic.Name] {
+			unstarted++
+		}
+	}
+	if unstarted > 0 && len(v.Waiting) == 0 {
+		v.Waiting = []string{fmt.Sprintf("%d partitions have no start offset, which the first fetch of each sets", unstarted)}
+	}
+	return v, found
+}
+
+// ShareProgress returns a share group's progress in a partition: its leader's if that has it loaded, and else what is stored.
+func (c *Core) ShareProgress(id string, p *replication.Partition) sharepartition.Progress {
+	if b := c.shares.brokers[p.Leader]; b != nil {
+		if sp := b.partitions[id][sharesession.PartitionID{TopicID: p.Topic.ID, Index: p.Index}]; sp != nil && sp.active() {
+			return sp.Progress()
+		}
+	}
+	stored, _ := c.storedShareState(sharestate.Key{Group: id, TopicID: p.Topic.ID, Partition: p.Index})
+	if stored.StartOffset == sharestate.NoOffset {
+		return sharepartition.Progress{StartOffset: sharestate.NoOffset}
+	}
+	return sharepartition.New(stored, 0).Progress()
+}
