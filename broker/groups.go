@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/sharegroup"
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
@@ -63,7 +64,12 @@ type GroupPartition struct {
 	Partition int32  `json:"partition"`
 	// Owner is a member's id, or empty.
 	Owner string `json:"owner"`
+	// Members are those of a share group that are assigned the partition. It has no Owner.
+	Members []string `json:"members,omitempty"`
+	// Acquired counts the records on which members of a share group hold locks.
+	Acquired int64 `json:"acquired,omitempty"`
 	// Committed is -1 when nothing is committed. Lag then counts from the start of the log.
+	// For a share group it is the start offset, and Lag leaves out the later records that are complete.
 	Committed int64  `json:"committed"`
 	Metadata  string `json:"metadata,omitempty"`
 	// HighWatermark and Lag are -1 while the partition has no leader.
@@ -153,7 +159,11 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 	}
 	for _, m := range view.Members {
 		for _, tp := range m.Owned {
-			row(tp).Owner = m.MemberID
+			if r := row(tp); view.Type == sharegroup.Type {
+				r.Members = append(r.Members, m.MemberID)
+			} else {
+				r.Owner = m.MemberID
+			}
 		}
 	}
 	for _, o := range view.Offsets {
@@ -164,7 +174,9 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 	for r := range maps.Values(rows) {
 		state.Spend(4 * core.ItemCost)
 		if p := state.Cluster().Topic(r.Topic).Partition(r.Partition); p != nil {
-			if l := p.LeaderLog(); l != nil {
+			if l := p.LeaderLog(); l != nil && view.Type == sharegroup.Type {
+				r.HighWatermark, r.Lag, r.Acquired = l.HighWatermark(), state.ShareLag(view.ID, p), state.ShareProgress(view.ID, p).Acquired
+			} else if l != nil {
 				r.HighWatermark, r.Lag = l.HighWatermark(), core.Lag(l, r.Committed)
 			}
 			partitions = append(partitions, *r)

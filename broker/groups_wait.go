@@ -80,6 +80,8 @@ func (opts WaitOptions) unmet(g Group, exists bool) []string {
 	for _, p := range g.Partitions {
 		if p.Lag < 0 {
 			unmet = append(unmet, fmt.Sprintf("a leader for %s-%d", p.Topic, p.Partition))
+		} else if p.Lag > 0 && g.Lag > *opts.Lag && g.Type == "share" {
+			unmet = append(unmet, fmt.Sprintf("acknowledgements of %d records of %s-%d, of which %d are locked", p.Lag, p.Topic, p.Partition, p.Acquired))
 		} else if p.Lag > 0 && g.Lag > *opts.Lag {
 			unmet = append(unmet, fmt.Sprintf("a commit on %s-%d, which is %d behind", p.Topic, p.Partition, p.Lag))
 		}

@@ -22,6 +22,9 @@ type Metrics struct {
 	Rebalances map[string]map[string]int64
 	// RebalanceDurations holds those that completed, by cause.
 	RebalanceDurations map[string]Histogram
+	// ShareRecords counts the deliveries that have ended, by share group and then by outcome: accepted,
+	// rejected, released, gap, lock-expired, session-closed, or delivery-limit for one that archived its record.
+	ShareRecords map[string]map[string]int64
 }
 
 // APIMetrics counts one kind of request.
@@ -49,7 +52,7 @@ type Histogram struct {
 // Metrics returns the cluster's counters.
 func (c *Cluster) Metrics() Metrics {
 	m := Metrics{
-		APIs: map[string]APIMetrics{}, Topics: map[string]TopicMetrics{},
+		APIs: map[string]APIMetrics{}, Topics: map[string]TopicMetrics{}, ShareRecords: map[string]map[string]int64{},
 		Rebalances: map[string]map[string]int64{}, RebalanceDurations: map[string]Histogram{},
 	}
 	var requests *meter.Requests
@@ -67,6 +70,10 @@ func (c *Cluster) Metrics() Metrics {
 		for id, causes := range counters.Rebalances {
 			state.Spend(4 * core.ItemCost)
 			m.Rebalances[id] = maps.Clone(causes)
+		}
+		for id, outcomes := range counters.ShareRecords {
+			state.Spend(4 * core.ItemCost)
+			m.ShareRecords[id] = maps.Clone(outcomes)
 		}
 		for cause, h := range counters.RebalanceTimes {
 			m.RebalanceDurations[cause] = readHistogram(h)

@@ -153,10 +153,18 @@ func (s *scrape) groups(groups []broker.Group, m broker.Metrics) {
 	members := s.metric("group_members", "Members of the group.", "group")
 	lag := s.metric("group_lag_records", "Records between the committed offset and the high watermark.", "group", "topic", "partition")
 	rebalances := s.metric("rebalances_total", "Rebalances that started.", "group", "cause")
+	acquired := s.metric("share_acquired_records", "Records on which members of the share group hold locks.", "group", "topic", "partition")
+	ended := s.metric("share_records_total", "Deliveries to the share group that have ended.", "group", "outcome")
 	for _, g := range groups {
 		id := label(g.ID)
+		for outcome, count := range m.ShareRecords[g.ID] {
+			ended(count, id, outcome)
+		}
 		members(int64(len(g.Members)), id)
 		for _, p := range g.Partitions {
+			if g.Type == "share" {
+				acquired(p.Acquired, id, p.Topic, fmt.Sprint(p.Partition))
+			}
 			if p.Lag >= 0 {
 				lag(p.Lag, id, p.Topic, fmt.Sprint(p.Partition))
 			}

@@ -105,12 +105,26 @@ func printGroup(p *page, g broker.Group) {
 			p.row(m.ID, m.ProcessID, strings.Join(m.ActiveTasks, ","), strings.Join(m.StandbyTasks, ","))
 		}
 	}
+	if g.Type == "share" {
+		printSharePartitions(p, g.Partitions)
+		return
+	}
 	if len(g.Partitions) > 0 {
 		p.line("")
 		p.row("TOPIC", "PARTITION", "COMMITTED", "HIGH-WATERMARK", "LAG", "OWNER")
 	}
 	for _, r := range g.Partitions {
 		p.row(r.Topic, r.Partition, known(r.Committed), known(r.HighWatermark), known(r.Lag), r.Owner)
+	}
+}
+
+func printSharePartitions(p *page, partitions []broker.GroupPartition) {
+	if len(partitions) > 0 {
+		p.line("")
+		p.row("TOPIC", "PARTITION", "START-OFFSET", "HIGH-WATERMARK", "LOCKED", "LAG", "MEMBERS")
+	}
+	for _, r := range partitions {
+		p.row(r.Topic, r.Partition, known(r.Committed), known(r.HighWatermark), r.Acquired, known(r.Lag), strings.Join(r.Members, ","))
 	}
 }
 

@@ -79,6 +79,13 @@ func (s Shape) Settings() map[string]string {
 		"transaction.state.log.min.isr":            strconv.Itoa(min(2, s.Brokers)),
 		"transaction.state.log.num.partitions":     "1",
 		"transaction.state.log.replication.factor": replicas,
+
+		"group.share.assignment.interval.ms":               "0",
+		"group.share.heartbeat.interval.ms":                "200",
+		"group.share.min.heartbeat.interval.ms":            "200",
+		"share.coordinator.state.topic.min.isr":            strconv.Itoa(min(2, s.Brokers)),
+		"share.coordinator.state.topic.num.partitions":     "1",
+		"share.coordinator.state.topic.replication.factor": replicas,
 	}
 	maps.Copy(settings, s.Overrides)
 	return settings

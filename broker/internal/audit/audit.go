@@ -28,7 +28,7 @@ type Rule struct {
 // Notice reports whether the rule fails an audit only when it is named. Every rule that is added
 // after a release is a notice, so that a strict audit which passed still does.
 func (r Rule) Notice() bool {
-	return r == writeNeverStored || r == producerPerRecord || r == unframedRecord || r == unknownSchemaID
+	return r == writeNeverStored || r == archivedAtDeliveryLimit || r == producerPerRecord || r == unframedRecord || r == unknownSchemaID
 }
 
 var (
@@ -48,6 +48,8 @@ var (
 	producerPerRecord   = Rule{"producer-per-record", false}
 	unframedRecord      = Rule{"unframed-record", false}
 	unknownSchemaID     = Rule{"unknown-schema-id", false}
+
+	archivedAtDeliveryLimit = Rule{"archived-at-delivery-limit", false}
 )
 
 // RuleNames returns the name of every rule, errors first.
@@ -55,7 +57,7 @@ func RuleNames() (names []string) {
 	for _, r := range []Rule{
 		ackedWriteLost, duplicateWrite, reorderedWrite, commitNotOwner, duplicateInstanceID,
 		keyMoved, idleConsumer, sharedGroupID, rebalanceLoop, redelivered, weakDurability, hangingTransaction,
-		writeNeverStored, producerPerRecord, unframedRecord, unknownSchemaID,
+		writeNeverStored, producerPerRecord, unframedRecord, unknownSchemaID, archivedAtDeliveryLimit,
 	} {
 		names = append(names, r.Name)
 	}

@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -47,9 +45,7 @@ func (c *Core) shareFetch(call *Call, req *kmsg.ShareFetchRequest) {
 
 // fetchAcks returns all of a request's partitions if any has an acknowledgement, and else none.
 func fetchAcks(req *kmsg.ShareFetchRequest) (acks shareAcks) {
-	if !slices.ContainsFunc(req.Topics, func(t kmsg.ShareFetchRequestTopic) bool {
-		return slices.ContainsFunc(t.Partitions, func(p kmsg.ShareFetchRequestTopicPartition) bool { return len(p.AcknowledgementBatches) > 0 })
-	}) {
+	if !sharesession.Acknowledges(req) {
 		return acks
 	}
 	for _, t := range req.Topics {

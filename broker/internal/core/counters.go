@@ -20,6 +20,7 @@ type Counters struct {
 	UncleanElections int64
 	Rebalances       map[string]map[string]int64 // by group, then cause
 	RebalanceTimes   map[string]*meter.Histogram // by cause
+	ShareRecords     map[string]map[string]int64 // by share group, then how the delivery ended
 }
 
 // TopicCounters is one topic's traffic.
@@ -31,6 +32,7 @@ func newCounters() *Counters {
 	return &Counters{
 		Topics: map[*replication.Topic]*TopicCounters{}, Elections: map[string]int64{},
 		Rebalances: map[string]map[string]int64{}, RebalanceTimes: map[string]*meter.Histogram{},
+		ShareRecords: map[string]map[string]int64{},
 	}
 }
 
@@ -79,6 +81,7 @@ func (c *Counters) groupEvent(e group.Event) {
 		c.RebalanceTimes[cause].Observe(e.Took)
 	case group.GroupDeleted:
 		delete(c.Rebalances, e.Group)
+		delete(c.ShareRecords, e.Group)
 	}
 }
 

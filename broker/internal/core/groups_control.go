@@ -42,6 +42,9 @@ func (w *GroupWrite) Wait(closed <-chan struct{}) error {
 
 // SetOffsets commits all of the offsets or none, for a group with no members, and creates the group if need be.
 func (c *Core) SetOffsets(id string, offsets []group.CommitOffset) (*GroupWrite, error) {
+	if c.shares.groups.Has(id) {
+		return c.setShareOffsets(id, offsets)
+	}
 	commit := &group.Commit{Version: 9, Group: id, Epoch: -1, RetentionMs: -1, Offsets: offsets}
 	if _, err := c.runningCoordinator(id); err != nil {
 		return nil, err
@@ -64,6 +67,9 @@ func (c *Core) SetOffsets(id string, offsets []group.CommitOffset) (*GroupWrite,
 
 // DeleteGroup deletes a group with no members.
 func (c *Core) DeleteGroup(id string) (*GroupWrite, error) {
+	if c.shares.groups.Has(id) {
+		return c.controlShareGroup(id, shareGroupOperation.deleteGroup)
+	}
 	p, err := c.runningCoordinator(id)
 	if err != nil {
 		return nil, err

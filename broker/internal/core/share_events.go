@@ -5,6 +5,7 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
+	"github.com/kafsim/kafsim/broker/internal/audit"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/broker/internal/sharepartition"
 )
@@ -28,11 +29,13 @@ func (c *Core) emitShareStart(sp *sharePartition, offset int64, reset string) {
 // deliveriesEnded counts the outcomes of a write, and tells of those that no member chose.
 func (c *Core) deliveriesEnded(sp *sharePartition, w *sharepartition.Write) {
 	for _, d := range w.Ended {
+		c.counters.deliveryEnded(sp.key.Group, d)
 		e := journal.Event{Member: d.Holder.MemberID, Client: d.Holder.ClientID}
 		switch {
 		case d.Exhausted:
+			c.auditor.DeliveryLimitReached(audit.Client{ID: e.Client, Host: d.Holder.Host}, sp.key.Group, sp.source, d.First, d.Last, d.Deliveries)
 			e.Level, e.Kind, e.Cause = zapcore.WarnLevel, "records-archived", "delivery-limit"
-			e.Message = fmt.Sprintf("%s: archived and never processed, after %d deliveries, the last to client %q", offsetRange(d), d.Deliveries, e.Client)
+			e.Message = fmt.Sprintf("%s: archived with no acknowledgement, after %d deliveries, the last to client %q", offsetRange(d), d.Deliveries, e.Client)
 		case d.Outcome == sharepartition.Expire:
 			e.Kind, e.Cause = "records-released", "lock-expired"
 			e.Message = fmt.Sprintf("%s: the lock of client %q ends with no acknowledgement, in delivery %d", offsetRange(d), e.Client, d.Deliveries)
@@ -51,4 +54,20 @@ func offsetRange(d sharepartition.Delivery) string {
 		return fmt.Sprintf("offset %d", d.First)
 	}
 	return fmt.Sprintf("offsets %d to %d", d.First, d.Last)
+}
+
+var outcomeNames = [...]string{
+	sharepartition.Gap: "gap", sharepartition.Accept: "accepted", sharepartition.Release: "released", sharepartition.Reject: "rejected",
+	sharepartition.Expire: "lock-expired", sharepartition.Abandon: "session-closed",
+}
+
+func (c *Counters) deliveryEnded(group string, d sharepartition.Delivery) {
+	outcome := outcomeNames[d.Outcome]
+	if d.Exhausted {
+		outcome = "delivery-limit"
+	}
+	if c.ShareRecords[group] == nil {
+		c.ShareRecords[group] = map[string]int64{}
+	}
+	c.ShareRecords[group][outcome] += d.Len()
 }

@@ -76,7 +76,7 @@ func (c *Core) readEntries(f *shareFetching, leaders *[]int32) (entries []shareE
 			entries = append(entries, shareEntry{r.TopicID, out, r.Batches})
 			if len(r.Batches) > 0 {
 				served = append(served, r.Partition)
-				c.sharesDelivered(f, r)
+				c.countShareFetched(r)
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func (c *Core) readEntries(f *shareFetching, leaders *[]int32) (entries []shareE
 	return entries
 }
 
-func (c *Core) sharesDelivered(_ *shareFetching, r *shareRead) {
+func (c *Core) countShareFetched(r *shareRead) {
 	if !r.source.Deleted {
 		c.counters.topic(r.source.Topic).FetchedBytes += int64(chunksSize(r.Batches))
 	}

@@ -2,7 +2,6 @@ package core
 
 import (
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -44,7 +43,7 @@ func (c *Core) loadSharePartition(b *shareBroker, group string, id sharesession.
 		return nil, err
 	}
 	sp := &sharePartition{key: sharestate.Key{Group: group, TopicID: id.TopicID, Partition: id.Index}, source: p, broker: b, tried: sharestate.NoOffset}
-	sp.locks.Fire = func() { c.expireLocks(sp, c.now.Time) }
+	sp.locks.Fire = func() { c.expireLocks(sp) }
 	if b.partitions[group] == nil {
 		b.partitions[group] = map[sharesession.PartitionID]*sharePartition{}
 	}
@@ -149,12 +148,12 @@ func (c *Core) sharePartitionChanged(sp *sharePartition) {
 	}
 }
 
-// expireLocks ends the locks that are due by a time. Those of a frozen leader wait until it thaws.
-func (c *Core) expireLocks(sp *sharePartition, by time.Time) {
+// expireLocks ends the locks that are due. Those of a frozen leader wait until it thaws.
+func (c *Core) expireLocks(sp *sharePartition) {
 	if !sp.source.Available() {
 		return
 	}
-	w := sp.Expire(by, c.settings.Group(sp.key.Group))
+	w := sp.Expire(c.now.Time, c.settings.Group(sp.key.Group))
 	c.sharePartitionChanged(sp)
 	if w != nil {
 		c.deliveriesEnded(sp, w)

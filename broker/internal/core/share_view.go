@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/kafsim/kafsim/broker/internal/sharepartition"
-	"github.com/kafsim/kafsim/broker/internal/sharesession"
 	"github.com/kafsim/kafsim/broker/internal/sharestate"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/replication"
@@ -30,21 +29,32 @@ func (g shareGroups) View(id string, _ int64) (group.View, bool) {
 		}
 	}
 	if unstarted > 0 && len(v.Waiting) == 0 {
-		v.Waiting = []string{fmt.Sprintf("%d partitions have no start offset, which the first fetch of each sets", unstarted)}
+		v.Waiting = []string{fmt.Sprintf("the first fetch of %d partitions, which sets their start offsets", unstarted)}
 	}
 	return v, found
 }
 
 // ShareProgress returns a share group's progress in a partition: its leader's if that has it loaded, and else what is stored.
 func (c *Core) ShareProgress(id string, p *replication.Partition) sharepartition.Progress {
-	if b := c.shares.brokers[p.Leader]; b != nil {
-		if sp := b.partitions[id][sharesession.PartitionID{TopicID: p.Topic.ID, Index: p.Index}]; sp != nil && sp.active() {
-			return sp.Progress()
-		}
+	if sp := c.ledSharePartition(id, p); sp != nil {
+		return sp.Progress()
 	}
 	stored, _ := c.storedShareState(sharestate.Key{Group: id, TopicID: p.Topic.ID, Partition: p.Index})
 	if stored.StartOffset == sharestate.NoOffset {
 		return sharepartition.Progress{StartOffset: sharestate.NoOffset}
 	}
 	return sharepartition.New(stored, 0).Progress()
+}
+
+// ShareLag returns how many records of a partition with a leader a share group has yet to complete. With no
+// start offset it counts from where share.auto.offset.reset would start now, and for a duration from the log's start.
+func (c *Core) ShareLag(id string, p *replication.Partition) int64 {
+	l, progress := p.LeaderLog(), c.ShareProgress(id, p)
+	switch {
+	case progress.StartOffset == sharestate.NoOffset && c.settings.Group(id).ShareAutoOffsetReset == "latest":
+		return 0
+	case progress.StartOffset < l.StartOffset():
+		return l.HighWatermark() - l.StartOffset()
+	}
+	return max(l.HighWatermark()-progress.StartOffset-progress.Complete, 0)
 }

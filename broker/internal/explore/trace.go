@@ -59,6 +59,8 @@ type Request struct {
 	Transaction string `json:",omitempty"`
 	Commit      bool   `json:",omitempty"`
 	Acks        int16  `json:",omitempty"`
+	// Acknowledges says that a request of a share group's member carries acknowledgements.
+	Acknowledges bool `json:",omitempty"`
 	// Joins says that the sender asks to join its group.
 	Joins bool `json:",omitempty"`
 	// Parts has an entry for each partition of a Produce, and for each topic of the other APIs that name topics.
@@ -112,7 +114,7 @@ func NamesTopics(api string) bool {
 
 // NamesGroup reports whether a step at an API can select a group.
 func NamesGroup(api string) bool {
-	return strings.Contains(api, "Group") || slices.Contains([]string{"Heartbeat", "OffsetCommit", "OffsetFetch", "TxnOffsetCommit", "AddOffsetsToTxn"}, api)
+	return strings.Contains(api, "Group") || slices.Contains([]string{"Heartbeat", "OffsetCommit", "OffsetFetch", "TxnOffsetCommit", "AddOffsetsToTxn", "ShareFetch", "ShareAcknowledge"}, api)
 }
 
 // PartsOrEmpty returns the request's parts, or an empty one if it has none.

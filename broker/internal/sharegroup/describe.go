@@ -93,19 +93,19 @@ func (c *Coordinator) View(id string) (group.View, bool) {
 func (c *Coordinator) waiting(g *shareGroup, members []*member) (reasons []string) {
 	switch topics := c.subscribedTopics(members); {
 	case !c.shards[g.shard].active:
-		return []string{"the group has no running coordinator"}
+		return []string{"a running coordinator"}
 	case len(members) == 0:
 		return nil
 	case len(g.initializing) > 0:
-		return []string{fmt.Sprintf("the share coordinator has yet to initialize %d partitions in __share_group_state", len(g.initializing))}
+		return []string{fmt.Sprintf("the share coordinator to initialize %d partitions in __share_group_state", len(g.initializing))}
 	case g.targetEpoch < g.epoch || metadataHash(topics) != g.metadataHash || g.hasUnassigned(topics):
-		return []string{"a new assignment is due at a member's next heartbeat"}
+		return []string{"a heartbeat, at which a new assignment is computed"}
 	case slices.ContainsFunc(topics, func(t Topic) bool { return len(g.initialized.InTopic(t.ID)) < int(t.Partitions) }):
-		return []string{"partitions have no state in __share_group_state, which the next heartbeat tries to initialize"}
+		return []string{"a heartbeat, at which new partitions are initialized in __share_group_state"}
 	}
 	for _, m := range members {
 		if m.epoch != g.epoch {
-			reasons = append(reasons, fmt.Sprintf("member %q (client %q) has yet to send a heartbeat and get its assignment", m.id, m.clientID))
+			reasons = append(reasons, fmt.Sprintf("member %q (client %q) to send a heartbeat and get its assignment", m.id, m.clientID))
 		}
 	}
 	return reasons

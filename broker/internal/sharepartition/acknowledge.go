@@ -176,6 +176,16 @@ func (p *Partition) Abandon(memberID string, settings *config.Group) *Write {
 	return p.seal(w)
 }
 
+// EndLocks makes a member's locks due now, and reports whether it has any.
+func (p *Partition) EndLocks(memberID string, now time.Time) (found bool) {
+	for i := range p.runs {
+		if r := &p.runs[i]; r.held() && r.holder.MemberID == memberID {
+			r.deadline, found = now, true
+		}
+	}
+	return found
+}
+
 // Expire releases the records whose locks have ended. That holds at once, whatever becomes of the write.
 func (p *Partition) Expire(now time.Time, settings *config.Group) *Write {
 	w := &Write{}

@@ -159,6 +159,13 @@ func (s *Session) MoveToEnd(served []*Partition) {
 	s.Partitions = append(slices.DeleteFunc(s.Partitions, func(p *Partition) bool { return moved[p] }), served...)
 }
 
+// Acknowledges reports whether a request carries any acknowledgement.
+func Acknowledges(req *kmsg.ShareFetchRequest) bool {
+	return slices.ContainsFunc(req.Topics, func(t kmsg.ShareFetchRequestTopic) bool {
+		return slices.ContainsFunc(t.Partitions, func(p kmsg.ShareFetchRequestTopicPartition) bool { return len(p.AcknowledgementBatches) > 0 })
+	})
+}
+
 // Expand returns a request that also names the partitions which only its session has.
 func (c *Cache) Expand(req *kmsg.ShareFetchRequest) *kmsg.ShareFetchRequest {
 	if req.GroupID == nil || req.MemberID == nil || req.ShareSessionEpoch <= InitialEpoch {

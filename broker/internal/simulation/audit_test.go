@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,8 @@ func (k *checker) justified(f audit.Finding) bool {
 			return len(h.unmarked) > 0 || k.lossesAnywhere() > 0
 		}
 		return k.w.seen["transaction-timeout"] > 0
+	case "archived-at-delivery-limit":
+		return f.Group == shareGroup && strings.Contains(f.Message, fmt.Sprintf(" %d times", deliveryLimit))
 	case "redelivered", "idle-consumer", "rebalance-loop":
 		// Members do not commit when they give up a partition, are dealt partitions at random, and stall.
 		return slices.ContainsFunc(k.w.members, func(m *member) bool { return m.name == client && m.group == f.Group })

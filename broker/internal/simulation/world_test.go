@@ -94,6 +94,7 @@ func (w *world) options(seed int64, minISR int) config.Options {
 	}
 	if w.kafka43 {
 		opts.KafkaVersion = "4.3"
+		opts.Settings["share.coordinator.state.topic.num.partitions"], opts.Settings["group.share.min.record.lock.duration.ms"] = "2", "1000"
 		opts.Settings["group.consumer.min.session.timeout.ms"], opts.Settings["group.consumer.session.timeout.ms"] = "6000", "6000"
 		opts.Settings["group.streams.session.timeout.ms"], opts.Settings["group.streams.num.standby.replicas"] = "6000", "1"
 	}

@@ -19,7 +19,7 @@ type Sequence struct {
 // preamble sets every variable, so that a step never depends on an earlier one to parse.
 const preamble = `let pid=2000000000 epoch=0 owned1=[] owned2=[] owned3=[] epoch1=0 epoch2=0 epoch3=0
 let member1=m1 member2=m2 member3=m3 generation=0
-` + streamsPreamble
+` + streamsPreamble + sharePreamble
 
 func (s Sequence) String() string {
 	return fmt.Sprintf("# Generated from seed %d.\n%s%s\n", s.Seed, preamble, strings.Join(s.Steps, "\n"))
@@ -37,6 +37,8 @@ type generator struct {
 	// instances holds each KIP-848 member's instance id, which it keeps and may share.
 	instances [3]string
 	txnStyle  bool // whether transactions follow KIP-890's second version
+	// shareEpochs holds the next epoch of each share session, once they are open.
+	shareEpochs []int
 }
 
 // New returns the sequence of a seed, with at least that many steps.
@@ -50,7 +52,7 @@ func New(seed uint64, steps int) Sequence {
 	g.emit("topic ~b partitions=2 %s", g.topicSetting())
 	g.emit("InitProducerID TransactionalID=~x TransactionTimeoutMillis=600000 learn={pid=ProducerID epoch=ProducerEpoch}")
 	// Each sequence leans on a few areas, so that it gets deep into their states.
-	areas := []func(){g.produce, g.read, g.classicStep, g.consumerStep, g.streamsStep, g.offsets, g.transaction}
+	areas := []func(){g.produce, g.read, g.classicStep, g.consumerStep, g.streamsStep, g.offsets, g.shareStep, g.transaction}
 	mix := append([]func(){g.topics}, areas...)
 	for range 3 {
 		favourite := areas[g.IntN(len(areas))]

@@ -8,6 +8,7 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/broker/internal/explore"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/sharesession"
 )
 
 // maxName bounds a name in a trace. No topic's is longer.
@@ -36,6 +37,10 @@ func (a *Agent) describe(seen *core.Intercepted) *exchange {
 		r.Joins = req.MemberEpoch == 0
 	case *kmsg.StreamsGroupHeartbeatRequest:
 		r.Joins = req.MemberEpoch == 0
+	case *kmsg.ShareFetchRequest:
+		r.Acknowledges = sharesession.Acknowledges(req)
+	case *kmsg.ShareAcknowledgeRequest:
+		r.Acknowledges = len(req.Topics) > 0
 	case *kmsg.EndTxnRequest:
 		r.Commit = req.Commit
 	}

@@ -32,7 +32,7 @@ type Disturbance struct {
 var all = []*Disturbance{
 	giveUp, lostResponse, lostRequest, retriableError, errorAfterWrite, slowRequest, slowResponse, throttle,
 	leaderMoves, leaderDies, belowMinISR, rollingRestart,
-	coordinatorMoves, coordinatorLoading, evictMember, slowJoin, transactionExpires,
+	coordinatorMoves, coordinatorLoading, evictMember, slowJoin, transactionExpires, expiredLock, lostAcknowledgement,
 	lateMarkers, lateMetadata, shortFetch, registryError, registryDisconnects,
 	uncleanElection, corruptBatch, weekLater, addedPartitions,
 }

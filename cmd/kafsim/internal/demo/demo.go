@@ -42,6 +42,7 @@ func Stories() []Story {
 		{"unclean-election", "a stale replica takes over, and committed records are gone", uncleanElection},
 		{"rebalance", "eager, cooperative and KIP-848 rebalances side by side", rebalance},
 		{"static-membership", "a restart with and without group.instance.id", staticMembership},
+		{"queue", "a share group: a lock that expires, and a job that reaches the delivery limit", queue},
 		{"add-partitions", "adding partitions moves keys", addPartitions},
 	}
 }

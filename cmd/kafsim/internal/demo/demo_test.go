@@ -23,6 +23,7 @@ func TestStories(t *testing.T) {
 			"had read up to offset 2, and goes back to 1", `reads "withdrawal" at offset 1`, "acked-write-lost",
 		},
 		"rebalance":         {"eager         6 of 6", "cooperative   3 of 6", "kip-848       3 of 6"},
+		"queue":             {"ann is given job-1 (delivery 1)", "bob is given job-1 (delivery 2)", "job-3 (delivery 5)", "start offset 3, locked 0, lag 0", "archived-at-delivery-limit"},
 		"static-membership": {"rebalances: 2", "member-left, by pod-2", "member-joined, by pod-2", "rebalances: 0"},
 		"add-partitions":    {"while its earlier record is in", "key-moved", "Partitions were added"},
 	}

@@ -104,6 +104,12 @@ var (
 	}
 )
 
+// JavaShare is Java's KafkaShareConsumer, which serves job.ShareConsumer. So do Spring, Librdkafka and Franz.
+var JavaShare = &Client{
+	Name: "kafka-clients", Language: "Java", Version: maven.KafkaVersion,
+	program: java("share", withLogging("org.apache.kafka:kafka-clients:"+maven.KafkaVersion)...),
+}
+
 func javaClient(version string) *Client {
 	return &Client{
 		Name: "kafka-clients", Language: "Java", Version: version,

@@ -23,6 +23,8 @@ func Franz(ctx context.Context, j *Job) error {
 		return franzProduce(ctx, j, opts)
 	case job.Consumer:
 		return franzConsume(ctx, j, opts)
+	case job.ShareConsumer:
+		return franzShare(ctx, j, opts)
 	case job.Transform:
 		for ctx.Err() == nil {
 			j.report(job.Warning, franzTransform(ctx, j, opts))

@@ -15,7 +15,12 @@ const (
 	Transform Kind = "transform" // copies Topic to Output in transactions
 	App       Kind = "app"       // the Spring Boot or Kafka Streams application, from Topic to Output
 	Tool      Kind = "tool"      // runs one of Kafka's command-line tools and ends
+
+	ShareConsumer Kind = "share-consumer" // reads Topic in the share group Group, and accepts each record
 )
+
+// Poison is the value of a record that a ShareConsumer releases. Spring's accepts it too.
+const Poison = "poison"
 
 // Protocol is a way of rebalancing a group.
 type Protocol string

@@ -6,12 +6,14 @@ from functools import partial
 from typing import cast
 
 from confluent_kafka import (
+    AcknowledgeType,
     Consumer,
     ConsumerGroupTopicPartitions,
     KafkaError,
     KafkaException,
     Message,
     Producer,
+    ShareConsumer,
     TopicPartition,
 )
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
@@ -194,9 +196,24 @@ def admin(job: Job) -> Values | None:
     return None
 
 
+def share(job: Job) -> None:
+    config = settings(job, {"group.id": job.spec["group"], "share.acknowledgement.mode": "explicit"})
+    with ShareConsumer(config) as consumer:
+        consumer.subscribe([job.spec["topic"]])
+        while not job.stopped.is_set():
+            for message in consumer.poll(0.1):
+                key, value = cast(bytes, message.key()), cast(bytes, message.value())
+                job.received(cast(int, message.partition()), cast(int, message.offset()), key, value, [])
+                consumer.acknowledge(message, AcknowledgeType.RELEASE if value == b"poison" else AcknowledgeType.ACCEPT)
+            for error in consumer.commit_sync().values():
+                if error:
+                    job.emit("commit-failed", error=repr(error))
+
+
 KINDS: dict[str, Callable[[Job], Values | None]] = {
     "producer": produce,
     "consumer": lambda job: ConsumerJob(job).run(),
+    "share-consumer": share,
     "transform": transform,
     "admin": admin,
 }

@@ -48,6 +48,7 @@ var sections = []section{
 	{"tools", []string{kafsim, kafkaJVM}, (*bench).tools},
 	{"test", []string{kafsim, kfake, kafkaJVM}, (*bench).wholeTest},
 	{"group", []string{kafsim, kfake}, (*bench).largeGroup},
+	{"share", []string{kafsim, kfake}, (*bench).shareConsumption},
 	{"scale", []string{kafsim}, (*bench).scale},
 }
 

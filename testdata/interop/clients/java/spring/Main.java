@@ -34,7 +34,7 @@ public final class Main {
 
   /** One at a time, because starting sets up the JVM's logging. */
   private static synchronized ConfigurableApplicationContext start(Job job, Map<String, Object> properties) {
-    return new SpringApplicationBuilder(Application.class)
+    return new SpringApplicationBuilder(job.spec.kind().equals("share-consumer") ? ShareApplication.class : Application.class)
         .properties(properties)
         .initializers(context -> context.getBeanFactory().registerSingleton("job", job))
         .run();

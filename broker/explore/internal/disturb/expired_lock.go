@@ -1,0 +1,29 @@
+package disturb
+
+import (
+	"errors"
+
+	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/explore"
+)
+
+var expiredLock = &Disturbance{
+	Kind: explore.Kind{
+		Name: "expired-lock", Effect: "the member's locks on its records expire just before REQUEST", Cure: cureAcknowledgement,
+		On: map[string]int{"ShareAcknowledge": 90, "ShareFetch": 90}, Fits: acknowledges,
+	},
+	Apply: func(s *Scene) (err error) {
+		s.step(func(c *core.Core) {
+			if !c.ExpireShareLocks(s.Request.Group, s.Request.Member) {
+				err = errors.New("the member holds no records")
+			}
+		})
+		return err
+	},
+}
+
+func acknowledges(r *explore.Request, _ explore.Part) bool { return r.Acknowledges }
+
+var cureAcknowledgement = map[string]string{
+	"": "An acknowledgement can fail, and its records then come again, to any member. Keep polling after the error, and make processing idempotent.",
+}

@@ -1,0 +1,66 @@
+package generate
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The share group ~q reads partition 0 of ~a through two sessions, beside all that the other steps write there.
+// Kafka stores what a ShareFetch acknowledges, and what a session's end releases, while it goes on. So those are left to the scenarios.
+
+const sharePreamble = "let first1=0 last1=0 first2=0 last2=0 shareEpoch1=0 shareEpoch2=0\n"
+
+// openShareGroup waits until the leader has loaded the share partition.
+func (g *generator) openShareGroup() {
+	var lines []string
+	for _, setting := range []string{
+		"share.auto.offset.reset Value=earliest", "share.record.lock.duration.ms Value=60000",
+		"share.isolation.level Value=" + g.pick("read_committed", "read_uncommitted"), "share.delivery.count.limit Value=" + g.pick("2", "3", "5"),
+	} {
+		lines = append(lines, "IncrementalAlterConfigs ResourceType=32 ResourceName=~q Name="+setting)
+	}
+	lines = append(lines, "AlterShareGroupOffsets GroupID=~q Topic=~a StartOffset=0")
+	for member := 1; member <= 2; member++ {
+		lines = append(lines, fmt.Sprintf("ShareFetch on=q%d GroupID=~q MemberID=q%[1]d TopicID=~a MinBytes=0 MaxRecords=-1", member))
+	}
+	g.steps, g.shareEpochs = append(g.steps, strings.Join(lines, "\n")), []int{1, 1}
+}
+
+func (g *generator) shareStep() {
+	if g.shareEpochs == nil {
+		g.openShareGroup()
+	}
+	member := g.between(1, 2)
+	session := func(api string) string {
+		epoch := g.shareEpochs[member-1]
+		if g.chance(4) {
+			epoch += 5
+		} else {
+			g.shareEpochs[member-1]++
+		}
+		return fmt.Sprintf("%s v%d on=q%d GroupID=~q MemberID=q%[3]d ShareSessionEpoch=%d TopicID=~a", api, g.between(1, 2), member, epoch)
+	}
+	switch g.IntN(14) {
+	case 0:
+		g.emit("Produce Topic=~a Records=batch(%s)", strings.Repeat("k:v ", g.between(1, 8)))
+	case 1, 2, 3, 4, 5:
+		g.emit("%s MinBytes=0 MaxWaitMillis=100 MaxRecords=%s BatchSize=%s ShareAcquireMode=%d learn={first%d=AcquiredRecords.0.FirstOffset last%[5]d=AcquiredRecords.0.LastOffset}",
+			session("ShareFetch"), g.pick("1", "2", "5", "500"), g.pick("1", "3", "500"), g.IntN(2), member)
+	case 6:
+		g.emit("DescribeShareGroupOffsets v%d GroupID=~q Topic=~a Partitions=[0]\nReadShareGroupState GroupID=~q TopicID=~a LeaderEpoch=-1", g.IntN(2))
+	case 7:
+		g.shareHeartbeat(member)
+	default:
+		first, last := fmt.Sprintf("$first%d", member), fmt.Sprintf("$last%d", member)
+		offsets := g.pick(first+" LastOffset="+last, first+" LastOffset="+last, first+" LastOffset="+first, last+" LastOffset="+last)
+		g.emit("%s FirstOffset=%s IsRenewAck=%t AcknowledgeTypes=%s", session("ShareAcknowledge"),
+			g.usually(offsets, first+" LastOffset=add("+last+" 1)", "$first1 LastOffset=$last2"), g.chance(50), g.usually(g.pick("1", "2", "2", "2", "3", "0", "4"), "5", "[1 2]", "[]"))
+	}
+}
+
+// shareHeartbeat acts on the group ~h. Its topics do not exist, since Kafka initializes partitions in its own time.
+func (g *generator) shareHeartbeat(member int) {
+	epoch := fmt.Sprintf("$shareEpoch%d", member)
+	g.emit("ShareGroupHeartbeat GroupID=%s MemberID=h%d MemberEpoch=%s SubscribedTopicNames=%s learn={shareEpoch%[2]d=MemberEpoch}\nShareGroupDescribe GroupIDs=~h",
+		g.usually("~h", "~q0", `""`), member, g.pick("0", "0", "-1", epoch, epoch, "add("+epoch+" -1)", "add("+epoch+" 1)"), g.pick("~missing", "[~missing ~absent]", "null", "[]"))
+}
