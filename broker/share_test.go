@@ -145,8 +145,8 @@ func TestAClockJumpEndsLocksButNotAHealthyMember(t *testing.T) {
 	q.wantFetch("")
 	q.heartbeat(3)
 	audit, err := q.Audit(broker.AuditOptions{})
-	if err != nil || len(audit.Findings) != 1 || audit.Findings[0].Rule != "archived-at-delivery-limit" {
-		t.Errorf("the audit has %+v, %v", audit.Findings, err)
+	if err != nil || len(audit.Notices) != 1 || audit.Notices[0].Rule != "archived-at-delivery-limit" {
+		t.Errorf("the audit has %+v, %v", audit, err)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// View gives a share group's start offsets as its offsets. A group is not settled while an assigned
-// partition has none, since share.auto.offset.reset=latest would skip what is produced until then.
+// View gives a share group's start offsets as its offsets. With share.auto.offset.reset=latest a group is not
+// settled while a subscribed partition has none, since it would skip what is produced until then.
 func (g shareGroups) View(id string, _ int64) (group.View, bool) {
 	v, found := g.Coordinator.View(id)
 	subscribed, unstarted := map[string]bool{}, 0
@@ -28,7 +28,7 @@ func (g shareGroups) View(id string, _ int64) (group.View, bool) {
 			unstarted++
 		}
 	}
-	if unstarted > 0 && len(v.Waiting) == 0 {
+	if unstarted > 0 && len(v.Waiting) == 0 && g.core.settings.Group(id).ShareAutoOffsetReset == "latest" {
 		v.Waiting = []string{fmt.Sprintf("the first fetch of %d partitions, which sets their start offsets", unstarted)}
 	}
 	return v, found

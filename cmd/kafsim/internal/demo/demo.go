@@ -142,7 +142,7 @@ func (s *stage) showLog(ctx context.Context, topic string) error {
 func (s *stage) auditStep() step {
 	return step{"Ask the audit what went wrong", func(context.Context) error {
 		audit, err := s.Audit(broker.AuditOptions{})
-		for _, f := range audit.Findings {
+		for _, f := range append(audit.Findings, audit.Notices...) {
 			s.say("%s: %s", f.Rule, f.Message)
 			s.say("Fix: %s", f.Fix)
 		}

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
@@ -43,6 +45,23 @@ func (w *worker) work(ctx context.Context, status kgo.AckStatus) (int, error) {
 	return len(records), errors.Join(err, w.client.FlushAcks(ctx))
 }
 
+// startAtEarliest keeps the group from skipping what is sent before its first fetch.
+func (s *stage) startAtEarliest(ctx context.Context) error {
+	client, err := s.client("operator")
+	if err != nil {
+		return err
+	}
+	req := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: queueGroup,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}},
+	}}}
+	resp, err := req.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(resp.Resources[0].ErrorCode)
+}
+
 func queue(s *stage) []step {
 	ann, bob := &worker{stage: s, name: "ann"}, &worker{stage: s, name: "bob"}
 	join := func(ctx context.Context, w *worker, members int) (err error) {
@@ -73,7 +92,7 @@ func queue(s *stage) []step {
 	return []step{
 		{"Ann joins a share group on a topic with one partition, takes two jobs and acknowledges neither", func(ctx context.Context) error {
 			_, err := s.CreateTopic(config.TopicSpec{Name: queueTopic, Partitions: 1})
-			if err := errors.Join(err, join(ctx, ann, 1), send(ctx, "job-1", "job-2")); err != nil {
+			if err := errors.Join(err, s.startAtEarliest(ctx), join(ctx, ann, 1), send(ctx, "job-1", "job-2")); err != nil {
 				return err
 			}
 			_, err = ann.take(ctx)
