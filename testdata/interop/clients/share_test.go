@@ -5,7 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
@@ -17,9 +18,13 @@ import (
 func (o *observer) newQueue(partitions int32) job.Spec {
 	o.t.Helper()
 	spec := o.newTopic(partitions)
-	altered, err := kadm.NewClient(o.connect()).AlterGroupConfigs(o.t.Context(), []kadm.AlterConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}}, spec.Group)
+	req := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: spec.Group,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}},
+	}}}
+	altered, err := req.RequestWith(o.t.Context(), o.connect())
 	must(o.t, err)
-	must(o.t, altered[0].Err)
+	must(o.t, kerr.ErrorForCode(altered.Resources[0].ErrorCode))
 	return spec
 }
 
@@ -43,7 +48,6 @@ func (c cluster) awaitShared(spec job.Spec, sent []job.Record, members ...*drive
 }
 
 func TestShareConsumersWorkThroughKilledBrokers(t *testing.T) {
-	t.Parallel()
 	eachClient(t, []*driver.Client{driver.JavaShare, driver.Spring, driver.Librdkafka, driver.Franz}, func(t *testing.T, client *driver.Client) {
 		c := newCluster(t, config.Options{})
 		spec := c.newQueue(3)
@@ -70,7 +74,6 @@ func TestShareConsumersWorkThroughKilledBrokers(t *testing.T) {
 }
 
 func TestAReleasedRecordComesUntilTheDeliveryLimit(t *testing.T) {
-	t.Parallel()
 	eachClient(t, []*driver.Client{driver.JavaShare, driver.Librdkafka, driver.Franz}, func(t *testing.T, client *driver.Client) {
 		c := newCluster(t, config.Options{})
 		spec := c.newQueue(1)

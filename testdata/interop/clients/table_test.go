@@ -39,7 +39,7 @@ func clientTable() string {
 	fmt.Fprintf(&table, `
 | application | version | tested with |
 | --- | --- | --- |
-| %s | %s | `+"`@KafkaListener` with `concurrency=2`, `KafkaTemplate`, `NewTopic`"+`; eager and KIP-848 |
+| %s | %s | `+"`@KafkaListener` with `concurrency=2`, `KafkaTemplate`, `NewTopic`"+`; eager and KIP-848; a share listener |
 | %s | %s | `+"`exactly_once_v2`"+`, a repartition and a state store, while brokers are killed; classic and streams groups |
 | Kafka Connect | %[5]s | distributed mode, with an exactly-once source connector |
 | MirrorMaker 2 | %[5]s | from kafsim to Apache Kafka; not in CI |

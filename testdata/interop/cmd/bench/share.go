@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -59,16 +60,14 @@ func fillQueue(ctx context.Context, c *cluster, batches int) error {
 			return err
 		}
 	}
-	admin, err := kadm.NewOptClient(kgo.SeedBrokers(c.addrs...))
+	altered, err := askOnce[*kmsg.IncrementalAlterConfigsResponse](c.controller, &kmsg.IncrementalAlterConfigsRequest{Version: 1, Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: shareGroup,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}},
+	}}})
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
-	altered, err := admin.AlterGroupConfigs(ctx, []kadm.AlterConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}}, shareGroup)
-	if err != nil {
-		return err
-	}
-	return altered[0].Err
+	return kerr.ErrorForCode(altered.Resources[0].ErrorCode)
 }
 
 // drainQueue returns how long the first records took. Each record must come once.
@@ -91,7 +90,7 @@ func drainQueue(ctx context.Context, c *cluster, records int) (wait time.Duratio
 			}
 		}()
 	}
-	defer stop()
+	defer stop() // before the clients close
 	for records > 0 && err == nil {
 		select {
 		case <-ctx.Done():
