@@ -13,7 +13,9 @@ var (
 		return regexp.MustCompile(`(?s)description:['"](.*?)['"](?:, additionalInfo:'(.*?)')?\}(?:, \{|$)`)
 	})
 	oldVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{oldSchemaVersion: (\d+)\}`) })
-	level      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`, \{validateFields: '\w+', compatibility: '(\w+)'\}\]$`) })
+	level      = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`, \{validateFields: '\w+', compatibility: '(\w+)'\}\]$`)
+	})
 )
 
 // Reason shortens the message of a registration's refusal for a person. That of an incompatible schema is
