@@ -123,6 +123,9 @@ func oddChanges() [][2]string {
 	const chain = `{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"$ref":"#/$defs/b"},"b":{"type":"%"}}}`
 	const tree = `{"properties":{"v":{"type":"%"},"next":{"$ref":"#"},"all":{"items":{"$ref":"#"}}}}`
 	const dynamic = `{"$defs":{"a":{"$dynamicAnchor":"n","type":"%"}},"items":{"$dynamicRef":"#n"}}`
+	const inner = `"items":{"$id":"app://x/in","$defs":{"a":{"$dynamicAnchor":"n"}},"items":{"$dynamicRef":"#n"}}}`
+	const overriding = `{"$defs":{"a":{"$dynamicAnchor":"n","type":"%"}},` + inner
+	const overridingSecond = `{"$defs":{"a":{},"b":{"$dynamicAnchor":"n","type":"%"}},` + inner
 	var many []string
 	for _, c := range "abcdefghijklmnopqrstuvwxyz" {
 		many = append(many, `"`+string(c)+`_id":{"type":"%"}`)
@@ -138,7 +141,7 @@ func oddChanges() [][2]string {
 		{`{"oneOf":[{"type":"null","title":"a"},{"type":"null"}]}`, `{"oneOf":[{"type":"null"}]}`},
 		{`{"oneOf":[{"type":"integer"},{"type":"number"}]}`, `{"oneOf":[{"type":"number"},{"type":"integer","title":"a"}]}`},
 	}
-	for _, text := range []string{chain, tree, dynamic, `{"properties":{` + strings.Join(many, ",") + `}}`, `{"properties":{` + strings.Join(many[:12], ",") + `}}`} {
+	for _, text := range []string{chain, tree, dynamic, overriding, overridingSecond, `{"properties":{` + strings.Join(many, ",") + `}}`, `{"properties":{` + strings.Join(many[:12], ",") + `}}`} {
 		changes = append(changes, [2]string{strings.ReplaceAll(text, "%", "string"), strings.ReplaceAll(text, "%", "null")})
 	}
 	return changes

@@ -123,7 +123,7 @@ func TestLimitsOfSchemas(t *testing.T) {
 		`{"$id":"` + strings.Repeat("a", 2001) + `"}`:        "more than 2000 bytes",
 		`{"pattern":"` + strings.Repeat("(", 1<<16) + `"}`:   "nested too deeply",
 		`{"default":` + strings.Repeat("1", 1001) + `}`:      "more than 1000 characters",
-		inDraft(draft2020URL, `{"not":{"$dynamicRef":"#"}}`): "more than 2000 levels",
+		inDraft(draft2020URL, `{"not":{"$dynamicRef":"#"}}`): "leads back to itself",
 	} {
 		if _, err := Parse(schema.Source{Text: text, Strict: true}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %.300v, want %s", text, err, want)

@@ -13,6 +13,7 @@ type modernLoader struct {
 	documents map[string]*jsontree.Value // the references, by each URI that reaches them
 	anchors   table[*anchor]             // by URI
 	unlinked  []link
+	enclosing []site // the schemas that are being read, outermost first
 }
 
 // site is a value in a document.
@@ -21,6 +22,13 @@ type site struct {
 	base string // the URI against which it resolves a $ref
 	// inRoot is false in a reference, whose keywords are taken in the order written.
 	inRoot bool
+}
+
+func (at site) ordered(members []jsontree.Member) []jsontree.Member {
+	if at.inRoot {
+		return inJavaOrder(members, memberName)
+	}
+	return members
 }
 
 func (l *loader) loadModern(root *jsontree.Value, references table[*jsontree.Value]) {
@@ -52,13 +60,11 @@ func nothing() *shape { return &shape{kind: kindAllOf, implied: true} }
 // object reads a schema that is not a boolean. If it is an anchor's, a is given the shape before $defs are read.
 func (m *modernLoader) object(at site, a *anchor) *shape {
 	child := func(v *jsontree.Value, steps ...string) *shape { return m.shape(m.inside(at, v), steps...) }
+	m.enclosing = append(m.enclosing, at)
+	defer func() { m.enclosing = m.enclosing[:len(m.enclosing)-1] }()
 	dynamic := m.dynamicTarget(at)
-	members := at.Members
-	if at.inRoot {
-		members = inJavaOrder(members, memberName)
-	}
 	var s *shape
-	for _, member := range members {
+	for _, member := range at.ordered(at.Members) {
 		s = join(s, m.keyword(at, member.Name, member.Value, child))
 	}
 	if s == nil {

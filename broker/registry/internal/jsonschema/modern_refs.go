@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
@@ -104,7 +105,7 @@ func (m *modernLoader) reference(at site, ref *jsontree.Value) *shape {
 	return s
 }
 
-// dynamicTarget returns the shape that a $dynamicRef refers to, or nil. Confluent reads it in place, so it refuses one that recurses.
+// dynamicTarget returns the shape that a $dynamicRef refers to, or nil. It is read in place, unlike that of a $ref.
 func (m *modernLoader) dynamicTarget(at site) *shape {
 	ref := m.expect("$dynamicRef", at.Get("$dynamicRef"), jsontree.String)
 	if ref == nil {
@@ -114,11 +115,39 @@ func (m *modernLoader) dynamicTarget(at site) *shape {
 	if a == nil {
 		return nil
 	}
-	s := m.shape(a.site, "$dynamicRef")
+	if slices.ContainsFunc(m.enclosing[:len(m.enclosing)-1], func(outer site) bool { return outer.Value == at.Value }) {
+		m.fail("$dynamicRef %q leads back to itself, which Confluent's registry refuses", ref.Text)
+		return nil
+	}
+	m.cost += len(m.enclosing)
+	target := a.site
+	name := ref.Text[strings.IndexByte(ref.Text, '#')+1:]
+	for _, outer := range m.enclosing {
+		if found, ok := m.dynamicAnchor(outer, name); ok {
+			target = found
+			break
+		}
+	}
+	s := m.shape(target, "$dynamicRef")
 	for _, part := range flattened(s) {
 		m.cost += shapeCost + part.size() // which joining copies
 	}
 	return s
+}
+
+// dynamicAnchor looks in a schema and, as Confluent does, in only the first of its $defs.
+func (m *modernLoader) dynamicAnchor(at site, name string) (site, bool) {
+	if anchor, ok := at.GetString("$dynamicAnchor"); ok && anchor == name {
+		return at, true
+	}
+	if m.cost <= maxCost {
+		for _, def := range at.ordered(m.members("$defs", at.Get("$defs"))) {
+			if def.Value.Kind == jsontree.Object {
+				return m.dynamicAnchor(m.inside(at, def.Value), name)
+			}
+		}
+	}
+	return site{}, false
 }
 
 func (m *modernLoader) anchored(a *anchor, steps ...string) *shape {
