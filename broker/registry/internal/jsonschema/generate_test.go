@@ -179,8 +179,9 @@ func (g *generator) object(depth int) *jsontree.Value {
 
 func (g *generator) typed(name string, depth int) *jsontree.Value {
 	v := pairs.Tree(`{"type":"` + name + `"}`)
-	if g.chance(12) {
-		v = pairs.Tree(`{"type":["` + name + `","` + g.pick("null", "null", g.typeName()) + `"]}`)
+	// No type is listed twice, since Confluent may then count it once or twice, by chance.
+	if other := g.pick("null", "null", g.typeName()); other != name && g.chance(14) {
+		v = pairs.Tree(`{"type":["` + name + `","` + other + `"]}`)
 	} else if g.chance(6) {
 		v = pairs.Tree("{}")
 	}
