@@ -38,15 +38,13 @@ func (r *request) readURL() error {
 		}
 	}
 	r.query = r.http.URL.Query()
-	for range 2 { // Confluent applies its filter twice
-		if len(r.path) < 2 || r.path[0] != "contexts" {
-			break
-		}
-		if err := r.enterContext(r.path[1], r.path[2:]); err != nil {
-			return err
-		}
+	for len(r.path) > 3 && r.path[0] == "contexts" && r.path[2] == "contexts" {
+		r.path = r.path[2:] // the last prefix counts
 	}
-	return nil
+	if len(r.path) < 2 || r.path[0] != "contexts" {
+		return nil
+	}
+	return r.enterContext(r.path[1], r.path[2:])
 }
 
 // enterContext turns a request under /contexts/NAME into one that names the context in its subject.
@@ -84,7 +82,21 @@ func (r *request) enterContext(name string, path []string) error {
 }
 
 // subject returns the path's, or the one that it is an alias of.
-func (r *request) subject(s *store.State) string { return s.Unalias(r.scope()) }
+func (r *request) subject(s *store.State) string {
+	if strings.Contains(strings.ToUpper(r.http.URL.EscapedPath()), "/SUBJECTS/%3A.") {
+		return unaliasEscaped(s, r.scope())
+	}
+	return s.Unalias(r.scope())
+}
+
+// unaliasEscaped is for a subject whose colons were escaped, as they are in any query. Confluent does not see its
+// context then, and so looks for an alias's target in the default one.
+func unaliasEscaped(s *store.State, subject string) string {
+	if alias := s.Alias(subject); alias != "" {
+		return store.Canonical(alias)
+	}
+	return subject
+}
 
 // scope returns the path's subject or context, or nothing.
 func (r *request) scope() string {

@@ -53,7 +53,7 @@ func (r *request) findID(s *store.State, missing func(id int32) error) (*store.V
 	if err != nil {
 		return nil, err
 	}
-	if v := s.ByID(id, s.Unalias(store.Canonical(r.query.Get("subject")))); v != nil {
+	if v := s.ByID(id, unaliasEscaped(s, store.Canonical(r.query.Get("subject")))); v != nil {
 		return v, nil
 	}
 	return nil, missing(id)

@@ -77,10 +77,18 @@ func (s *State) Config(scope string) *Config {
 	return withLevel(s.configs[scope])
 }
 
+// Alias returns the target that a subject's config names, or nothing.
+func (s *State) Alias(subject string) string {
+	if config := s.configs[subject]; config != nil && subject != "" {
+		return config.Alias
+	}
+	return ""
+}
+
 // Unalias returns the subject that an alias stands for, and any other subject as it is.
 func (s *State) Unalias(subject string) string {
-	if config := s.configs[subject]; config != nil && config.Alias != "" && subject != "" {
-		return Resolve(subject, config.Alias)
+	if alias := s.Alias(subject); alias != "" {
+		return Resolve(subject, alias)
 	}
 	return subject
 }
@@ -89,7 +97,7 @@ func (s *State) Unalias(subject string) string {
 func (s *State) Aliases(prefix string) map[string][]string {
 	aliases := map[string][]string{}
 	for scope := range s.configs {
-		if subject := s.Unalias(scope); subject != scope && hasPrefix(scope, prefix) {
+		if subject := s.Unalias(scope); s.Alias(scope) != "" && hasPrefix(scope, prefix) {
 			aliases[subject] = append(aliases[subject], scope)
 		}
 	}
