@@ -17,7 +17,7 @@ import (
 
 const queueTopic, queueGroup = "jobs", "workers"
 
-// A worker is a member of the share group that takes two records at a time.
+// A worker is a member of the share group that takes two records at a time, and none ahead of a poll.
 type worker struct {
 	*stage
 	name   string
@@ -98,13 +98,8 @@ func queue(s *stage) []step {
 			_, err = ann.take(ctx)
 			return errors.Join(err, show(ctx, 2))
 		}},
-		{"Bob joins and shares the partition. Ann hangs, so no request of hers gets an answer", func(ctx context.Context) error {
-			if err := join(ctx, bob, 2); err != nil {
-				return err
-			}
-			_, err := s.AddFault(config.Fault{Action: "hang", API: "ShareFetch", ClientID: ann.name})
-			// Her fetch in progress ends within this jump, and the next one hangs.
-			return errors.Join(err, s.AdvanceClock(time.Second), show(ctx, 2))
+		{"Bob joins, and shares the partition with her", func(ctx context.Context) error {
+			return errors.Join(join(ctx, bob, 2), show(ctx, 2))
 		}},
 		{"The clock jumps past her locks of 30 s, and Bob does her jobs", func(ctx context.Context) error {
 			err := s.AdvanceClock(30 * time.Second)
@@ -120,10 +115,6 @@ func queue(s *stage) []step {
 				_, err = bob.work(ctx, kgo.AckRelease)
 			}
 			return errors.Join(err, show(ctx, 0))
-		}},
-		{"Ann comes back, and finds nothing left to do", func(ctx context.Context) error {
-			s.ClearFaults()
-			return show(ctx, 0)
 		}},
 		s.auditStep(),
 	}
