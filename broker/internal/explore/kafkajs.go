@@ -66,7 +66,7 @@ func droppedCommit(requests []*Request) bool {
 			lastFetch[req.Client] = req.At
 		case req.API == "OffsetCommit" && req.Answer != OK:
 			failed[req.Group] = req
-		case req.API == "OffsetCommit" || req.Joins:
+		case req.API == "OffsetCommit" || req.Joins && req.Answer == OK:
 			delete(failed, req.Group)
 		}
 	}

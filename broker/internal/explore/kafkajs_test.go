@@ -44,7 +44,8 @@ func TestAFailureIsNoFindingOnlyWhereKafkaJSHasDroppedACommitAndGoneOn(t *testin
 		"it goes on fetching": {[]*Request{fetch}, ""},
 		"it stops":            {nil, Failed},
 		"it commits again":    {[]*Request{{API: "OffsetCommit", Group: "g", Answer: OK}, fetch}, Failed},
-		"it joins again":      {[]*Request{{Joins: true, Group: "g"}, fetch}, Failed},
+		"it joins again":      {[]*Request{{Joins: true, Group: "g", Answer: OK}, fetch}, Failed},
+		"it fails to join":    {[]*Request{{Joins: true, Group: "g", Answer: "COORDINATOR_LOAD_IN_PROGRESS"}, fetch}, ""},
 	} {
 		run := Run{Status: 1, Plan: Plan{Steps: []Step{{Do: "lost-response"}}}, Traces: []Trace{{Firings: []Firing{{}}, Requests: append([]*Request{
 			{API: "Metadata", Version: 6}, {API: Fetch, Version: 11, At: time.Unix(0, 0)}, {API: "OffsetCommit", Group: "g", Answer: Closed, At: time.Unix(1, 0)},
