@@ -52,7 +52,10 @@ func (r *rig) reload() []group.Event {
 	return events
 }
 
-func (r *rig) beat(req *kmsg.StreamsGroupHeartbeatRequest) *wire.Error {
+// beat leaves a refusal to show in the group's state.
+func (r *rig) beat(req *kmsg.StreamsGroupHeartbeatRequest) { _ = r.tryBeat(req) }
+
+func (r *rig) tryBeat(req *kmsg.StreamsGroupHeartbeatRequest) *wire.Error {
 	answer, err := r.Heartbeat(r.now, group.Client{ID: req.MemberID}, req, nil)
 	if err == nil {
 		r.write(answer.Change)
@@ -141,7 +144,7 @@ func TestLimits(t *testing.T) {
 		r := newRig()
 		r.beat(joining("g", "a"))
 		test.lower(&r.limits)
-		err := r.beat(joining(test.group, "b"))
+		err := r.tryBeat(joining(test.group, "b"))
 		events, _ := r.Drain()
 		if !err.Has(test.want) || !slices.Equal(kinds(events), []group.EventKind{group.LimitReached}) || r.members != 1 || r.Has("other") {
 			t.Errorf("%s: got %v and %+v", name, err, events)
@@ -169,7 +172,7 @@ func FuzzDamagedRecord(f *testing.F) {
 		r.write(&Change{Records: []group.Record{{Key: key, Value: value}}, group: r.groups["g"]})
 		for range 2 {
 			r.View("g")
-			r.Describe("g")
+			_, _ = r.Describe("g")
 			r.groups["g"].Owner(group.TopicPartition{Topic: "in"})
 			r.beat(&kmsg.StreamsGroupHeartbeatRequest{Group: "g", MemberID: "b", MemberEpoch: 3, RebalanceTimeoutMillis: -1})
 			r.beat(joining("g", "c"))

@@ -34,6 +34,8 @@ type generator struct {
 	epochs   map[int]int    // by producer
 	classic  classicGroup
 	topology string // of the streams group, once it has one
+	// processes holds each streams member's process id, which it keeps: see streams-process-change among the known differences.
+	processes [streamsMembers]string
 	// instances holds each KIP-848 member's instance id, which it keeps and may share.
 	instances [3]string
 	txnStyle  bool // whether transactions follow KIP-890's second version

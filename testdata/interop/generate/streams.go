@@ -11,6 +11,9 @@ let active1=[] active2=[] active3=[] active4=[] active5=[] standby1=[] standby2=
 
 // startStreams prepares the streams group ~s, and returns its topology. The changelog exists, since Kafka creates one in its own time.
 func (g *generator) startStreams() string {
+	for i := range g.processes {
+		g.processes[i] = g.pick("north", "south", "east", "west")
+	}
 	size := g.between(1, 6)
 	g.emit("topic ~stateful partitions=%d\ntopic ~changelog partitions=%[1]d", size)
 	g.emit("IncrementalAlterConfigs ResourceType=32 ResourceName=~s Configs=[{Name=streams.initial.rebalance.delay.ms Value=0} "+
@@ -30,7 +33,7 @@ func (g *generator) streamsStep() {
 	switch g.IntN(20) {
 	case 0, 1, 2, 3:
 		g.emit("%s RebalanceTimeoutMillis=%s ProcessID=%s Topology={Epoch=%s Subtopologies=%s} %s %s %s", head,
-			g.usually("600000", "-1"), g.pick("north", "south", "east", "west"), g.usually("1", "0", "2"),
+			g.usually("600000", "-1"), g.processes[member-1], g.usually("1", "0", "2"),
 			g.usually(g.topology, "[{SubtopologyID=0 SourceTopics=[~c]}]", "[{SubtopologyID=0}]"), g.usually(noTasks, "", "ActiveTasks=[]"),
 			g.pick("", "", fmt.Sprintf("UserEndpoint={Host=h Port=%d}", member)), learn)
 	case 4:
@@ -51,7 +54,7 @@ func (g *generator) streamsStep() {
 		owned := fmt.Sprintf("ActiveTasks=$active%d StandbyTasks=$standby%[1]d WarmupTasks=$warmup%[1]d", member)
 		g.emit("%s MemberEpoch=%s %s %s %s", head, g.streamsEpoch(member),
 			g.usually(g.pick(owned, owned, noTasks), "", "ActiveTasks=[{SubtopologyID=1 Partitions=[0 2]}] StandbyTasks=[{SubtopologyID=0 Partitions=[0]}] WarmupTasks=[]"),
-			g.usually("", "RackID=r", "ClientTags=[{Key=k Value=v}]", "ProcessID=north", "InstanceID=i1"), learn)
+			g.usually("", "RackID=r", "ClientTags=[{Key=k Value=v}]", "ProcessID="+g.processes[member-1], "InstanceID=i1"), learn)
 	}
 }
 
