@@ -18,7 +18,7 @@ type fault = *jsontree.FieldError
 
 // codec has what encoding and decoding need of a schema. It lays a message out when a record first has one.
 type codec struct {
-	symbols    *symbols
+	symbols    *finder
 	top        *unit // the file whose messages the index path counts
 	extensions map[*symbol][]*symbol
 	layouts    sync.Map // *symbol to *layout
@@ -26,9 +26,9 @@ type codec struct {
 }
 
 func newCodec(s *parsed) *codec {
-	c := &codec{symbols: s.symbols, top: s.top(), extensions: map[*symbol][]*symbol{}}
+	c := &codec{symbols: newFinder(s.symbols), top: s.top(), extensions: map[*symbol][]*symbol{}}
 	for _, e := range s.symbols.extensions {
-		extendee := s.symbols.resolve(e.scope, e.extendee)
+		extendee := c.symbols.resolve(e.scope, e.extendee)
 		c.extensions[extendee] = append(c.extensions[extendee], e)
 	}
 	for _, list := range c.extensions {

@@ -29,12 +29,13 @@ var (
 const maxRevisits = 20_000
 
 type comparison struct {
-	writer, reader *parsed
-	open           map[*message]bool // the writer's messages that are being compared
-	sameSource     map[[2]*schema.Source]bool
-	steps          int
-	depth, changes int
-	found          []string
+	writer, reader           *parsed
+	writerNames, readerNames *finder
+	open                     map[*message]bool // the writer's messages that are being compared
+	sameSource               map[[2]*schema.Source]bool
+	steps                    int
+	depth, changes           int
+	found                    []string
 }
 
 // site is the place that is being compared, with its scope in each schema.
@@ -46,6 +47,7 @@ type site struct {
 
 func (s *parsed) Incompatibilities(writer schema.Schema, _ bool) []string {
 	c := &comparison{writer: writer.(*parsed), reader: s, open: map[*message]bool{}, sameSource: map[[2]*schema.Source]bool{}}
+	c.writerNames, c.readerNames = newFinder(c.writer.symbols), newFinder(s.symbols)
 	if err := c.run(); err != nil {
 		return []string{err.Error()}
 	}
@@ -116,7 +118,7 @@ func (s site) messages(was, now []*message) {
 		in := site{s.comparison, s.at(p.key).path, s.writerScope.enter(p.key), s.readerScope.enter(p.key)}
 		if p.now != nil {
 			in.message(p.was, p.now)
-		} else if removed := s.writer.symbols.resolve(in.writerScope, p.key); removed != nil && !removed.isMapEntry {
+		} else if removed := s.writerNames.resolve(in.writerScope, p.key); removed != nil && !removed.isMapEntry {
 			in.report(messageRemoved)
 		}
 	}
@@ -207,7 +209,7 @@ type shape struct {
 	declared   *symbol
 }
 
-func shapeOf(symbols *symbols, in *scope, typ string) shape {
+func shapeOf(symbols *finder, in *scope, typ string) shape {
 	declared := symbols.resolve(in, typ)
 	if declared != nil && declared.isMapEntry {
 		typ = declared.mapType()
@@ -240,7 +242,7 @@ func (s shape) isScalar() bool { return s.family != notScalar && s.family != typ
 
 func (s site) types(wasType, nowType string, relabelled bool, depth int) {
 	checkDepth(depth) // the entry of a map can have itself as its value
-	was, now := shapeOf(s.writer.symbols, s.writerScope, wasType), shapeOf(s.reader.symbols, s.readerScope, nowType)
+	was, now := shapeOf(s.writerNames, s.writerScope, wasType), shapeOf(s.readerNames, s.readerScope, nowType)
 	switch {
 	case was.family != now.family && was.isScalar() && now.isScalar():
 		s.report(scalarChanged)
@@ -274,10 +276,7 @@ func (s site) namedTypes(was, now *symbol) {
 		return
 	}
 	before := s.changes
-	site{
-		s.comparison, "/" + strings.ReplaceAll(wasLocal, ".", "/"),
-		packageScope(was.unit.pkg).enterAll(wasLocal), packageScope(now.unit.pkg).enterAll(nowLocal),
-	}.message(was.message, now.message)
+	site{s.comparison, "/" + strings.ReplaceAll(wasLocal, ".", "/"), was.scope, now.scope}.message(was.message, now.message)
 	if s.changes > before {
 		s.report(namedTypeChanged)
 	}

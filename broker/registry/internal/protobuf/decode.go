@@ -19,7 +19,8 @@ import (
 // Decode writes Protobuf's JSON mapping, with fields in order of number and a map's entries in order of key.
 // Like Confluent's console consumer, it shows the zero of a field that cannot tell zero from missing.
 // It passes over a field that the schema does not have.
-func (s *parsed) Decode(payload []byte) ([]byte, string, error) {
+func (s *parsed) Decode(payload []byte) (_ []byte, _ string, err error) {
+	defer catch(&err)
 	c := s.codec()
 	path, body, err := splitIndexPath(payload)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 // serialize gives a schema as a FileDescriptorProto in base64. Names of types stay as they were written.
 // It refuses a schema that a Protobuf runtime could not load.
-func serialize(own *unit, symbols *symbols) string {
+func serialize(own *unit, symbols *finder) string {
 	for _, u := range link(own, symbols) {
 		if u != own && symbols.references[u.path] != nil {
 			writeFile(u, symbols) // for the options that it refuses
@@ -17,7 +17,7 @@ func serialize(own *unit, symbols *symbols) string {
 	return base64.StdEncoding.EncodeToString(writeFile(own, symbols))
 }
 
-func writeFile(own *unit, symbols *symbols) encoded {
+func writeFile(own *unit, symbols *finder) encoded {
 	w := descriptorWriter{symbols, packageScope(own.pkg), own.syntax == "proto3"}
 	var out encoded
 	out.addText(declarationName, "default")
@@ -56,7 +56,7 @@ func named(name string) encoded {
 }
 
 type descriptorWriter struct {
-	symbols *symbols
+	symbols *finder
 	scope   *scope
 	proto3  bool
 }

@@ -13,7 +13,8 @@ import (
 )
 
 // Encode reads Protobuf's JSON mapping. It writes fields in order of number, and a map's entries in order of key.
-func (s *parsed) Encode(json []byte, message string) ([]byte, error) {
+func (s *parsed) Encode(json []byte, message string) (_ []byte, err error) {
+	defer catch(&err)
 	c := s.codec()
 	path, err := c.pathOf(message)
 	if err != nil {

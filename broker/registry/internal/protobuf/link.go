@@ -11,7 +11,7 @@ import (
 // linker makes the checks of Java's Protobuf runtime on a file and all that it imports. Confluent makes them
 // for format=serialized and for validateFields, and not when it stores a schema.
 type linker struct {
-	symbols *symbols
+	symbols *finder
 	names   map[*unit]map[string]declaration
 	done    map[*unit]bool
 	types   map[string]bool // of all files
@@ -28,7 +28,7 @@ type declaration struct {
 func (d declaration) isType() bool { return d.message != nil || d.enum != nil }
 
 // link returns the files that it checked.
-func link(own *unit, symbols *symbols) []*unit {
+func link(own *unit, symbols *finder) []*unit {
 	l := &linker{symbols, map[*unit]map[string]declaration{}, map[*unit]bool{}, map[string]bool{}, nil}
 	l.link(own)
 	return l.linked
@@ -121,6 +121,7 @@ func (f fileLinker) declare(in *scope, messages []*message, enums []*enum, exten
 
 func (f fileLinker) find(dotted string, fits func(declaration) bool) (declaration, bool) {
 	for _, u := range f.visible {
+		f.symbols.step(len(dotted))
 		if d, ok := f.names[u][dotted]; ok && fits(d) {
 			return d, true
 		}

@@ -22,7 +22,7 @@ func mapEach[T, U any](items []T, f func(T) U) []U {
 // normalizer makes the copy of a file that normalize=true stores: names are qualified, and what has no order is sorted.
 // Messages keep their order, which records refer to. It refuses a name that is not declared.
 type normalizer struct {
-	symbols   *symbols
+	symbols   *finder
 	scope     *scope
 	typeBytes *int // of all the fields so far
 }
@@ -31,7 +31,7 @@ func normalizeFile(f *file, symbols *symbols) *file {
 	if f.pkg != strings.Trim(f.pkg, ".") {
 		refuse("the package %s begins or ends with a dot", f.pkg)
 	}
-	n := normalizer{symbols, packageScope(f.pkg), new(int)}
+	n := normalizer{newFinder(symbols), packageScope(f.pkg), new(int)}
 	out := &file{
 		pkg:           f.pkg,
 		imports:       slices.Compact(slices.Sorted(slices.Values(f.imports))),

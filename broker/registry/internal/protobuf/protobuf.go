@@ -82,7 +82,7 @@ func (s *parsed) Format(format string) (_ string, err error) {
 	defer catch(&err)
 	switch strings.ToLower(format) {
 	case "serialized":
-		return serialize(s.own, s.symbols), nil
+		return serialize(s.own, newFinder(s.symbols)), nil
 	case "ignore_extensions":
 		return printFile(withoutExtensions(*s.own.file)), nil
 	}

@@ -56,6 +56,40 @@ func TestNestingUpToTheLimit(t *testing.T) {
 	}
 }
 
+func TestLookingUpNamesIsBounded(t *testing.T) {
+	parse := func(pkg string, fields int, strict bool) (schema.Schema, error) {
+		var text strings.Builder
+		for i := range fields {
+			fmt.Fprintf(&text, "T f%d = %[1]d;", i+1)
+		}
+		top := schema.Reference{Name: "t.proto", Source: &schema.Source{Text: "message T {}"}}
+		return Parse(schema.Source{Text: proto3 + `import "t.proto"; package ` + pkg + "; message M {" + text.String() + "}", References: []schema.Reference{top}, Strict: strict})
+	}
+	deep := "abcd" + strings.Repeat(".abcd", 390)
+	imported, err := parse(deep, 1000, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, validating := parse(deep, 1000, true)
+	_, serializing := imported.Format("serialized")
+	_, encoding := imported.Encode([]byte("{}"), "")
+	_, _, decoding := imported.Decode([]byte{0})
+	for i, got := range []any{validating, serializing, encoding, decoding, imported.Incompatibilities(imported, false)} {
+		if !strings.Contains(fmt.Sprint(got), "looking up its names takes over") {
+			t.Errorf("job %d gave %v", i, got)
+		}
+	}
+
+	// About the largest schema that can be stored, at a usual depth.
+	large, err := parse("com.example.shop.orders.v1", 50_000, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(large.CheckFields(), large.Incompatibilities(large, false)); got != "<nil> []" {
+		t.Error(got)
+	}
+}
+
 func TestOnlyAStrictParseResolvesTypes(t *testing.T) {
 	s, err := Parse(schema.Source{Text: "message M { optional X a = 1; }"})
 	if err != nil {

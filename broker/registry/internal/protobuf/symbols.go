@@ -157,39 +157,3 @@ func (s *symbols) imported(path string) *unit {
 	}
 	return builtins().units[path]
 }
-
-func (s *symbols) resolve(in *scope, name string) *symbol {
-	return s.search(s.types, builtins().types, in, name)
-}
-
-func (s *symbols) resolveExtension(in *scope, name string) *symbol {
-	return s.search(s.extensions, builtins().extensions, in, name)
-}
-
-// search tries the whole name in each scope from the inside out.
-func (s *symbols) search(declared, builtin map[string]*symbol, in *scope, name string) *symbol {
-	if rest, absolute := strings.CutPrefix(name, "."); absolute {
-		in, name = nil, rest
-	}
-	if len(name) > maxNameBytes {
-		return nil
-	}
-	var buffer [128]byte
-	for key := buffer[:0]; ; in = in.parent {
-		if in == nil {
-			key = append(append(key[:0], '.'), name...)
-		} else {
-			key = append(append(key[:0], in.prefix...), name...)
-		}
-		if found := declared[string(key)]; found != nil {
-			return found
-		}
-		// A reference takes the place of the built-in file of its path.
-		if found := builtin[string(key)]; found != nil && s.references[found.unit.path] == nil {
-			return found
-		}
-		if in == nil {
-			return nil
-		}
-	}
-}

@@ -29,7 +29,7 @@ func (s *slot) takesNull() bool {
 }
 
 // wellKnownLayouts has the built-in definitions, so that a reference's copy of a well-known type cannot change its fields.
-var wellKnownLayouts = codec{symbols: &symbols{}}
+var wellKnownLayouts = codec{symbols: &finder{symbols: &symbols{}}}
 
 func wellKnownLayout(s *symbol) *layout { return wellKnownLayouts.layoutOf(builtins().types[s.dotted]) }
 
