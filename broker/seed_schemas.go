@@ -84,6 +84,9 @@ func withSchemas(opts config.Options, seeds []seed, state *core.Core) ([]seed, e
 	if schemas.spec.Name == "" {
 		schemas.spec = seeded.Topic
 	}
+	if schemas.spec.Partitions > 1 { // the registry reads only the first
+		return nil, fmt.Errorf("topic %q holds the schemas, so it must have 1 partition, not %d", schemasTopic, schemas.spec.Partitions)
+	}
 	schemas.file = schemas.file.with(slices.Concat(schemas.file.Records, seeded.Records))
 	all := []seed{schemas}
 	for _, s := range seeds {

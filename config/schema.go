@@ -53,11 +53,14 @@ type Encoding struct {
 	ValueMessage string `json:"valueMessage,omitempty"`
 }
 
-// SplitVersion reads SUBJECT@VERSION. Without a version it returns zero.
+// SplitVersion reads SUBJECT@VERSION. Without a version, or for "latest", it returns zero.
 func SplitVersion(text string) (subject string, version int) {
 	i := strings.LastIndex(text, "@")
 	if n, err := strconv.ParseUint(text[i+1:], 10, 31); i > 0 && err == nil && n > 0 {
 		return text[:i], int(n)
+	}
+	if i > 0 && text[i+1:] == "latest" {
+		return text[:i], 0
 	}
 	return text, 0
 }

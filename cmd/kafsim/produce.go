@@ -46,6 +46,11 @@ registry's serializers would encode it.`,
 	cmd.Flags().StringVar(&encoding.ValueMessage, "value-message", "", "`NAME` of the values' Protobuf message (default: the schema's first)")
 	cmd.Flags().StringVar(&encoding.KeyMessage, "key-message", "", "`NAME` of the keys' Protobuf message")
 	return remote(cmd, func(s *session, args []string) error {
+		for flag, subject := range map[string]string{"key-schema": encoding.KeySchema, "value-schema": encoding.ValueSchema} {
+			if subject == "" && cmd.Flags().Changed(flag) { // as from a shell variable that is not set
+				return fmt.Errorf("--%s needs a subject", flag)
+			}
+		}
 		file, err := readInput(s, args[1:], broker.RecordFormat(*format))
 		if err != nil {
 			return err

@@ -192,6 +192,9 @@ func printSchema(s *session, v schemaVersion) error {
 	for line := range strings.Lines(v.Schema) {
 		fmt.Fprintln(&out, escape(strings.TrimSuffix(line, "\n")))
 	}
+	if out.String() != v.Schema { // Protobuf's text has no escape for most of them
+		notify(s.errOut, "its control characters are escaped, which makes it another schema; --json gives it exactly")
+	}
 	_, err := out.WriteTo(s.out)
 	return err
 }
@@ -227,8 +230,11 @@ records that name its id can still be read. With --permanent they cannot.`,
 			return errors.New("the subject and the version cannot be empty")
 		}
 		err := remove("")
-		if code := errorCode(err); *permanent && (err == nil || code == subjectSoftDeleted || code == versionSoftDeleted) {
+		code := errorCode(err)
+		if already := code == subjectSoftDeleted || code == versionSoftDeleted; *permanent && (err == nil || already) {
 			err = remove("?permanent=true")
+		} else if already {
+			return errors.New("that is soft-deleted already; --permanent deletes it for good")
 		}
 		if err != nil {
 			return explainMissing(s, args[0], err)

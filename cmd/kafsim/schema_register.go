@@ -72,8 +72,9 @@ func readSchema(s *session, spec config.SchemaSpec, args, references []string) (
 			return spec, err
 		}
 		var found schemaVersion
-		if err := s.Call(s.ctx, "GET", client.Path("/subjects/%s/versions/%s", r.Subject, fmt.Sprint(cmp.Or(r.Version, -1))), nil, &found); err != nil {
-			return spec, fmt.Errorf("--reference %s: %w", text, explainMissing(s, r.Subject, err))
+		target := inContextOf(spec.Subject, r.Subject)
+		if err := s.Call(s.ctx, "GET", client.Path("/subjects/%s/versions/%s", target, fmt.Sprint(cmp.Or(r.Version, -1))), nil, &found); err != nil {
+			return spec, fmt.Errorf("--reference %s: %w", text, explainMissing(s, target, err))
 		}
 		r.Version = found.Version
 		spec.References = append(spec.References, r)
@@ -83,6 +84,16 @@ func readSchema(s *session, spec config.SchemaSpec, args, references []string) (
 	}
 	spec.File = args[1]
 	return spec.Load()
+}
+
+// inContextOf returns the subject that a reference means. One without a context has that of the schema that refers to it.
+func inContextOf(referrer, subject string) string {
+	rest, qualified := strings.CutPrefix(referrer, ":.")
+	if !qualified || strings.HasPrefix(subject, ":.") {
+		return subject
+	}
+	context, _, _ := strings.Cut(rest, ":")
+	return ":." + context + ":" + subject
 }
 
 func postSchema(s *session, route string, spec config.SchemaSpec, answer any) error {
@@ -118,8 +129,11 @@ func checkSchema(s *session, spec config.SchemaSpec) error {
 	if err := postSchema(s, "/compatibility/subjects/%s/versions?verbose=true&", spec, &verdict); err != nil {
 		return err
 	}
+	const incompatible, invalid = 40901, 42201
+	if len(verdict.Messages) == 1 && strings.HasPrefix(verdict.Messages[0], "Invalid schema") { // verbose makes a verdict of this error
+		return client.RegistryRefusal{Code: invalid, Message: verdict.Messages[0]}
+	}
 	if !verdict.Compatible {
-		const incompatible = 40901
 		return client.RegistryRefusal{Code: incompatible, Message: "incompatible, details: [" + strings.Join(verdict.Messages, ", ") + "]"}
 	}
 	if s.json {

@@ -51,6 +51,8 @@ func TestSchemaCommands(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--dry-run"}} {
 		kafsim(t, breaking, append([]string{"schema", "register", "money"}, flags...)...).
 			refuses(t, "money cannot take stdin as AVRO: it is incompatible with version 1 under BACKWARD: The field 'currency' at path '/fields/1' in the new schema has no default value and is missing in the old schema\n")
+		kafsim(t, "message M { optional X x = 1; }", append([]string{"schema", "register", "fresh"}, flags...)...).
+			refuses(t, "fresh cannot take stdin as PROTOBUF: Could not resolve type: X\n")
 	}
 	kafsim(t, eventProto, "schema", "register", "money").refuses(t, "incompatible with an earlier version under BACKWARD: Incompatible because of different schema type\n")
 	kafsim(t, `"long"`, "schema", "register", "fresh", "--dry-run").prints(t, "fresh would take stdin")
@@ -58,6 +60,7 @@ func TestSchemaCommands(t *testing.T) {
 
 	kafsim(t, "", "schema", "delete", "money").refuses(t, "references exist")
 	kafsim(t, "", "schema", "delete", "money", "--version", "2").prints(t, "1 version of money soft-deleted: 2")
+	kafsim(t, "", "schema", "delete", "money", "--version", "2").refuses(t, "soft-deleted already; --permanent")
 	kafsim(t, "", "schema", "list", "money", "--deleted").prints(t, "money 2 (deleted) 5")
 	kafsim(t, "", "schema", "delete", "money", "--version", "2", "--permanent").prints(t, "deleted for good: 2")
 	kafsim(t, "", "schema", "delete", "orders-key", "--version", "latest", "--permanent", "--json").prints(t, `"permanent": true`)
@@ -79,6 +82,23 @@ func TestSchemaCommands(t *testing.T) {
 	} {
 		kafsim(t, `{"type":"recrd"}`, append([]string{"schema"}, args...)...).refuses(t, cause)
 	}
+}
+
+func TestAReferenceIsInTheContextOfItsSchema(t *testing.T) {
+	serveOrders(t)
+	kafsim(t, orderAvro, "schema", "register", ":.dev:orders", "--reference", "shop.Money=money").refuses(t, `no subject ":.dev:money"`)
+	kafsim(t, `"int"`, "schema", "register", ":.dev:money", "--compatibility", "none").prints(t, ":.dev:money 1")
+	kafsim(t, moneyAvro, "schema", "register", ":.dev:money").prints(t, ":.dev:money 2")
+	kafsim(t, orderAvro, "schema", "register", ":.dev:orders", "--reference", "shop.Money=money").prints(t, "shop.Money=money@2")
+}
+
+func TestSchemaGetSaysWhenItEscapes(t *testing.T) {
+	serve(t)
+	for _, name := range []string{"plain", "a\u202eb"} {
+		kafsim(t, `option java_package = "`+name+`";`, "schema", "register", "s", "--type", "protobuf").prints(t, "PROTOBUF")
+	}
+	kafsim(t, "", "schema", "get", "s").gives(t, "\noption java_package = \"a\\u202eb\";\n", "s version 2", "--json gives it exactly")
+	kafsim(t, "", "schema", "get", "s", "--version", "1").gives(t, "\noption java_package = \"plain\";\n", "s version 1")
 }
 
 const twoOrders = `{"key":"o-1","value":{"id":"é","total":{"units":12}}}
@@ -155,6 +175,8 @@ func TestProduceEncodesAllOrNothing(t *testing.T) {
 		"the latest is 1":                                                           {good, "--value-schema=orders-value@2"},
 		"Refunded":                                                                  {`{}`, "--value-schema=events", "--value-message=Refund"},
 		"only Protobuf has messages":                                                {good, "--value-schema=orders-value", "--value-message=Order"},
+		"--value-schema needs a subject":                                            {good, "--value-schema="},
+		"--key-schema needs a subject":                                              {good, "--key-schema="},
 		"needs a schema":                                                            {good, "--value-message=Paid"},
 	} {
 		kafsim(t, test[0], append([]string{"produce", "t"}, test[1:]...)...).refuses(t, cause)
@@ -162,7 +184,7 @@ func TestProduceEncodesAllOrNothing(t *testing.T) {
 	kafsim(t, "", "consume", "t").refuses(t, "not found")
 
 	kafsim(t, `{"units":3}`, "produce", "t", "--value-schema", "events", "--value-message", "Refunded").prints(t, "1 record")
-	kafsim(t, `{"text": "h\u0069"}`+"\nnull", "produce", "t", "--value-schema", "notes").prints(t, "2 records")
+	kafsim(t, `{"text": "h\u0069"}`+"\nnull", "produce", "t", "--value-schema", "notes@latest").prints(t, "2 records")
 	kafsim(t, "", "consume", "t", "--decode").gives(t, "{\"units\":3}\n{\"text\":\"hi\"}\nnull\n", "Refunded of events version 1", "notes version 1 (id 5, JSON)")
 	kafsim(t, "", "consume", "t", "--decode", "--grep", `"text":"hi"`).gives(t, "{\"text\":\"hi\"}\n", "notes version 1")
 }
@@ -212,6 +234,11 @@ func TestSchemasOfASettingsFile(t *testing.T) {
 	checkSeededSchemas(t, 5)
 }
 
+func TestSchemasOfASettingsFileInADeclaredTopic(t *testing.T) {
+	serve(t, "--config", schemaSettings(t, seededSchemas+"\n  - {name: _schemas, partitions: 1}"), "--set", "num.partitions=3")
+	checkSeededSchemas(t, 5)
+}
+
 // The saved state has given id 1 to another schema, so the seeds need other ids than on an empty cluster.
 func TestSchemasOfASettingsFileJoinASavedState(t *testing.T) {
 	dir, settings := t.TempDir(), schemaSettings(t, seededSchemas)
@@ -237,6 +264,7 @@ func TestBadSchemasOfASettingsFile(t *testing.T) {
 		"kafsim.yaml:3: s cannot take":                       "schemas:\n- {subject: s, file: key.avsc}\n- {subject: s, file: money.avsc}",
 		"orders.jsonl:1: the value does not fit t-value":     "schemas: [{subject: t-value, file: money.avsc}]\ntopics: [{name: t, seed: orders.jsonl}]",
 		`topic "t": subject "s" not found`:                   "topics: [{name: t, seed: orders.jsonl, valueSchema: s}]",
+		"must have 1 partition, not 3":                       "schemas: [{subject: s, file: key.avsc}]\ntopics: [{name: _schemas, partitions: 3}]",
 		"has no seed for its schemas":                        "topics: [{name: t, valueSchema: s}]",
 	} {
 		kafsim(t, "", "--port=0", "--http-port=0", "--config", schemaSettings(t, yaml)).refuses(t, cause)
