@@ -181,10 +181,24 @@ func TestEachDisturbanceHasItsEffectAndHealsAndACorrectApplicationSurvives(t *te
 		"week-later":          {"api: Produce", "the clock jumps ahead by 169h"},
 		"added-partitions":    {"api: Produce, topic: out, nth: 3", "grows to 2 partitions"},
 	}
+	// These need another kind of application, so they are tried in the files named here.
+	elsewhere := map[string]string{
+		"registry-error": "../registry/explore_test.go", "registry-disconnects": "../registry/explore_test.go",
+		"expired-lock": "share_test.go", "lost-acknowledgement": "share_test.go",
+	}
 	manual, _ := os.ReadFile("../../docs/explore.md")
 	for _, name := range explore.Disturbances() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if !strings.Contains(string(manual), "`"+name+"`") {
+				t.Error("docs/explore.md does not list it")
+			}
+			if file := elsewhere[name]; file != "" {
+				if tests, _ := os.ReadFile(file); !strings.Contains(string(tests), name) {
+					t.Errorf("%s does not try it", file)
+				}
+				return
+			}
 			var events strings.Builder
 			result := replay(t, fmt.Sprintf("{do: %s, %s}", name, cases[name][0]), func(a *app) error {
 				err := exactlyOnce(a)
@@ -196,9 +210,6 @@ func TestEachDisturbanceHasItsEffectAndHealsAndACorrectApplicationSurvives(t *te
 			})
 			if result.Status != 0 || result.Failure != nil || result.Unfired != nil || !strings.Contains(events.String(), cases[name][1]) {
 				t.Errorf("got %+v %q, %+v, after\n%s", result.Unfired, result.Output, result.Failure, &events)
-			}
-			if !strings.Contains(string(manual), "`"+name+"`") {
-				t.Error("docs/explore.md does not list it")
 			}
 		})
 	}

@@ -199,7 +199,8 @@ func slowFrom(s *Search, nth int, took time.Duration) {
 	execute, runs := s.Execute, 0
 	s.Execute = func(ctx context.Context, plan Plan) (*Run, error) {
 		run, err := execute(ctx, plan)
-		if runs++; runs >= nth {
+		runs++
+		if runs >= nth {
 			run.Took, run.Hung = took, took > time.Duration(plan.Timeout)
 		}
 		return run, err
