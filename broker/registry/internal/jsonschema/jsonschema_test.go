@@ -2,6 +2,7 @@ package jsonschema
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -163,8 +164,10 @@ func TestComparisonHasALimit(t *testing.T) {
 
 // FuzzParse holds that the stored text is valid and stays as it is, and that nothing panics.
 func FuzzParse(f *testing.F) {
-	for _, pair := range cases() {
-		f.Add(pair.Old.Text, pair.New.Text, `{"a":[1,"b"]}`)
+	g := &generator{Rand: rand.New(rand.NewPCG(1, 2))}
+	for range 40 {
+		pair := generatePair(g.Rand)
+		f.Add(pair.Old.Text, pair.New.Text, g.value(3))
 	}
 	f.Fuzz(func(t *testing.T, old, text, json string) {
 		s, err := Parse(schema.Source{Text: text, Strict: true})

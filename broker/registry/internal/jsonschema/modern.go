@@ -11,7 +11,8 @@ import (
 type modernLoader struct {
 	*loader
 	documents map[string]*jsontree.Value // the references, by each URI that reaches them
-	anchors   table[*anchor]             // by URI
+	anchors   map[string]*anchor         // by URI
+	all       []*anchor                  // in the order found, with any that a later $dynamicAnchor replaced
 	unlinked  []link
 	enclosing []site // the schemas that are being read, outermost first
 }
@@ -32,7 +33,7 @@ func (at site) ordered(members []jsontree.Member) []jsontree.Member {
 }
 
 func (l *loader) loadModern(root *jsontree.Value, references table[*jsontree.Value]) {
-	m := &modernLoader{loader: l, documents: map[string]*jsontree.Value{}}
+	m := &modernLoader{loader: l, documents: map[string]*jsontree.Value{}, anchors: map[string]*anchor{}}
 	for _, name := range references.names {
 		for _, address := range []string{name, resolveURI("mem://input", name), "./" + name} {
 			m.documents[address] = references.byName[name]
@@ -43,8 +44,8 @@ func (l *loader) loadModern(root *jsontree.Value, references table[*jsontree.Val
 	l.root, l.rule = m.anchored(m.register(top.base, top)), rule{root, draftModern}
 	m.link()
 	// Every schema that has a URI must be valid, even if nothing refers to it.
-	for i := 0; i < len(m.anchors.names); i++ {
-		if a := m.anchors.byName[m.anchors.names[i]]; a.shape == nil {
+	for i := 0; i < len(m.all); i++ {
+		if a := m.all[i]; a.shape == nil {
 			m.anchored(a)
 			m.link()
 		}

@@ -45,12 +45,17 @@ func (m *modernLoader) inside(outer site, v *jsontree.Value) site {
 	return outer
 }
 
+func (m *modernLoader) newAnchor(address string, at site) *anchor {
+	a := &anchor{site: at}
+	m.anchors[address], m.all = a, append(m.all, a)
+	return a
+}
+
 func (m *modernLoader) register(address string, at site) *anchor {
 	address = strings.TrimSuffix(address, "#")
-	a := m.anchors.byName[address]
+	a := m.anchors[address]
 	if a == nil {
-		a = &anchor{site: at}
-		m.anchors.set(address, a)
+		a = m.newAnchor(address, at)
 	} else if a.Value != at.Value {
 		m.fail("two schemas have the URI %q", strings.TrimPrefix(address, rootURI))
 	}
@@ -66,7 +71,7 @@ func (m *modernLoader) collectAnchors(at site) {
 		m.register(address, site{at.Value, address, at.inRoot})
 	}
 	if name, ok := at.GetString("$dynamicAnchor"); ok {
-		m.anchors.set(m.resolve("$dynamicAnchor", at.base, "#"+name), &anchor{site: at})
+		m.newAnchor(m.resolve("$dynamicAnchor", at.base, "#"+name), at)
 	}
 	for _, member := range at.Members {
 		switch member.Name {
@@ -178,13 +183,13 @@ func (m *modernLoader) link() {
 
 func (m *modernLoader) find(ref *jsontree.Value, absolute string) *anchor {
 	address, fragment := cutBefore(absolute, "#")
-	if document := m.documents[address]; document != nil && m.anchors.byName[address] == nil {
+	if document := m.documents[address]; document != nil && m.anchors[address] == nil {
 		top := m.inside(site{base: address}, document)
 		m.register(address, top)
 		m.collectAnchors(top)
 	}
-	a := m.anchors.byName[strings.TrimSuffix(absolute, "#")]
-	if root := m.anchors.byName[address]; a == nil && root != nil && strings.HasPrefix(fragment, "#/") {
+	a := m.anchors[strings.TrimSuffix(absolute, "#")]
+	if root := m.anchors[address]; a == nil && root != nil && strings.HasPrefix(fragment, "#/") {
 		if values, ok := follow(root.Value, strings.Split(fragment, "/")[1:]); ok {
 			at := root.site
 			if id := m.expect("$id", root.Get("$id"), jsontree.String); id != nil {
