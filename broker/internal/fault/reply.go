@@ -40,7 +40,7 @@ func (f *Fault) Fail(selected kmsg.Request, resp kmsg.Response, names TopicNames
 	if resp == nil {
 		resp = kmsg.Key(selected.Key()).Response()
 	}
-	s := f.selection(selected.Key(), names)
+	s := f.selection(selected, names)
 	if fetched, ok := resp.(*wire.FetchResponse); ok {
 		resp = s.failFetch(selected.(*kmsg.FetchRequest), fetched)
 	} else if fetch, ok := selected.(*kmsg.FetchRequest); ok {

@@ -33,11 +33,13 @@ type selection struct {
 	byTopic bool
 }
 
-func (f *Fault) selection(key int16, names TopicNames) selection {
+func (f *Fault) selection(req kmsg.Request, names TopicNames) selection {
+	key := kmsg.Key(req.Key())
 	// Clients take a Fetch or Metadata reply that fails as a whole for a broken session or
 	// broker, and would never show the error.
-	inTopics := kmsg.Key(key) == kmsg.Fetch || kmsg.Key(key) == kmsg.Metadata
-	return selection{Fault: f, names: names, byTopic: inTopics && f.Error != "" && !failsWholeRequest(f.code) || f.InSession(kmsg.Key(key))}
+	inTopics := key == kmsg.Fetch || key == kmsg.Metadata
+	inSession := f.InSession(key) && reflect.ValueOf(req).Elem().FieldByName("Topics").Len() > 0
+	return selection{Fault: f, names: names, byTopic: inTopics && f.Error != "" && !failsWholeRequest(f.code) || inSession}
 }
 
 // covers reports whether all that is at a place is selected.
@@ -113,7 +115,7 @@ func (f *Fault) Split(req kmsg.Request, names TopicNames) (selected, rest kmsg.R
 	if find, ok := req.(*kmsg.FindCoordinatorRequest); ok && f.Group != "" && find.CoordinatorType != groupKey {
 		return nil, req
 	}
-	s, v := f.selection(req.Key(), names), reflect.ValueOf(req).Elem()
+	s, v := f.selection(req, names), reflect.ValueOf(req).Elem()
 	asRequest := func(part reflect.Value) kmsg.Request {
 		if !part.IsValid() {
 			return nil

@@ -19,10 +19,9 @@ func (g *generator) openShareGroup() {
 	} {
 		lines = append(lines, "IncrementalAlterConfigs ResourceType=32 ResourceName=~q Name="+setting)
 	}
-	lines = append(lines, "AlterShareGroupOffsets GroupID=~q Topic=~a StartOffset=0")
-	for member := 1; member <= 2; member++ {
-		lines = append(lines, fmt.Sprintf("ShareFetch on=q%d GroupID=~q MemberID=q%[1]d TopicID=~a MinBytes=0 MaxRecords=-1", member))
-	}
+	lines = append(lines, "AlterShareGroupOffsets GroupID=~q Topic=~a StartOffset=0",
+		"ShareFetch on=q1 GroupID=~q MemberID=q1 TopicID=~a MinBytes=0 MaxRecords=-1 MaxWaitMillis=1000 until={Partition=0}",
+		"ShareFetch on=q2 GroupID=~q MemberID=q2 TopicID=~a MaxRecords=0")
 	g.steps, g.shareEpochs = append(g.steps, strings.Join(lines, "\n")), []int{1, 1}
 }
 

@@ -19,7 +19,8 @@ public final class Main {
 
   private static Map<String, ?> run(Job job) throws IOException {
     var settings = job.spec.settings(Map.of("group.id", job.spec.group(), "share.acknowledgement.mode", "explicit"));
-    try (var consumer = new KafkaShareConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+    var consumer = new KafkaShareConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+    try {
       consumer.subscribe(List.of(job.spec.topic()));
       while (job.commands.isEmpty()) {
         var records = consumer.poll(Duration.ofMillis(100));
@@ -31,6 +32,9 @@ public final class Main {
           consumer.commitSync().values().forEach(error -> error.ifPresent(e -> job.emit("commit-failed", e)));
         }
       }
+    } finally {
+      // After a broker has died, close waits out its timeout to end a session that the client has not opened again.
+      consumer.close(Duration.ofSeconds(2));
     }
     return Map.of();
   }
