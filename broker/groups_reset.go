@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/sharegroup"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -160,8 +161,16 @@ func partitionsToReset(state *core.Core, view group.View, name string) (partitio
 	if name != "" {
 		return namedPartitions(state, name)
 	}
-	for i, o := range view.Offsets { // they are in order of topic
-		if t := state.Cluster().Topic(o.Topic); t != nil && (i == 0 || view.Offsets[i-1].Topic != o.Topic) {
+	var topics []string
+	if view.Type == sharegroup.Type { // it has no start offset in a topic until a record is acknowledged
+		topics = slices.Clone(view.Topics)
+	}
+	for _, o := range view.Offsets {
+		topics = append(topics, o.Topic)
+	}
+	slices.Sort(topics)
+	for _, topic := range slices.Compact(topics) {
+		if t := state.Cluster().Topic(topic); t != nil {
 			partitions = append(partitions, t.Partitions...)
 		}
 	}

@@ -163,6 +163,42 @@ func TestASnapshotKeepsWhatWasAcknowledged(t *testing.T) {
 	q.wantFetch("0:1 2:1 3:2")
 }
 
+func TestASnapshotKeepsAShareGroupWhoseLeaderHasChanged(t *testing.T) {
+	q := newQueueRig(t, config.Options{}, 2)
+	q.wantFetch("0:1 1:1")
+	q.acknowledge(acked(0, kgo.AckAccept))
+	q.must(q.KillBroker(1))
+	q.must(q.StartBroker(1, broker.StartOptions{}))
+	q.connect()
+	q.wantFetch("1:1")
+	var saved bytes.Buffer
+	q.must(q.SaveSnapshot(&saved))
+	q.must(q.LoadSnapshot(&saved))
+	q.connect()
+	q.wantFetch("1:1")
+}
+
+func TestAbortedRecordsAreNoLagWhenNoLeaderHasThemLoaded(t *testing.T) {
+	q := newQueueRig(t, config.Options{}, 0)
+	q.ask(&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: "g",
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.isolation.level", Value: new("read_committed")}},
+	}}})
+	producer, err := kgo.NewClient(kgo.SeedBrokers(q.Addrs()...), kgo.TransactionalID("x"), kgo.ProducerLinger(0))
+	q.must(err)
+	defer producer.Close()
+	q.must(producer.BeginTransaction())
+	q.must(producer.ProduceSync(t.Context(), &kgo.Record{Topic: "jobs"}).FirstErr())
+	q.must(producer.EndTransaction(t.Context(), kgo.TryAbort))
+	eventually(t, "the marker alone", func() bool { return q.fetch() == "1:1" })
+	q.acknowledge(acked(1, 0))
+	q.must(q.KillBroker(1))
+	q.must(q.StartBroker(1, broker.StartOptions{}))
+	if g, err := q.Group("g"); err != nil || len(g.Partitions) != 1 || g.Lag != 0 {
+		t.Errorf("the group is %+v, %v", g, err)
+	}
+}
+
 func TestADataDirectoryKeepsWhatWasAcknowledged(t *testing.T) {
 	opts := config.Options{DataDir: t.TempDir()}
 	q := newQueueRig(t, opts, 3)
@@ -216,6 +252,19 @@ func TestAShareGroupIsResetAndDeleted(t *testing.T) {
 	if p := q.exchange(500); len(q.Groups()) > 0 || p.ErrorCode != kerr.UnknownServerError.Code {
 		t.Errorf("the groups are %v, and a fetch gets %d", q.Groups(), p.ErrorCode)
 	}
+}
+
+func TestAShareGroupThatAcknowledgedNothingIsResetWithNoTopicNamed(t *testing.T) {
+	q := newQueueRig(t, config.Options{}, 2)
+	q.must(q.EvictMember("g", "worker"))
+	q.must(q.KillBroker(1))
+	q.must(q.StartBroker(1, broker.StartOptions{}))
+	resets, err := q.ResetGroup("g", broker.ResetOptions{To: "earliest"})
+	if want := []broker.OffsetReset{{Topic: "jobs", From: -1}}; err != nil || !slices.Equal(resets, want) {
+		t.Fatalf("the reset gave %v, %v", resets, err)
+	}
+	q.connect()
+	q.wantFetch("0:1 1:1")
 }
 
 func TestAFaultFailsAcknowledgementsAndKeepsTheSession(t *testing.T) {

@@ -53,6 +53,9 @@ func malformed(header wire.Header, err error) error {
 // claimRecords counts a Fetch reply's records in the step that builds it, so that the next one gets what is left.
 // Without room they are counted once there is: until then they are only references to the log.
 func (conn *Conn) claimRecords(records [][][]byte) {
+	if conn.closed { // while a ShareFetch waited for its acknowledgements. Nobody would release the claim
+		return
+	}
 	var size int64
 	for _, chunks := range records {
 		for _, chunk := range chunks {

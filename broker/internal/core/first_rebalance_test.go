@@ -23,7 +23,7 @@ func newClockedCluster(t *testing.T, opts config.Options) *clockedCluster {
 		t.Fatal(err)
 	}
 	c := &clockedCluster{t: t, now: fuzzTime}
-	c.Runner = NewRunner(opts, settings, []int{9092}, func() time.Time { return c.now })
+	c.Runner = NewRunner(opts, settings, []int{9092, 9093}[:opts.Brokers], func() time.Time { return c.now })
 	t.Cleanup(c.Close)
 	c.create("orders")
 	return c

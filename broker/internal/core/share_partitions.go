@@ -182,7 +182,7 @@ func (c *Core) storeShareWrite(sp *sharePartition, w *sharepartition.Write, done
 func (c *Core) persistShareWrite(sp *sharePartition, w *sharepartition.Write, done func(*wire.Error)) {
 	c.stateGrew(w.Growth())
 	alive := func() bool { return c.shares.brokers[sp.broker.id] == sp.broker }
-	c.persist(sp.key, alive, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return s.Write(sp.key, w.State) }, func(err *wire.Error) {
+	c.persist(sp.key, alive, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return s.WriteOnward(sp.key, w.State) }, func(err *wire.Error) {
 		sp.Finish(w, err == nil)
 		c.sharePartitionChanged(sp)
 		done(persisterError(err))

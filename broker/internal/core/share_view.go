@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kafsim/kafsim/broker/internal/sharepartition"
 	"github.com/kafsim/kafsim/broker/internal/sharestate"
@@ -11,6 +12,7 @@ import (
 
 // View gives a share group's start offsets as its offsets. With share.auto.offset.reset=latest a group is not
 // settled while a subscribed partition has none, since it would skip what is produced until then.
+// The topics of a group with no members are those in which it has state but lacks a start offset.
 func (g shareGroups) View(id string, _ int64) (group.View, bool) {
 	v, found := g.Coordinator.View(id)
 	subscribed, unstarted := map[string]bool{}, 0
@@ -26,8 +28,12 @@ func (g shareGroups) View(id string, _ int64) (group.View, bool) {
 			v.Offsets = append(v.Offsets, group.OffsetView{TopicPartition: group.TopicPartition{Topic: p.Topic.Name, Partition: p.Index}, Offset: progress.StartOffset})
 		} else if subscribed[p.Topic.Name] {
 			unstarted++
+		} else if len(v.Members) == 0 {
+			v.Topics = append(v.Topics, p.Topic.Name)
 		}
 	}
+	slices.Sort(v.Topics)
+	v.Topics = slices.Compact(v.Topics)
 	if unstarted > 0 && len(v.Waiting) == 0 && g.core.settings.Group(id).ShareAutoOffsetReset == "latest" {
 		v.Waiting = []string{fmt.Sprintf("the first fetch of %d partitions, which sets their start offsets", unstarted)}
 	}
@@ -43,7 +49,7 @@ func (c *Core) ShareProgress(id string, p *replication.Partition) sharepartition
 	if stored.StartOffset == sharestate.NoOffset {
 		return sharepartition.Progress{StartOffset: sharestate.NoOffset}
 	}
-	return sharepartition.New(stored, 0).Progress()
+	return sharepartition.StoredProgress(stored)
 }
 
 // ShareLag returns how many records of a partition with a leader a share group has yet to complete. With no

@@ -87,7 +87,7 @@ func VisibleEnd(l *log.Log, settings *config.Group) int64 {
 
 // read finds the whole batches that a read of one segment returns, as far as they could be acquired.
 func (a *acquiring) read(l *log.Log, from int64) {
-	size := 0
+	size, most := 0, min(a.MaxRecords, int64(a.Settings.SharePartitionMaxRecordLocks))
 	for b := range l.Batches(from, VisibleEnd(l, a.Settings)) {
 		size += len(b.Bytes())
 		isFirst := len(a.batches) == 0
@@ -95,7 +95,7 @@ func (a *acquiring) read(l *log.Log, from int64) {
 			return
 		}
 		a.batches = append(a.batches, b)
-		if b.LastOffset()+1 >= max(a.p.end(), a.batches[0].BaseOffset())+a.MaxRecords {
+		if b.LastOffset()+1-most >= max(a.p.end(), a.batches[0].BaseOffset()) {
 			return
 		}
 	}

@@ -9,6 +9,7 @@
 package sharepartition
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -50,7 +51,7 @@ func New(stored sharestate.State, leaderEpoch int32) *Partition {
 	p := &Partition{stateEpoch: stored.StateEpoch, leaderEpoch: leaderEpoch, start: stored.StartOffset}
 	for _, b := range stored.Batches {
 		next := p.end()
-		b.First = max(b.First, next)
+		b.First, b.Last = max(b.First, next), min(b.Last, math.MaxInt64-1) // WriteShareGroupState stores any offset, and a run needs one after it
 		if b.First > b.Last {
 			continue
 		}
@@ -172,6 +173,14 @@ func (p *Partition) Progress() Progress {
 			progress.Complete += r.Len()
 		}
 	}
+	return progress
+}
+
+// StoredProgress is the progress of a partition that no leader has loaded. Aborted
+// records are in no stored batch, and only the stored count has them as complete.
+func StoredProgress(stored sharestate.State) Progress {
+	progress := New(stored, 0).Progress()
+	progress.Complete = max(progress.Complete, int64(stored.Complete)-(progress.StartOffset-stored.StartOffset))
 	return progress
 }
 

@@ -76,6 +76,15 @@ func (s Shard) Write(k Key, change State) ([]log.Record, *wire.Error) {
 	return s.update(k, e, change), nil
 }
 
+// WriteOnward is Write for a change that later ones may have overtaken, as when it is tried again. It leaves the start
+// offset where they put it: the states below that are gone, so to move it back would deliver acknowledged records again.
+func (s Shard) WriteOnward(k Key, change State) ([]log.Record, *wire.Error) {
+	if e := s.entries[k]; e != nil && e.StartOffset > change.StartOffset {
+		change.StartOffset, change.Complete = e.StartOffset, e.Complete
+	}
+	return s.Write(k, change)
+}
+
 func (s Shard) update(k Key, e *entry, change State) []log.Record {
 	if e.updates >= s.c.cluster.Settings().ShareUpdatesPerSnapshot {
 		whole := e.with(change)
