@@ -75,6 +75,9 @@ func sameBytes(want, got []byte) bool { return got != nil && bytes.Equal(want, g
 // a date; milliseconds after 1970; or a duration such as 10m, for that long ago.
 func ParseTime(text string) (time.Time, error) {
 	if millis, err := strconv.ParseUint(text, 10, 47); err == nil { // more bits would pass the year 9999
+		if millis >= 1e9 && millis < 1e10 { // what date +%s prints, and as milliseconds a day early in 1970
+			return time.Time{}, fmt.Errorf("%s looks like seconds after 1970: give milliseconds, as in %[1]s000", text)
+		}
 		return time.UnixMilli(int64(millis)), nil
 	}
 	if ago, err := config.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {

@@ -109,4 +109,6 @@ func TestEverySpellingOfATime(t *testing.T) {
 		_, err := broker.ParseTime(text)
 		expectError(t, err, "is not a time")
 	}
+	_, err := broker.ParseTime(fmt.Sprint(want.Unix()))
+	expectError(t, err, fmt.Sprintf("looks like seconds after 1970: give milliseconds, as in %d", want.UnixMilli()))
 }

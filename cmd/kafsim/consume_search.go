@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -31,7 +32,7 @@ func searchQuery(flags *pflag.FlagSet) (url.Values, error) {
 			if err != nil {
 				return nil, fmt.Errorf("--%s: %w", name, err)
 			}
-			text = fmt.Sprint(max(t.UnixMilli(), 0))
+			text = time.UnixMilli(max(t.UnixMilli(), 0)).UTC().Format(time.RFC3339Nano)
 		}
 		query.Set(name, text)
 	}
