@@ -32,14 +32,14 @@ func countWords(lines []job.Record) map[string]int {
 }
 
 // latestCounts reads the application's output, in which a word's count may only rise.
-func (c *observer) latestCounts(topic string) map[string]int {
-	c.t.Helper()
+func (o *observer) latestCounts(topic string) map[string]int {
+	o.t.Helper()
 	counts := map[string]int{}
-	for _, r := range c.read(topic) {
+	for _, r := range o.read(topic) {
 		count, err := strconv.Atoi(string(r.Value))
-		must(c.t, err)
+		must(o.t, err)
 		if count <= counts[string(r.Key)] {
-			c.t.Fatalf("the count of %q went from %d to %d", r.Key, counts[string(r.Key)], count)
+			o.t.Fatalf("the count of %q went from %d to %d", r.Key, counts[string(r.Key)], count)
 		}
 		counts[string(r.Key)] = count
 	}
