@@ -3,11 +3,15 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
+# The image stays under 25 MB without HTTP/2, and with no inlining in the packages that serve no Kafka request.
+ENV CGO_ENABLED=0 GOFLAGS="-trimpath -tags=nethttpomithttp2"
 # /data becomes the working directory, where --tls writes its CA.
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /image/kafsim ./cmd/kafsim && mkdir /data
+RUN go build -ldflags='-s -w -funcalign=16' -o /image/kafsim $(printf ' -gcflags=%s=-l' \
+      ./cmd/... ./broker ./broker/httpapi ./broker/registry/... ./broker/internal/explore \
+      github.com/twmb/franz-go/pkg/kgo github.com/prometheus/... google.golang.org/... go.yaml.in/...) ./cmd/kafsim && mkdir /data
 
 FROM build AS compat-files
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /image/kafka-tools ./cmd/kafka-tools && sh cmd/kafka-tools/image/install.sh /compat
+RUN go build -ldflags='-s -w' -o /image/kafka-tools ./cmd/kafka-tools && sh cmd/kafka-tools/image/install.sh /compat
 
 # For Testcontainers' KafkaContainer, and for health checks and init lines written for Kafka's images.
 FROM debian:12-slim AS compat
