@@ -95,6 +95,7 @@ test("at 1,000 partitions, the keyboard kills, starts and pauses a broker", asyn
   await page.keyboard.press("Enter");
   await shows(page, ".card", "Broker 2 killed");
   assert.equal((await ask(`${LARGE}/v1/cluster`)).brokers[1].state, "killed");
+  await page.locator(".tile .warn").nth(999).waitFor({ state: "attached" }); // a large kill takes several steps
   assert.equal(await page.locator(".tile .warn").count(), 1000);
   await picture(page, "large");
 

@@ -36,7 +36,7 @@ func run(t *testing.T, line ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// build compiles kafsim as the Dockerfile does, so that the tests share compiled packages.
+// build compiles kafsim without cgo and paths, as the Dockerfile does, so that the tests share compiled packages.
 func build(t *testing.T, goos, goarch string, flags ...string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "kafsim")

@@ -1,14 +1,21 @@
 package packaging
 
 import (
+	"flag"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 )
 
+var allSystems = flag.Bool("all-systems", false, "compile for each pair of a system and a processor, which takes minutes")
+
 func TestItCompilesForEachSystem(t *testing.T) {
-	for _, system := range []string{"windows/amd64", "darwin/arm64", "linux/arm64", "darwin/amd64", "windows/arm64", "linux/amd64"} {
+	systems := []string{"windows/amd64", "darwin/arm64"} // the other tests compile for Linux
+	if *allSystems {
+		systems = append(systems, "linux/arm64", "darwin/amd64", "windows/arm64", "linux/amd64")
+	}
+	for _, system := range systems {
 		t.Run(system, func(t *testing.T) {
 			goos, goarch, _ := strings.Cut(system, "/")
 			// Each system compiles the standard library anew, which is quicker unoptimised.
