@@ -145,8 +145,11 @@ func (o *observer) read(topic string) []*kgo.Record {
 	o.t.Helper()
 	ctx, cancel := context.WithTimeout(o.t.Context(), driver.Patience)
 	defer cancel()
-	ends, err := o.admin.ListCommittedOffsets(ctx, topic)
-	must(o.t, errors.Join(err, ends.Error()))
+	var ends kadm.ListedOffsets
+	eventually(o.t, func() (err error) { // just after a kill, the observer may know only the old leader
+		ends, err = o.admin.ListCommittedOffsets(ctx, topic)
+		return errors.Join(err, ends.Error())
+	})
 	unread := int64(0)
 	ends.Each(func(end kadm.ListedOffset) { unread += min(end.Offset, 1) })
 
