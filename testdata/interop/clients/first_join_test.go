@@ -2,7 +2,9 @@ package clients
 
 import (
 	"fmt"
+	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -44,7 +46,13 @@ func TestJavaWithoutMetadataTakesPartitionsThatHaveMoved(t *testing.T) {
 	var moved atomic.Bool
 	late := spec
 	late.JoinsAtOnce = true
-	late.Bootstrap = newProxy(t, spec.Bootstrap, func(resp kmsg.Response) {
+	brokers, err := o.admin.ListBrokers(t.Context()) // the proxy needs them all, and -bootstrap may name one
+	must(t, err)
+	var addrs []string
+	for _, b := range brokers {
+		addrs = append(addrs, net.JoinHostPort(b.Host, fmt.Sprint(b.Port)))
+	}
+	late.Bootstrap = newProxy(t, strings.Join(addrs, ","), func(resp kmsg.Response) {
 		switch resp := resp.(type) {
 		case *kmsg.MetadataResponse: // as from a broker that has yet to hear of the topic
 			for i := 0; i < len(resp.Topics) && !moved.Load(); i++ {
