@@ -2,12 +2,15 @@ package httpapi
 
 import (
 	"encoding"
+	"encoding/json"
 	"net/http"
+	"path"
 	"reflect"
 	"strings"
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/config"
 )
 
 // The parts of OpenAPI 3.1 that the API needs.
@@ -53,12 +56,50 @@ type (
 		Properties map[string]*schema `json:"properties,omitempty"`
 		Values     *schema            `json:"additionalProperties,omitempty"`
 		Required   []string           `json:"required,omitempty"`
+		Enum       []string           `json:"enum,omitempty"`
+		// Order is a property's place in its object, from 1.
+		Order int `json:"x-order,omitempty"`
+		// GoName is the Go type or field behind it, such as config.Fault.Action, whose comment describes it.
+		GoName string `json:"x-go-name,omitempty"`
 	}
 	// schemas holds the exported Go types, by name.
 	schemas map[string]*schema
 )
 
 const schemaPrefix = "#/components/schemas/"
+
+// choices returns the values that a field of a request takes, if they are few.
+func choices(goName string) []string {
+	switch goName {
+	case "broker.Outage.Action":
+		return []string{"kill", "stop", "freeze"}
+	case "httpapi.CertificateReplacement.Kind":
+		return []string{"valid", "expired", "untrusted"}
+	case "config.Fault.Action":
+		return strings.Fields(`drop-request drop-response hang delay error error-after throttle
+			late-markers late-metadata coordinator-loading evict-member short-fetch corrupt-batch`)
+	}
+	return nil
+}
+
+func goName(t reflect.Type) string { return path.Base(t.PkgPath()) + "." + t.Name() }
+
+// property describes a field of the struct t.
+func (s schemas) property(t reflect.Type, f field) *schema {
+	out := s.of(f.Type)
+	if f.quoted {
+		out = &schema{Type: "string"}
+	}
+	if f.Type.Kind() == reflect.Pointer && f.place == inBody {
+		out = &schema{AnyOf: []*schema{out, {Type: "null"}}}
+	}
+	if embedded := f.Index[:len(f.Index)-1]; len(embedded) > 0 {
+		t = t.FieldByIndex(embedded).Type
+	}
+	out.GoName = goName(t) + "." + f.Name
+	out.Enum = choices(out.GoName)
+	return out
+}
 
 func openAPIRoutes(c *broker.Cluster) []route {
 	r := stream("OpenAPI", "GET /openapi.json", "This API as an OpenAPI 3.1 document", jsonType, func(w http.ResponseWriter, _ *http.Request, _ none) error {
@@ -96,7 +137,7 @@ func (s schemas) operation(r route) *operation {
 	}}
 	for _, f := range fields(r.in) {
 		if f.place != inBody {
-			op.Parameters = append(op.Parameters, parameter{f.name, f.place, f.required, s.of(f.Type)})
+			op.Parameters = append(op.Parameters, parameter{f.name, f.place, f.required, s.property(r.in, f)})
 		}
 	}
 	if body := s.object(r.in); len(body.Properties) > 0 {
@@ -105,6 +146,13 @@ func (s schemas) operation(r route) *operation {
 	binary := map[string]media{binaryType: {&schema{Type: "string", Format: "binary"}}}
 	if r.bodyType == binaryType {
 		op.RequestBody = &payload{Required: true, Content: binary}
+	}
+	if r.contentType == "text/event-stream" {
+		event := s.of(reflect.TypeFor[broker.Event]())
+		op.Responses["200"] = payload{Description: "Each data line is the JSON of " + event.Ref, Content: op.Responses["200"].Content}
+	}
+	if r.path == tokenPath {
+		op.RequestBody = &payload{Required: true, Content: map[string]media{"application/x-www-form-urlencoded": {tokenFormSchema()}}}
 	}
 	if r.contentType == binaryType {
 		op.Responses["200"] = payload{Description: "Success", Content: binary}
@@ -120,6 +168,14 @@ func (s schemas) of(t reflect.Type) *schema {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		out.Format = "date-time"
+	case t == reflect.TypeFor[config.Duration]():
+		out.Format = "kafsim-duration" // "duration" would mean ISO 8601
+	case t == reflect.TypeFor[[]byte]():
+		out.Format = "byte"
+	case t == reflect.TypeFor[json.RawMessage]():
+		out.Type = ""
+	case out.Type == "integer" && (t.Kind() == reflect.Int64 || t.Kind() == reflect.Uint64):
+		out.Format = "int64"
 	case t == reflect.TypeFor[broker.Record]():
 		s[t.Name()] = recordSchema(s.of(reflect.TypeFor[broker.RecordSchema]()))
 		return &schema{Ref: schemaPrefix + t.Name()}
@@ -133,6 +189,7 @@ func (s schemas) of(t reflect.Type) *schema {
 		if s[t.Name()] == nil {
 			s[t.Name()] = out // ends the descent into a type that holds itself
 			*out = *s.object(t)
+			out.GoName = goName(t)
 		}
 		return &schema{Ref: schemaPrefix + t.Name()}
 	}
@@ -145,19 +202,24 @@ func (s schemas) object(t reflect.Type) *schema {
 		if f.place != inBody {
 			continue
 		}
-		property := s.of(f.Type)
-		if f.quoted {
-			property = &schema{Type: "string"}
-		}
-		if f.Type.Kind() == reflect.Pointer {
-			property = &schema{AnyOf: []*schema{property, {Type: "null"}}}
-		}
+		property := s.property(t, f)
+		property.Order = len(out.Properties) + 1
 		out.Properties[f.name] = property
 		if f.required {
 			out.Required = append(out.Required, f.name)
 		}
 	}
 	return out
+}
+
+// tokenFormSchema describes the form of a client_credentials grant. The client may be in basic authentication instead.
+func tokenFormSchema() *schema {
+	return &schema{Type: "object", Required: []string{"grant_type"}, Properties: map[string]*schema{
+		"grant_type":    {Type: "string", Order: 1, Enum: []string{"client_credentials"}},
+		"client_id":     {Type: "string", Order: 2},
+		"client_secret": {Type: "string", Order: 3},
+		"scope":         {Type: "string", Order: 4},
+	}}
 }
 
 // recordSchema describes broker.Record, which writes its own JSON.

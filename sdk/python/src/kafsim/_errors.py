@@ -1,0 +1,15 @@
+class KafsimError(Exception):
+    """A cluster did not start, could not be reached, or refused a control."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status of a refusal."""
+
+
+class NotFoundError(KafsimError):
+    """There is no such broker, topic, partition, group or fault."""
+
+
+class WaitTimeoutError(KafsimError):
+    """A wait timed out. The message says what was still missing."""
