@@ -123,7 +123,7 @@ func Replay(t testing.TB, planFile string, test func(testing.TB, *broker.Cluster
 			opts.Brokers = plan.Brokers
 		}
 	}
-	result, err := explore.Replay(t.Context(), plan, inProcess(t, test, opts))
+	result, err := explore.Replay(t.Context(), plan.OnAnyCluster(), inProcess(t, test, opts))
 	if err != nil {
 		t.Fatalf("brokertest: %v", err)
 	}

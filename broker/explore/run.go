@@ -24,6 +24,8 @@ type Run struct {
 	Plan Plan
 	// Output takes what the test prints. It is safe for concurrent use.
 	Output io.Writer
+	// Name, if the test sets it, stands for it in explanations.
+	Name string
 
 	traces []search.Trace
 
@@ -90,7 +92,7 @@ func execute(ctx context.Context, plan Plan, test Test) (*search.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &search.Run{Plan: plan, Status: status, Hung: status != 0 && context.Cause(ctx) == hung, Took: time.Since(began), Output: output.bytes()}
+	result := &search.Run{Plan: plan, Name: run.Name, Status: status, Hung: status != 0 && context.Cause(ctx) == hung, Took: time.Since(began), Output: output.bytes()}
 	others, err := run.readTraces()
 	result.Traces = append(run.traces, others...)
 	return result, err

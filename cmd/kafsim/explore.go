@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type exploration struct {
 	auditOptions *broker.AuditOptions
 	resume, json bool
 	junit        string
+	embedded     bool
+	name         string
 }
 
 func exploreCommand() *cobra.Command {
@@ -75,6 +78,8 @@ reports what is known, with status 130 if that is no failure, and the same comma
 	s.BoolVar(&e.resume, "resume", false, "go on from the last search of this command, even if it finished; =false starts afresh (default: if it was interrupted)")
 	s.BoolVar(&e.json, "json", false, "print the report as JSON")
 	s.StringVar(&e.junit, "junit", "", "`FILE` that gets the report as JUnit XML")
+	s.BoolVar(&e.embedded, "embedded", false, "serve a test library, which runs the test in its own process, in place of a command")
+	s.StringVar(&e.name, "name", "", "with --embedded, the `NAME` of the test")
 	completeChoices(cmd, "only", explore.Disturbances()...)
 	completeChoices(cmd, "skip", explore.Disturbances()...)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refuseToExplore(cmd, explainFlagError(cmd, err)) })
@@ -90,18 +95,29 @@ reports what is known, with status 130 if that is no failure, and the same comma
 
 func refuseToExplore(cmd *cobra.Command, err error) error {
 	p := newPage(cmd.ErrOrStderr())
-	if calm, ok := errors.AsType[*explore.CalmError](err); ok {
-		printLastLines(p, calm.Output)
-	}
-	p.line("kafsim: %s", err)
+	printRefusal(p, err)
 	_ = p.flush()
 	return cannotExplore
 }
 
+func printRefusal(p *page, err error) {
+	if calm, ok := errors.AsType[*explore.CalmError](err); ok {
+		printLastLines(p, calm.Output)
+	}
+	p.line("kafsim: %s", err)
+}
+
 // resolve checks the flags, and completes the options.
 func (e *exploration) resolve(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
+	switch {
+	case e.embedded:
+		if err := e.prepareEmbedded(args); err != nil {
+			return err
+		}
+	case len(args) == 0:
 		return errors.New("there is no command to explore; usage: kafsim explore [flags] -- COMMAND")
+	case e.name != "":
+		return errors.New("--name is for a test library, so it needs --embedded")
 	}
 	for name, value := range map[string]int64{"runs": int64(e.opts.Runs), "jobs": int64(e.opts.Jobs), "for": int64(e.length), "timeout": int64(e.timeout)} {
 		if cmd.Flags().Changed(name) && value <= 0 {
@@ -146,6 +162,9 @@ func (e *exploration) run(cmd *cobra.Command, args []string) error {
 	}
 	ctx, release := untilStopped(cmd.Context())
 	defer release()
+	if e.embedded {
+		return e.searchEmbedded(ctx, cmd)
+	}
 	progress := newProgressLine(cmd.ErrOrStderr())
 	e.opts.Progress = progress.show
 	report, err := explore.Search(ctx, e.opts, func(ctx context.Context, run *explore.Run) (int, error) {
@@ -165,41 +184,15 @@ func (e *exploration) run(cmd *cobra.Command, args []string) error {
 	if e.junit != "" {
 		err = errors.Join(err, writeJUnit(e.junit, report))
 	}
-	switch {
-	case err != nil:
-		return err
-	case len(report.Failures) > 0:
+	return cmp.Or(err, statusOf(report))
+}
+
+func statusOf(report explore.Report) error {
+	if len(report.Failures) > 0 {
 		return foundFailures
-	case report.Interrupted:
+	}
+	if report.Interrupted {
 		return interrupted
 	}
 	return nil
-}
-
-// runUnderPlan runs a command on a new cluster.
-func runUnderPlan(ctx context.Context, flags startFlags, run *explore.Run, command child.Command) (int, error) {
-	flags.opts.Seed, flags.underPlan = run.Plan.Seed, true
-	running, err := flags.start()
-	if err != nil {
-		return 0, err
-	}
-	defer running.stop()
-	joining, err := run.Environment()
-	if err != nil {
-		return 0, err
-	}
-	detach, err := run.Attach(running.cluster)
-	if err != nil {
-		return 0, err
-	}
-	if run.Plan.OneAddress {
-		running.Bootstrap = running.cluster.Addrs()[0]
-	}
-	command.Env = append(flags.environment(running), joining)
-	status, err := command.Run(ctx)
-	detach()
-	if err != nil {
-		return status, fmt.Errorf("cannot run the command: %w", err)
-	}
-	return status, nil
 }

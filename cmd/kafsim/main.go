@@ -78,7 +78,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 
 func rootCommand() *cobra.Command {
 	root := startCommand()
-	root.Version = version()
+	root.Version = version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Args = noSubcommand
 	root.SetFlagErrorFunc(explainFlagError)

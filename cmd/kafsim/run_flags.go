@@ -9,10 +9,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// fixedPorts names the flags that are not read from a file, since they would keep runs from overlapping.
+var fixedPorts = []string{"port", "http-port", "registry-port", "advertise"}
+
 // addRunFlags gives a command the flags of a cluster that serves one run of another command.
 func addRunFlags(cmd *cobra.Command, logLevel string) *startFlags {
 	flags := addStartFlags(cmd, 0, 0, logLevel)
-	flags.pinned = []string{"port", "http-port", "registry-port", "advertise"} // a file's fixed ports would keep runs from overlapping
+	flags.pinned = fixedPorts
 	cmd.Flags().Var(variableNames{&flags.env}, "env", "variable that also gets the brokers' addresses; repeatable")
 	cmd.Flags().SetInterspersed(false)
 	return flags
@@ -20,7 +23,12 @@ func addRunFlags(cmd *cobra.Command, logLevel string) *startFlags {
 
 // environment returns that of a command which uses the cluster.
 func (f *startFlags) environment(running *instance) []string {
-	env := append(os.Environ(), "KAFSIM_URL="+running.URL, "KAFSIM_HTTP_TOKEN="+f.httpToken, "SCHEMA_REGISTRY_URL="+running.registryURL(f.httpToken))
+	return append(os.Environ(), f.clusterVariables(running)...)
+}
+
+// clusterVariables returns the NAME=VALUE pairs by which a program finds the cluster.
+func (f *startFlags) clusterVariables(running *instance) []string {
+	env := []string{"KAFSIM_URL=" + running.URL, "KAFSIM_HTTP_TOKEN=" + f.httpToken, "SCHEMA_REGISTRY_URL=" + running.registryURL(f.httpToken)}
 	for _, name := range append([]string{"KAFKA_BOOTSTRAP_SERVERS", "SPRING_KAFKA_BOOTSTRAP_SERVERS"}, f.env...) {
 		env = append(env, name+"="+running.Bootstrap)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,26 +15,30 @@ import (
 	"github.com/kafsim/kafsim/cmd/kafsim/internal/child"
 )
 
-// replay is run --plan. A flag, variable or settings file beats what the plan says of the cluster.
-func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.AuditOptions, args []string) error {
+// resolveWithPlan reads a plan, and resolves the flags. A flag, variable or settings file beats what the plan says of the cluster.
+func (f *startFlags) resolveWithPlan(cmd *cobra.Command, path string) (explore.Plan, error) {
 	plan, err := explore.ReadPlan(path)
+	if err != nil {
+		return plan, err
+	}
+	if !f.set.Changed("brokers") {
+		f.opts.Brokers = cmp.Or(plan.Brokers, exploreBrokers)
+	}
+	if !f.set.Changed("seed") {
+		f.opts.Seed = plan.Seed
+	}
+	f.env = slices.Concat(f.env, plan.Env)
+	err = f.resolve(cmd)
+	plan.Seed = f.opts.Seed
+	return plan, err
+}
+
+// replay is run --plan.
+func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.AuditOptions, args []string) error {
+	plan, err := flags.resolveWithPlan(cmd, path)
 	if err != nil {
 		return err
 	}
-	if !flags.set.Changed("brokers") {
-		flags.opts.Brokers = exploreBrokers
-		if plan.Brokers > 0 {
-			flags.opts.Brokers = plan.Brokers
-		}
-	}
-	if !flags.set.Changed("seed") {
-		flags.opts.Seed = plan.Seed
-	}
-	flags.env = slices.Concat(flags.env, plan.Env)
-	if err := flags.resolve(cmd); err != nil {
-		return err
-	}
-	plan.Seed = flags.opts.Seed
 	if audit != nil {
 		plan.Audit = explore.AuditOf(*audit)
 	}
@@ -56,21 +61,62 @@ func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.Au
 	for _, reason := range result.Unfired {
 		p.line("kafsim: warning: %s", reason)
 	}
+	printVerdict(p, result)
+	if result.Failure == nil {
+		return nil
+	}
+	if result.Failure.How == "failed" {
+		return exitStatus(result.Status)
+	}
+	return foundFailures
+}
+
+func printVerdict(p *page, result explore.Replayed) {
 	if result.ClientFault != "" {
 		p.line("kafsim: warning: this is no failure: the run %s", result.ClientFault)
 	}
 	if result.Excused {
 		p.line("kafsim: the plan passes: the command failed on an error that cannot be retried, as it may, and lost no write in silence")
 	}
-	if result.Failure == nil {
-		return nil
+	if result.Failure != nil {
+		p.line("kafsim: %s", result.Failure.Summary)
+		printExplanation(p, *result.Failure)
 	}
-	p.line("kafsim: %s", result.Failure.Summary)
-	printExplanation(p, *result.Failure)
-	if result.Failure.How == "failed" {
-		return exitStatus(result.Status)
+}
+
+// runUnderPlan runs a command on a new cluster.
+func runUnderPlan(ctx context.Context, flags startFlags, run *explore.Run, command child.Command) (int, error) {
+	joining, err := run.Environment()
+	if err != nil {
+		return 0, err
 	}
-	return foundFailures
+	return onPlannedCluster(flags, run, func(running *instance) (int, error) {
+		command.Env = append(flags.environment(running), joining)
+		status, err := command.Run(ctx)
+		if err != nil {
+			return status, fmt.Errorf("cannot run the command: %w", err)
+		}
+		return status, nil
+	})
+}
+
+// onPlannedCluster runs a test on a new cluster that follows the run's plan.
+func onPlannedCluster(flags startFlags, run *explore.Run, test func(*instance) (status int, err error)) (int, error) {
+	flags.opts.Seed, flags.underPlan = run.Plan.Seed, true
+	running, err := flags.start()
+	if err != nil {
+		return 0, err
+	}
+	defer running.stop()
+	detach, err := run.Attach(running.cluster)
+	if err != nil {
+		return 0, err
+	}
+	defer detach()
+	if run.Plan.OneAddress {
+		running.Bootstrap = running.cluster.Addrs()[0]
+	}
+	return test(running)
 }
 
 // joinRun puts the cluster under the plan of the command that has started this process, if that is being explored.
@@ -78,7 +124,7 @@ func (i *instance) joinRun(f *startFlags) error {
 	if f.underPlan {
 		return nil
 	}
-	leave, err := explore.Join(i.cluster, os.Getenv(explore.NameVariable))
+	leave, err := explore.Join(i.cluster, cmp.Or(f.name, os.Getenv(explore.NameVariable)))
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,10 @@ type startFlags struct {
 	env []string
 	// underPlan is set for a cluster that has a plan of its own, and so joins no other run.
 	underPlan bool
+	// embedded is --embedded: the environment is the application's, and is shared with other clusters.
+	embedded bool
+	// name is the cluster's in the plan of a command that is being explored, if not KAFSIM_EXPLORE_NAME.
+	name string
 	// container is --container. In opts it is off where nothing is left to guess.
 	container bool
 	// loaded says where the settings came from.
@@ -145,6 +149,9 @@ func variableOf(flag string) string {
 func (f *startFlags) readVariables() (err error) {
 	f.set.VisitAll(func(flag *pflag.Flag) {
 		text := os.Getenv(variableOf(flag.Name))
+		if f.embedded && slices.Contains(unshareable, flag.Name) {
+			return
+		}
 		// Kubernetes describes a Service named kafsim to every pod as KAFSIM_PORT=tcp://HOST:PORT, and kafsim-http likewise.
 		if text == "" || flag.Changed || err != nil || (strings.HasSuffix(flag.Name, "port") && strings.HasPrefix(text, "tcp://")) {
 			return
@@ -210,9 +217,13 @@ func (f *startFlags) load() (err error) {
 		f.configFile = load.MountedFile()
 	}
 	var passedOver []load.Notice
-	flags := load.Flags{ForCommand: len(f.pinned) > 0, Given: f.set.Changed, Set: func(name, value string) error {
+	flags := load.Flags{ForCommand: len(f.pinned) > 0, FileOnly: f.embedded, Given: f.set.Changed, Set: func(name, value string) error {
 		if slices.Contains(f.pinned, name) {
-			passedOver = append(passedOver, load.Notice{Text: fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s or %[3]s", name, value, variableOf(name))})
+			text := fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s", name, value)
+			if !f.embedded {
+				text += " or " + variableOf(name)
+			}
+			passedOver = append(passedOver, load.Notice{Text: text})
 			return nil
 		}
 		if slices.Contains(pathFlags, name) && value != "" && !filepath.IsAbs(value) {

@@ -2,17 +2,12 @@ package main
 
 import (
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
+// version is also that of the image and of each package under sdk.
+const version = "1.0.0"
 
 func versionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print kafsim's version", Example: examples("kafsim version"), Args: argsOfUse}
@@ -20,10 +15,10 @@ func versionCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), map[string]string{"version": version(), "go": runtime.Version(), "platform": platform}, "  ")
+			return printJSON(cmd.OutOrStdout(), map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, "  ")
 		}
 		p := newPage(cmd.OutOrStdout())
-		p.line("kafsim %s %s %s", version(), runtime.Version(), platform)
+		p.line("kafsim %s %s %s", version, runtime.Version(), platform)
 		return p.flush()
 	}
 	return cmd

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kafsim/kafsim/config"
@@ -105,8 +106,8 @@ func (s *Search) unfit(run *Run, second bool) string {
 
 func lowerOutcome(run *Run, v Verdict) string {
 	text := run.outcome(v)
-	if len(v.Tests) > 0 {
-		return text
+	if strings.HasPrefix(text, "The ") || strings.HasPrefix(text, "A write ") { // others begin with a test's name
+		return strings.ToLower(text[:1]) + text[1:]
 	}
-	return "t" + text[1:]
+	return text
 }

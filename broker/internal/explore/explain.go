@@ -71,13 +71,13 @@ func (r *Run) outcome(v Verdict) string {
 	case v.How == Lost && v.Loss.Input != nil:
 		return fmt.Sprintf("A write to %s is lost, and group %s commits the offset of its input,", v.Loss.Topic, v.Loss.Input.Group)
 	case v.How == Lost:
-		return fmt.Sprintf("A write to %s is lost, and the command still passes,", v.Loss.Topic)
+		return fmt.Sprintf("A write to %s is lost, and %s still passes,", v.Loss.Topic, cmp.Or(r.Name, "the command"))
 	case v.How == Hung:
-		return fmt.Sprintf("The command hangs (no end after %s)", r.Plan.Timeout)
+		return fmt.Sprintf("%s hangs (no end after %s)", cmp.Or(r.Name, "The command"), r.Plan.Timeout)
 	case v.How == Audited:
 		return "The audit finds " + v.Finding.Rule
-	case len(v.Tests) == 0:
-		return "The command fails"
+	case len(v.Tests) == 0 || r.Name != "":
+		return cmp.Or(r.Name, "The command") + " fails"
 	case len(v.Tests) == 1:
 		return v.Tests[0] + " fails"
 	}

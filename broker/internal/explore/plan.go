@@ -171,3 +171,15 @@ func (p Plan) YAML() []byte {
 	_ = encoder.Encode(p) // plain data, into memory
 	return out.Bytes()
 }
+
+// OnAnyCluster returns the plan for a test that runs alone, whatever its cluster was called when a whole suite was explored.
+func (p Plan) OnAnyCluster() Plan {
+	p.Steps = slices.Clone(p.Steps)
+	for i, step := range p.Steps {
+		if step.Cluster != "" {
+			p.Steps[i].Cluster = ""
+			p.Calm.Records = 0 // the whole suite's count would make one test seem to have lost records
+		}
+	}
+	return p
+}

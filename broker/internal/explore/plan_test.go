@@ -156,3 +156,14 @@ func TestTheComplaintIsTheLineThatSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanForOneTestDropsWhatIsOfTheWholeSuite(t *testing.T) {
+	suite := Plan{Steps: []Step{{Do: "lost-response", Cluster: "test_a"}}, Calm: Calm{Records: 40}}
+	if one := suite.OnAnyCluster(); one.Steps[0].Cluster != "" || one.Calm.Records != 0 || suite.Steps[0].Cluster != "test_a" {
+		t.Errorf("got %+v from %+v", one, suite)
+	}
+	own := Plan{Steps: []Step{{Do: "lost-response"}}, Calm: Calm{Records: 2}}
+	if got := own.OnAnyCluster().Calm.Records; got != 2 {
+		t.Errorf("a test's own count became %d", got)
+	}
+}

@@ -8,6 +8,8 @@ import (
 // Run is one run of the command under a plan.
 type Run struct {
 	Plan Plan
+	// Name stands for the test in explanations, if it is one test and not a command.
+	Name string
 	// Status is the command's, unless it Hung.
 	Status int
 	Hung   bool

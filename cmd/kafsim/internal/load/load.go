@@ -34,6 +34,8 @@ type Flags struct {
 	// ForCommand says that the cluster is for a command, which gets the same variables. A variable
 	// that is not valid for a broker is then passed over, and so are fixed ports.
 	ForCommand bool
+	// FileOnly says that the variables are an application's own. They count only where a setting asks for one by name.
+	FileOnly bool
 }
 
 // file is what a settings file holds.
@@ -86,19 +88,25 @@ func (r Report) variableBehind(err error) string {
 type loader struct {
 	Report
 	flags Flags
-	env   variables
-	file  *file
-	opts  *config.Options
+	// env holds the variables that configure the cluster, and named those that a setting can ask for.
+	env, named variables
+	file       *file
+	opts       *config.Options
 
 	settings map[string]string
 	stronger map[string]bool // the settings that are not from the file
 }
 
 func newLoader(flags Flags, environ []string, o *config.Options) *loader {
-	return &loader{
-		Report: Report{origins: map[string]string{}}, flags: flags, env: newVariables(environ), opts: o,
+	env := newVariables(environ)
+	l := &loader{
+		Report: Report{origins: map[string]string{}}, flags: flags, env: env, named: env, opts: o,
 		settings: map[string]string{}, stronger: map[string]bool{},
 	}
+	if flags.FileOnly {
+		l.env = newVariables(nil)
+	}
+	return l
 }
 
 func (l *loader) inform(format string, args ...any) {

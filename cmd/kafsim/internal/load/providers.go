@@ -93,10 +93,10 @@ func (l *loader) provide(provider, path, key string) (string, error) {
 		if allowed, _ := regexp.MatchString("^(?:"+pattern+")$", key); !allowed {
 			return "", fmt.Errorf("the variable does not match %s.param.allowlist.pattern", prefix)
 		}
-		if _, set := l.env.values[key]; !set {
+		if _, set := l.named.values[key]; !set {
 			return "", fmt.Errorf("the variable %s is not set", key)
 		}
-		_, value := l.env.take(key)
+		_, value := l.named.take(key)
 		return value, nil
 	case providerPackage + "DirectoryConfigProvider":
 		return readText(filepath.Join(path, filepath.Base(key)))
