@@ -5,51 +5,104 @@ import (
 	"encoding/binary"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/registry"
 	"github.com/kafsim/kafsim/config"
 )
 
-var soakFor = flag.Duration("soak", 0, "how long TestSoak runs; by default a few rounds, too few to judge memory")
+var (
+	soakFor  = flag.Duration("soak", 0, "how long TestSoak runs; by default a few rounds, too few to judge memory")
+	soakPace = flag.Duration("soak-pace", 0, "the least time for a round of TestSoak, to spare a busy machine")
+)
 
 const (
 	soakProducers = 3
 	soakRecords   = 1500 // for each producer in each round
+	soakQueue     = "queue"
 )
 
-// TestSoak runs rounds in which new producers and a new group move records while
-// brokers and connections fail. Each round accounts for every acknowledged record
-// and then lets retention pass, so the rounds must all end in the same state.
+// TestSoak runs rounds in which new producers, a new group and a share group move records, and a schema is
+// registered and deleted, while brokers and connections fail. Each round accounts for every acknowledged record
+// and then lets retention pass, so the rounds must all end in the same state, in memory and in the data directory.
 func TestSoak(t *testing.T) {
-	c := startCluster(t, config.Options{Brokers: 3, Topics: []config.TopicSpec{
+	dir := t.TempDir()
+	c := startCluster(t, config.Options{Brokers: 3, DataDir: dir, Topics: []config.TopicSpec{
 		{Name: "events", Partitions: 6, Configs: map[string]string{"retention.ms": "3600000", "min.insync.replicas": "2"}},
 		{Name: "latest", Partitions: 2, Configs: map[string]string{"cleanup.policy": "compact", "segment.ms": "600000"}},
 	}})
+	schemas := registry.New(c)
+	startQueueAtEarliest(t, c)
 	var heaps, goroutines []int64
+	var largestDir int64
 	began := time.Now()
 	for round := 0; round < 3 || time.Since(began) < *soakFor; round++ {
-		soakRound(t, c, round)
+		paced := time.After(*soakPace)
+		soakRound(t, c, schemas, round)
 		eventually(t, "the round's connections are closed", func() bool {
 			return !slices.ContainsFunc(c.Status().Brokers, func(b broker.BrokerStatus) bool { return b.Connections > 0 })
 		})
 		// Segments go after an hour, producers after a day and groups after a week.
 		must(t, c.AdvanceClock(time.Duration(1+round%3)*7*time.Hour))
+		if round%50 == 1 { // so that its state is both pruned as it ages, and deleted
+			must(t, c.DeleteGroup(soakQueue))
+		}
+		status := c.Status()
+		if d := status.DataDir; d.Error != "" || d.Bytes > 2*status.MemoryBytes+64<<20 {
+			t.Fatalf("round %d: the data directory is %+v, with %d bytes stored", round, d, status.MemoryBytes)
+		}
+		largestDir = max(largestDir, status.DataDir.Bytes)
+		<-paced
 		heaps, goroutines = append(heaps, liveHeap()), append(goroutines, int64(runtime.NumGoroutine()))
 	}
+	t.Logf("the data directory had at most %d bytes, of %d that were written", largestDir, c.Status().DataDir.WrittenBytes)
 	t.Logf("%d rounds, %d records, all accounted for; stored at the end: %d bytes", len(heaps), len(heaps)*soakProducers*soakRecords, c.Status().MemoryBytes)
 	if *soakFor > 0 {
 		requireFlat(t, "live heap", heaps, 2<<20)
 		requireFlat(t, "goroutines", goroutines, 2)
 	}
+	c.Close()
+	if before, after := highWatermarks(c), highWatermarks(startCluster(t, config.Options{DataDir: dir})); !maps.Equal(before, after) {
+		t.Errorf("the partitions ended at %v, and after a restart at %v", before, after)
+	}
+}
+
+func highWatermarks(c *broker.Cluster) map[string]int64 {
+	ends := map[string]int64{}
+	for _, name := range []string{"events", "latest", "_schemas"} {
+		topic, _ := c.Topic(name) // a missing one has no partitions
+		for i, p := range topic.Partitions {
+			ends[fmt.Sprint(name, "-", i)] = p.HighWatermark
+		}
+	}
+	return ends
+}
+
+func startQueueAtEarliest(t *testing.T, c *broker.Cluster) {
+	client := soakClient(t, c)
+	defer client.Close()
+	req := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: soakQueue,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}},
+	}}}
+	resp, err := req.RequestWith(t.Context(), client)
+	must(t, err)
+	must(t, kerr.ErrorForCode(resp.Resources[0].ErrorCode))
 }
 
 // requireFlat compares the last quarter with the second, by which time bounded histories have filled.
@@ -73,11 +126,11 @@ func soakClient(t *testing.T, c *broker.Cluster, opts ...kgo.Opt) *kgo.Client {
 	return client
 }
 
-// soakLedger holds where each of a round's records was acknowledged and where it was read.
+// soakLedger holds where each of a round's records was acknowledged, read by the group, and given to the share group.
 type soakLedger struct {
-	mu          sync.Mutex
-	acked, read map[string]string
-	count       atomic.Int64
+	mu                  sync.Mutex
+	acked, read, shared map[string]string
+	count               atomic.Int64
 }
 
 func (l *soakLedger) note(t *testing.T, places map[string]string, r *kgo.Record) int {
@@ -91,7 +144,7 @@ func (l *soakLedger) note(t *testing.T, places map[string]string, r *kgo.Record)
 	return len(places)
 }
 
-func soakRound(t *testing.T, c *broker.Cluster, round int) {
+func soakRound(t *testing.T, c *broker.Cluster, schemas *registry.Registry, round int) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
 	random := rand.New(rand.NewPCG(uint64(round), 0))
@@ -102,31 +155,35 @@ func soakRound(t *testing.T, c *broker.Cluster, round int) {
 		}
 	}
 	defer c.ClearFaults()
-	ledger := &soakLedger{acked: map[string]string{}, read: map[string]string{}}
+	ledger := &soakLedger{acked: map[string]string{}, read: map[string]string{}, shared: map[string]string{}}
 	reading, allRead := context.WithCancel(ctx)
 	defer allRead()
+	sharing, allShared := context.WithCancel(ctx)
+	defer allShared()
 	var clients sync.WaitGroup
 	for i := range soakProducers {
 		clients.Go(func() { soakProduce(ctx, t, c, ledger, round*soakProducers+i) })
 	}
 	for range 2 {
 		clients.Go(func() { soakConsume(reading, t, c, ledger, round, allRead) })
+		clients.Go(func() { soakShare(sharing, t, c, ledger, allShared) })
 	}
 	for step := range int64(2) {
 		eventually(t, "records flow", func() bool { return ledger.count.Load() > (2*step+1)*soakRecords/2 || t.Failed() })
 		victim := 1 + random.Int32N(3)
 		must(t, []func(int32) error{c.KillBroker, c.StopBroker}[random.IntN(2)](victim))
+		soakSchema(t, schemas, 2*round+int(step))
 		eventually(t, "records flow on", func() bool { return ledger.count.Load() > (2*step+2)*soakRecords/2 || t.Failed() })
 		must(t, c.StartBroker(victim, broker.StartOptions{}))
 	}
 	clients.Wait()
 	for key, place := range ledger.acked {
-		if ledger.read[key] != place {
-			t.Fatalf("round %d: record %s was acknowledged at %s and read at %q", round, key, place, ledger.read[key])
+		if ledger.read[key] != place || ledger.shared[key] != place {
+			t.Fatalf("round %d: record %s was acknowledged at %s, read at %q and shared at %q", round, key, place, ledger.read[key], ledger.shared[key])
 		}
 	}
-	if len(ledger.acked) != soakProducers*soakRecords || len(ledger.read) != len(ledger.acked) || t.Failed() {
-		t.Fatalf("round %d: %d records were acknowledged and %d read", round, len(ledger.acked), len(ledger.read))
+	if len(ledger.acked) != soakProducers*soakRecords || len(ledger.read) != len(ledger.acked) || len(ledger.shared) != len(ledger.acked) || t.Failed() {
+		t.Fatalf("round %d: %d records were acknowledged, %d read and %d shared", round, len(ledger.acked), len(ledger.read), len(ledger.shared))
 	}
 }
 
@@ -168,4 +225,39 @@ func soakConsume(ctx context.Context, t *testing.T, c *broker.Cluster, ledger *s
 			}
 		}
 	}
+}
+
+func soakShare(ctx context.Context, t *testing.T, c *broker.Cluster, ledger *soakLedger, allShared func()) {
+	client := soakClient(t, c, kgo.ShareGroup(soakQueue), kgo.ConsumeTopics("events"), kgo.FetchMaxWait(100*time.Millisecond))
+	defer client.Close()
+	for ctx.Err() == nil {
+		for _, r := range client.PollFetches(ctx).Records() {
+			r.Ack(kgo.AckAccept)
+			if ledger.note(t, ledger.shared, r) == soakProducers*soakRecords {
+				allShared()
+			}
+		}
+	}
+}
+
+// soakSchema registers a schema that no other call has, takes a record through it, and deletes it for good.
+func soakSchema(t *testing.T, schemas *registry.Registry, serial int) {
+	subject, field := fmt.Sprint("subject", serial%4), fmt.Sprint("field", serial)
+	call := func(method, path, body string) {
+		reply := httptest.NewRecorder()
+		schemas.ServeHTTP(reply, httptest.NewRequest(method, "/subjects/"+subject+path, strings.NewReader(body)))
+		if reply.Code != http.StatusOK {
+			t.Errorf("%s %s%s: %d %s", method, subject, path, reply.Code, reply.Body)
+		}
+	}
+	call("POST", "/versions", fmt.Sprintf(`{"schema":%q}`, `{"type":"record","name":"Event","fields":[{"name":"`+field+`","type":"int"}]}`))
+	value := fmt.Sprintf(`{%q:%d}`, field, serial)
+	encoded, err := schemas.Encode(config.Encoding{ValueSchema: subject}, broker.Record{Value: []byte(value)})
+	if err != nil {
+		t.Error(err)
+	} else if got := schemas.Decode("events", encoded[0]); got == nil || string(got.Value) != value {
+		t.Errorf("%s is decoded as %+v", value, got)
+	}
+	call("DELETE", "", "")
+	call("DELETE", "?permanent=true", "")
 }
