@@ -37,11 +37,11 @@ func (w *world) breakThings() {
 			chosen = append(chosen, m)
 		}
 	}
-	rate := pick(w, 0.05, 0.15, 0.3)
-	restartFrom := w.rand.IntN(2 * brokenTicks)
-	for tick := range brokenTicks {
+	rate := pick(w, 0.05, 0.15, 0.3, 0.5)
+	restartFrom := w.rand.IntN(w.mix.brokenTicks)
+	for tick := 0; tick < w.mix.brokenTicks || w.saving != nil; tick++ {
 		w.tick()
-		if (tick == restartFrom || w.saving != nil) && w.saveAndRestart() {
+		if (w.mix.restart && tick == restartFrom || w.saving != nil) && w.saveAndRestart() {
 			w.check.lastEvent = 0
 		}
 		if w.chance(rate) {
@@ -60,9 +60,17 @@ func (w *world) heal() {
 	for _, i := range w.rand.Perm(w.brokers) {
 		w.control(func(c *core.Core) { repair(c, int32(i+1)) })
 	}
-	for ticks := 0; w.check.unrest() != ""; ticks++ {
-		if ticks == healingTicks {
-			violated("convergence", "%s", w.check.unrest())
+	w.tickUntilRest("convergence", healingTicks, w.check.unrest)
+	if w.shares != nil {
+		w.tickUntilRest("share group", 2*healingTicks, w.shares.unfinished)
+	}
+}
+
+// tickUntilRest goes on until unrest has nothing to say.
+func (w *world) tickUntilRest(rule string, mostTicks int, unrest func() string) {
+	for ticks := 0; unrest() != ""; ticks++ {
+		if ticks == mostTicks {
+			violated(rule, "%s", unrest())
 		}
 		w.tick()
 	}

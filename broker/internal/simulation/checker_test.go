@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -37,6 +38,8 @@ type commitKey struct {
 	group string
 	topicPartition
 }
+
+var eventKinds = strings.Fields(journal.Kinds)
 
 var watched = append(slices.Clone(partitions), offsetsPartition)
 
@@ -73,12 +76,19 @@ func (k *checker) readJournal() {
 	events, _ := k.w.runner.Journal().After(k.lastEvent)
 	for _, e := range events {
 		k.lastEvent = e.Seq
-		k.w.note(e.Kind)
+		if k.w.note(e.Kind); k.w.seen[e.Kind] == 1 && !slices.Contains(eventKinds, e.Kind) {
+			violated("events", "journal.Kinds lacks %q, so a filter for it is refused", e.Kind)
+		}
 		if e.Cause == "transaction-timeout" {
 			k.w.note(e.Cause)
 		}
 		k.w.record([]byte(e.Message))
-		k.w.tracef("* %s", e.Message)
+		if *trace {
+			k.w.tracef("* %s", e.Message)
+		}
+		if e.Kind == "leader-changed" && e.Broker != 0 {
+			k.w.note("election")
+		}
 		if e.Kind == "rebalance-started" && e.Cause == "protocol-migrated" {
 			k.migrations[e.Group]++
 			k.migrating[e.Group] = true
@@ -136,13 +146,36 @@ func (k *checker) resumed(key commitKey, serial, acknowledged int) {
 	}
 }
 
+// checkOwnership asks the coordinators whom they count only if a partition is claimed twice.
+func (k *checker) checkOwnership() {
+	k.readJournal()
+	if k.claimedTwice(func(m *member) (string, []topicPartition) { return m.group, m.owned }) {
+		k.owners()
+	}
+}
+
+// claimedTwice reports whether the members claim a partition twice within one scope.
+func (k *checker) claimedTwice(claims func(*member) (scope string, claimed []topicPartition)) bool {
+	all := make([]commitKey, 0, 32)
+	for _, m := range k.w.members {
+		scope, claimed := claims(m)
+		for _, tp := range claimed {
+			if slices.Contains(all, commitKey{scope, tp}) {
+				return true
+			}
+			all = append(all, commitKey{scope, tp})
+		}
+	}
+	return false
+}
+
 // owners returns who reads each partition. A member that has been put out may believe what
 // it likes, but no two that the coordinator still counts may believe that they own the same one.
 func (k *checker) owners() map[commitKey]*member {
 	owners := map[commitKey]*member{}
 	k.w.runner.Step(func(c *core.Core) {
 		k.readJournal()
-		for _, id := range groups {
+		for _, id := range k.w.mix.groups {
 			view, _, _ := c.FindGroup(id) // empty if there is none
 			for _, m := range k.w.members {
 				if !slices.ContainsFunc(view.Members, func(v group.MemberView) bool { return v.MemberID == m.id }) {
@@ -166,29 +199,45 @@ func (k *checker) misremembered(m *member) bool {
 	return m.classic && m.migrationsAtJoin+2 <= k.migrations[m.group]
 }
 
-// unrest says what has not converged yet, or nothing.
+// unrest names something that has not converged yet, or nothing.
 func (k *checker) unrest() (what string) {
 	if k.w.writing > 0 {
 		return fmt.Sprintf("%d producers have not finished", k.w.writing)
 	}
+	k.checkOwnership()
+	k.checkTasks()
 	k.w.runner.Step(func(c *core.Core) {
 		for _, t := range c.Cluster().Topics() {
 			for _, p := range t.Partitions {
-				what += replicaUnrest(p)
+				if what == "" {
+					what = replicaUnrest(p)
+				}
 			}
 		}
 	})
-	what += k.streamsUnrest()
-	owners := k.owners()
-	for _, id := range groups {
+	if what != "" {
+		return what
+	}
+	for _, id := range k.w.mix.groups {
 		for _, tp := range partitions {
-			m, end := owners[commitKey{id, tp}], int64(len(k.histories[tp].committed))
-			if m == nil || m.positions[tp] == nil || m.positions[tp].committed != end {
-				what += fmt.Sprintf("group %s has not committed %s up to %d. ", id, tp, end)
+			if !slices.ContainsFunc(k.w.members, func(m *member) bool { return m.group == id && k.hasCommittedAll(m, tp) }) {
+				return "group " + id + " has not committed all of " + tp.String()
 			}
 		}
 	}
-	return what
+	owners := k.owners()
+	for _, id := range k.w.mix.groups {
+		for _, tp := range partitions {
+			if m := owners[commitKey{id, tp}]; m == nil || !k.hasCommittedAll(m, tp) {
+				return fmt.Sprintf("no member that group %s counts has committed all of %s", id, tp)
+			}
+		}
+	}
+	return k.streamsUnrest()
+}
+
+func (k *checker) hasCommittedAll(m *member, tp topicPartition) bool {
+	return m.positions[tp] != nil && m.positions[tp].committed == int64(len(k.histories[tp].committed))
 }
 
 func replicaUnrest(p *replication.Partition) string {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/netip"
@@ -24,7 +25,8 @@ var errWorldEnded = errors.New("the world has ended")
 // client is a coroutine with connections. It knows the cluster only from replies.
 type client struct {
 	*world
-	name string
+	name      string
+	formatter *kmsg.RequestFormatter
 	// straggles leaves a connection open after a timeout, so that its request may land late.
 	straggles bool
 
@@ -59,10 +61,14 @@ func ask[R kmsg.Response](c *client, broker int32, req kmsg.Request) (resp R) {
 	if conn == nil {
 		return resp
 	}
-	frame := core.Frame{Bytes: kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.name)).AppendRequest(nil, req, 0)[4:]}
-	if encoded := frame.Bytes; req.Key() == kmsg.Produce.Int16() {
+	c.note("request")
+	c.scratch = c.formatter.AppendRequest(c.scratch[:0], req, 0)
+	var frame core.Frame
+	if encoded := c.scratch[4:]; req.Key() == kmsg.Produce.Int16() {
 		frame = conn.Reserve(len(encoded))
 		copy(frame.Bytes, encoded)
+	} else {
+		frame.Bytes = bytes.Clone(encoded)
 	}
 	if *trace {
 		c.tracef("%s -> %d %s %s", c.name, broker, kmsg.NameForKey(req.Key()), describe(req))
@@ -78,7 +84,8 @@ func ask[R kmsg.Response](c *client, broker int32, req kmsg.Request) (resp R) {
 		c.tracef("%s <- %d nothing", c.name, broker)
 		return resp
 	}
-	body := outcome.Response.AppendTo(nil)
+	c.scratch = outcome.Response.AppendTo(c.scratch[:0])
+	body := bytes.Clone(c.scratch)
 	c.record(body)
 	resp = req.ResponseKind().(R)
 	must(resp.ReadFrom(body))

@@ -29,17 +29,17 @@ type disk struct {
 	listed map[string][]byte
 	synced map[string]int
 	// states holds the last state that was saved, and during a save the next, by wall-clock time.
-	states map[int64][]string
+	states map[int64][]byte
 	full   bool
 }
 
 func TestADataDirectorySurvivesPowerCutsAndAFullDisk(t *testing.T) {
 	seen := map[string]int{}
-	for seed := *first; seed < *first+*seeds/20; seed++ {
+	for seed := *first; seed < *first+*seeds/100; seed++ {
 		var d *disk
-		runStorage(t, seed, map[string]bool{}, func(w *world) {
+		runStorage(t, seed, nil, func(w *world) {
 			if d == nil {
-				w.seen, d = seen, &disk{world: w, t: t, path: t.TempDir(), listed: map[string][]byte{}, synced: map[string]int{}, states: map[int64][]string{0: nil}}
+				w.seen, d = seen, &disk{world: w, t: t, path: t.TempDir(), listed: map[string][]byte{}, synced: map[string]int{}, states: map[int64][]byte{0: nil}}
 				d.open()
 			}
 			d.step()
@@ -47,7 +47,7 @@ func TestADataDirectorySurvivesPowerCutsAndAFullDisk(t *testing.T) {
 		d.dir.Close()
 	}
 	for _, what := range []string{"power cut kept the save", "power cut lost the save", "save failed", "file cleaned", "reopened", "reset"} {
-		if seen[what] == 0 && *seeds >= 200 {
+		if seen[what] == 0 && *seeds >= usualSeeds {
 			t.Errorf("no run got to %q", what)
 		}
 	}
@@ -67,7 +67,7 @@ func (d *disk) step() {
 		d.runner.Step(func(c *core.Core) { c.Reset() })
 		d.note("reset")
 	}
-	var want []string
+	var want []byte
 	d.runner.Step(func(c *core.Core) {
 		if d.chance(0.3) && d.capture.Step(c, 1+d.rand.IntN(3000)) {
 			want = dumpState(d.runner, d.usedFields)
@@ -90,7 +90,7 @@ func (d *disk) step() {
 	if d.dir.Written() == before {
 		return
 	}
-	d.states = map[int64][]string{now: want}
+	d.states = map[int64][]byte{now: want}
 	if _, err := d.dir.Clean(math.MaxInt32); err != nil && !errors.Is(err, syscall.ENOSPC) {
 		panic(err)
 	}

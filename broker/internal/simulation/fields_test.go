@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -73,47 +74,75 @@ func TestEveryFieldIsSavedOrDeclaredTransient(t *testing.T) {
 	}
 }
 
-// A dump is the saved fields of a cluster, as lines of text.
+// A dump is the saved fields of a cluster as text, in which each part is name{content}. A part with no content is left out.
 type dump struct {
-	lines []string
-	// used gathers the fields that have been seen with a value other than zero.
+	text []byte
+	// used gathers the fields that have been seen with a value other than zero, unless it is nil.
 	used map[string]bool
 }
 
 // dumpState must be called in a step of r.
-func dumpState(r *core.Runner, used map[string]bool) []string {
-	d := dump{used: used}
-	d.add("", reflect.ValueOf(r), false)
-	return d.lines
+func dumpState(r *core.Runner, used map[string]bool) []byte {
+	d := dump{text: make([]byte, 0, 128<<10), used: used}
+	d.add(reflect.ValueOf(r), false)
+	return d.text
+}
+
+// part encloses what content adds, under the name that the text has from an index on.
+func (d *dump) part(from int, content func()) {
+	d.text = append(d.text, '{')
+	empty := len(d.text)
+	content()
+	if d.text = append(d.text, '}'); len(d.text) == empty+1 {
+		d.text = d.text[:from]
+	}
 }
 
 // add shows v. Within a whole value, it shows every field.
-func (d *dump) add(path string, v reflect.Value, whole bool) {
+func (d *dump) add(v reflect.Value, whole bool) {
 	switch kind := v.Kind(); {
-	case v.Type() == reflect.TypeFor[time.Time]():
-		d.lines = append(d.lines, path+" = "+v.Interface().(time.Time).UTC().Format(time.RFC3339Nano))
 	case kind == reflect.Pointer:
 		if !v.IsNil() {
-			d.add(path, v.Elem(), whole)
+			d.add(v.Elem(), whole)
 		}
 	case kind == reflect.Struct:
-		d.addStruct(path, v, whole)
+		d.addStruct(v, whole)
 	case kind == reflect.Map:
-		from := len(d.lines)
+		var entries [][]byte
 		for key, value := range v.Seq2() {
-			d.add(fmt.Sprintf("%s[%v]", path, key), value, whole)
+			entries = append(entries, d.cut(func() {
+				from := len(d.text)
+				d.text = appendValue(d.text, key)
+				d.part(from, func() { d.add(value, whole) })
+			}))
 		}
-		slices.Sort(d.lines[from:])
+		d.addSorted(entries)
 	case (kind == reflect.Slice || kind == reflect.Array) && v.Type().Elem().Kind() != reflect.Uint8:
 		for i := range v.Len() {
-			d.add(path+"["+strconv.Itoa(i)+"]", v.Index(i), whole)
+			from := len(d.text)
+			d.text = strconv.AppendInt(d.text, int64(i), 10)
+			d.part(from, func() { d.add(v.Index(i), whole) })
 		}
-	case kind == reflect.Slice:
-		d.lines = append(d.lines, path+" = "+string(v.Bytes()))
-	case v.CanInt(): // most values, for which fmt is slow
-		d.lines = append(d.lines, path+" = "+strconv.FormatInt(v.Int(), 10))
+	case kind == reflect.Interface:
+		d.text = fmt.Append(d.text, v)
 	default:
-		d.lines = append(d.lines, path+" = "+fmt.Sprint(v))
+		d.text = appendValue(d.text, v)
+	}
+}
+
+// cut takes back what content adds, and returns it.
+func (d *dump) cut(content func()) []byte {
+	from := len(d.text)
+	content()
+	added := bytes.Clone(d.text[from:])
+	d.text = d.text[:from]
+	return added
+}
+
+func (d *dump) addSorted(items [][]byte) {
+	slices.SortFunc(items, bytes.Compare)
+	for _, item := range items {
+		d.text = append(d.text, item...)
 	}
 }
 
@@ -139,62 +168,72 @@ func fieldsOf(t reflect.Type) (fields []declaredField) {
 	return fields
 }
 
-func (d *dump) addStruct(path string, v reflect.Value, whole bool) {
+func (d *dump) addStruct(v reflect.Value, whole bool) {
 	if !v.CanAddr() {
 		copied := reflect.New(v.Type()).Elem()
 		copied.Set(v)
 		v = copied
 	}
-	for i, f := range fieldsOf(v.Type()) {
-		name, fate := f.name, f.fate
-		if whole {
-			fate = "whole"
-		}
-		if fate == "transient" {
+	if v.Type() == reflect.TypeFor[time.Time]() {
+		d.text = timeOf(v).UTC().AppendFormat(d.text, time.RFC3339Nano)
+		return
+	}
+	fields := fieldsOf(v.Type())
+	for i := range fields {
+		f := &fields[i]
+		if f.fate == "transient" && !whole {
 			continue
 		}
-		field := reflect.NewAt(f.Type, unsafe.Pointer(v.Field(i).UnsafeAddr())).Elem() // lets a private field be read
-		if !d.used[name] && !field.IsZero() {
-			d.used[name] = true
+		field := v.Field(i)
+		if field.Kind() == reflect.Map {
+			field = reflect.NewAt(f.Type, unsafe.Pointer(field.UnsafeAddr())).Elem() // lets a private map's values be copied
 		}
-		switch name {
-		case "log.snapshot.producers", "acl.Authorizer.prefixed": // their order means nothing
-			d.addUnordered(path+"."+f.Name, field)
-		case "acl.Authorizer.literal":
-			from := len(d.lines)
-			for _, bindings := range field.Seq2() {
-				d.addUnordered(path+"."+f.Name, bindings)
-			}
-			slices.Sort(d.lines[from:])
-		case "log.producer.window": // the rest is left over from an earlier epoch
-			d.add(path+".window", field.Slice(0, int(v.FieldByName("sent").Int())), false)
-		case "log.savedProducer.last":
-			if v.FieldByName("sent").Int() > 0 {
-				d.add(path+".last", field, false)
-			}
-		case "log.producerState.sent": // shown by the two above
-		default:
-			d.add(path+"."+f.Name, field, fate == "whole")
+		if d.used != nil && !d.used[f.name] && !field.IsZero() {
+			d.used[f.name] = true
 		}
+		from := len(d.text)
+		d.text = append(d.text, f.Name...)
+		d.part(from, func() { d.addField(v, f.name, field, whole || f.fate == "whole") })
 	}
 }
 
-func (d *dump) addUnordered(path string, list reflect.Value) {
-	from := len(d.lines)
-	for i := range list.Len() {
-		item := dump{used: d.used}
-		item.add("", list.Index(i), false)
-		d.lines = append(d.lines, path+"[] "+strings.Join(item.lines, " "))
+func (d *dump) addField(owner reflect.Value, name string, field reflect.Value, whole bool) {
+	switch name {
+	case "log.snapshot.producers", "acl.Authorizer.prefixed": // their order means nothing
+		d.addSorted(d.items(field))
+	case "acl.Authorizer.literal":
+		var all [][]byte
+		for _, bindings := range field.Seq2() {
+			all = append(all, d.items(bindings)...)
+		}
+		d.addSorted(all)
+	case "log.producer.window": // the rest is left over from an earlier epoch
+		d.add(field.Slice(0, int(owner.FieldByName("sent").Int())), false)
+	case "log.savedProducer.last":
+		if owner.FieldByName("sent").Int() > 0 {
+			d.add(field, false)
+		}
+	case "log.producerState.sent": // shown by the two above
+	default:
+		d.add(field, whole)
 	}
-	slices.Sort(d.lines[from:])
+}
+
+func (d *dump) items(list reflect.Value) (items [][]byte) {
+	for i := range list.Len() {
+		items = append(items, append(d.cut(func() { d.add(list.Index(i), false) }), ';'))
+	}
+	return items
 }
 
 // firstDifference returns nothing for equal dumps.
-func firstDifference(before, after []string) string {
-	for i := range max(len(before), len(after)) {
-		if i >= min(len(before), len(after)) || before[i] != after[i] {
-			return fmt.Sprintf("%q became %q", before[min(i, len(before)):min(i+1, len(before))], after[min(i, len(after)):min(i+1, len(after))])
-		}
+func firstDifference(before, after []byte) string {
+	if bytes.Equal(before, after) {
+		return ""
 	}
-	return ""
+	i := 0
+	for i < min(len(before), len(after)) && before[i] == after[i] {
+		i++
+	}
+	return fmt.Sprintf("after %q, %.80q became %.80q", before[max(i-200, 0):i], before[i:], after[i:])
 }

@@ -25,7 +25,7 @@ const day = 24 * time.Hour
 func emptyWorld(seed int64, opts config.Options) *world {
 	w := &world{
 		rand: rand.New(rand.NewPCG(uint64(seed), 2)), now: time.Unix(1_800_000_000, 0),
-		opts: opts, brokers: opts.Brokers, seen: map[string]int{}, usedFields: map[string]bool{},
+		opts: opts, brokers: opts.Brokers, seen: map[string]int{},
 	}
 	w.runner = w.startProcess(opts)
 	return w
@@ -162,8 +162,8 @@ func FuzzSnapshot(f *testing.F) {
 }
 
 func TestAChangedSnapshotIsRefusedOrRuns(t *testing.T) {
-	files, ran := snapshotSeeds(), 0
-	for seed := *first; seed < *first+*seeds; seed++ {
+	files, ran, count := snapshotSeeds(), int64(0), *seeds/5
+	for seed := *first; seed < *first+count; seed++ {
 		random := rand.New(rand.NewPCG(uint64(seed), 3))
 		file := bytes.Clone(files[random.IntN(len(files))])
 		for range 1 + random.IntN(3) {
@@ -180,8 +180,8 @@ func TestAChangedSnapshotIsRefusedOrRuns(t *testing.T) {
 			}
 		}()
 	}
-	if *seeds >= 200 && (ran == 0 || ran == int(*seeds)) {
-		t.Errorf("%d of %d files were accepted", ran, *seeds)
+	if *seeds >= usualSeeds && (ran == 0 || ran == count) {
+		t.Errorf("%d of %d files were accepted", ran, count)
 	}
 }
 

@@ -43,13 +43,13 @@ type member struct {
 }
 
 func (w *world) startGroups() {
-	for index, group := range groups {
+	for _, group := range w.mix.groups {
 		classic := 1.0
 		if w.kafka43 {
 			classic = pick(w, 0, 0.5, 1)
 		}
 		for i := range 2 + w.rand.IntN(2) {
-			m := &member{group: group, isolation: int8(index % 2), positions: map[topicPartition]*position{}}
+			m := &member{group: group, isolation: int8(slices.Index(groups, group) % 2), positions: map[topicPartition]*position{}}
 			if group == streamsGroup && w.kafka43 {
 				m.process = pick(w, "east", "west", m.group+fmt.Sprint(i))
 			}
@@ -92,7 +92,7 @@ func (m *member) own(assigned []topicPartition) {
 	m.owned = assigned
 	maps.DeleteFunc(m.positions, func(tp topicPartition, _ *position) bool { return !slices.Contains(assigned, tp) })
 	if gains {
-		m.check.owners()
+		m.check.checkOwnership()
 	}
 }
 

@@ -49,12 +49,15 @@ func (w *world) spawnProducer(name string, p *producer, life func()) {
 	})
 }
 
-func (w *world) startProducers() {
+func (w *world) startPlainProducers() {
 	for i, acks := range []int16{acksLeader, acksAll} {
 		p := &producer{acks: acks, version: 11, id: -1, epoch: -1}
 		w.spawnProducer(fmt.Sprint("plain", i), p, p.writePlainly)
 		p.straggles = true
 	}
+}
+
+func (w *world) startIdempotentProducers() {
 	for _, inFlight := range []int{1, 3} {
 		p := &producer{acks: acksAll, version: 11}
 		w.spawnProducer(fmt.Sprint("idempotent", inFlight), p, func() { p.writeIdempotently(inFlight) })
@@ -145,7 +148,7 @@ func (p *producer) build(tp topicPartition) *pending {
 	}
 	const lengthEnd, crcEnd = 12, 21
 	raw := batch.AppendTo(nil)
-	batch.Length, batch.CRC = int32(len(raw)-lengthEnd), int32(crc32.Checksum(raw[crcEnd:], crc32.MakeTable(crc32.Castagnoli)))
+	batch.Length, batch.CRC = int32(len(raw)-lengthEnd), int32(crc32.Checksum(raw[crcEnd:], castagnoli))
 	b.last, b.encoded = p.written, batch.AppendTo(nil)
 	return b
 }

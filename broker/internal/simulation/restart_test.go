@@ -26,9 +26,9 @@ func (w *world) saveAndRestart() (restarted bool) {
 	if w.saving == nil {
 		w.saving = w.runner.NewCapture(nil)
 	}
-	var before []string
+	var before []byte
 	w.runner.Step(func(c *core.Core) {
-		if w.saving.Step(c, 1+w.rand.IntN(2000)) {
+		if w.saving.Step(c, 1+w.rand.IntN(pick(w, 2000, 2000, 20_000))) {
 			before = dumpState(w.runner, w.usedFields)
 		}
 	})
@@ -48,7 +48,7 @@ func (w *world) saveAndRestart() (restarted bool) {
 }
 
 // rebuild starts a process from an image, which must give it the state that another had.
-func (w *world) rebuild(image *snapshot.Image, want []string) *core.Runner {
+func (w *world) rebuild(image *snapshot.Image, want []byte) *core.Runner {
 	opts := w.opts
 	opts.Seed = 1 + w.rand.Int64N(math.MaxInt32) // so that nothing is equal by coming from the same seed
 	next := w.startProcess(opts)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -146,7 +145,10 @@ func (m *shareWorker) work() {
 			l.serial++
 			l.holds[r], held = hold{m, m.conns[m.broker], term, began.Add(shareLock), l.serial}, append(held, r)
 			l.settled[r] = l.settled[r] || acquired.DeliveryCount >= deliveryLimit
-			m.note("share delivery " + strconv.Itoa(int(acquired.DeliveryCount)))
+			m.note("share delivery")
+			if acquired.DeliveryCount == deliveryLimit {
+				m.note("share delivery at the limit")
+			}
 		}
 	}
 	if len(held) > 0 && (m.healed || m.chance(0.9)) {
@@ -205,7 +207,6 @@ func (l *shareLedger) readJournal() {
 		if e.Kind != "records-archived" {
 			continue
 		}
-		l.note(e.Kind)
 		match := archivedOffsets.FindStringSubmatch(e.Message)
 		first, _ := strconv.ParseInt(match[1], 10, 64)
 		last, _ := strconv.ParseInt(match[2], 10, 64)
@@ -220,6 +221,9 @@ func (l *shareLedger) readJournal() {
 
 // unfinished names a record that is not yet complete, by the cluster's account or by the members'.
 func (l *shareLedger) unfinished() (what string) {
+	if !l.intact() {
+		return ""
+	}
 	l.runner.Step(func(c *core.Core) {
 		for _, tp := range safePartitions {
 			p := c.Cluster().Topic(tp.topic).Partition(tp.index)
@@ -230,6 +234,7 @@ func (l *shareLedger) unfinished() (what string) {
 			for offset := range p.LeaderLog().HighWatermark() {
 				if !l.settled[sharedRecord{tp, offset}] {
 					what = fmt.Sprintf("%s at %d was passed over", tp, offset)
+					return
 				}
 			}
 		}
@@ -237,7 +242,7 @@ func (l *shareLedger) unfinished() (what string) {
 	return what
 }
 
-func runShareGroup(w *world) {
+func (w *world) startShareGroup() {
 	l := &shareLedger{world: w, holds: map[sharedRecord]hold{}, confirmed: map[sharedRecord]int{}, settled: map[sharedRecord]bool{}, watched: w.runner}
 	w.runner.Step(func(c *core.Core) {
 		must(c.Settings().SetGroup(shareGroup, map[string]string{
@@ -245,7 +250,7 @@ func runShareGroup(w *world) {
 			"share.record.lock.duration.ms": strconv.Itoa(int(shareLock.Milliseconds())),
 		}))
 	})
-	for i := range 5 {
+	for i := range pick(w, 2, 3, 5) {
 		w.spawn("worker-"+strconv.Itoa(i), func(c *client) { (&shareWorker{client: c, ledger: l}).live() })
 	}
 	w.spawn("journal", func(c *client) {
@@ -253,47 +258,5 @@ func runShareGroup(w *world) {
 			l.readJournal()
 		}
 	})
-	w.breakThings()
-	w.heal()
-	for ticks := 0; l.intact() && l.unfinished() != ""; ticks++ {
-		if ticks == 2*healingTicks {
-			violated("share group", "%s", l.unfinished())
-		}
-		w.tick()
-	}
-}
-
-func TestShareGroupSeeds(t *testing.T) {
-	seen := map[string]int{}
-	for seed := *first; seed < *first+max(*seeds/5, 1); seed++ {
-		t.Run(strconv.Itoa(int(seed)), func(t *testing.T) {
-			w := newWorld(seed)
-			defer w.close()
-			defer func() {
-				if p, isViolation := recoverViolation(recover()); isViolation {
-					t.Error(p)
-				}
-			}()
-			if w.kafka43 {
-				runShareGroup(w)
-			}
-			for what, n := range w.seen {
-				seen[what] += n
-			}
-		})
-	}
-	for _, what := range []string{"share delivery 1", "share delivery 3", "share lock lost", "records-archived", "restarted"} {
-		t.Logf("%9d %s", seen[what], what)
-		if seen[what] == 0 && *seeds >= 200 {
-			t.Errorf("no run got to %q", what)
-		}
-	}
-}
-
-func recoverViolation(p any) (violation, bool) {
-	v, isViolation := p.(violation)
-	if p != nil && !isViolation {
-		panic(p)
-	}
-	return v, isViolation
+	w.shares = l
 }

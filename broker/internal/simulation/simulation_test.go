@@ -9,8 +9,15 @@ import (
 	"testing"
 )
 
+const (
+	// usualSeeds are enough to reach all that a test must.
+	usualSeeds = 1000
+	// Little stays alive, so by default the collector would run all the time.
+	gcPercent = 800
+)
+
 var (
-	seeds = flag.Int64("seeds", 200, "how many seeds to run")
+	seeds = flag.Int64("seeds", usualSeeds, "how many seeds to run")
 	first = flag.Int64("first", 1, "the first seed")
 	trace = flag.Bool("trace", false, "print every event, request and reply")
 )
@@ -40,26 +47,51 @@ func run(seed int64) (w *world, err error) {
 	return w, nil
 }
 
-func TestSeeds(t *testing.T) {
+// A tally is the outcome of some seeds.
+type tally struct {
+	Passed   int64          `json:"passed"`
+	Failures []string       `json:"failures,omitempty"`
+	Seen     map[string]int `json:"seen"` // in those that passed
+}
+
+func (t *tally) add(other tally) {
+	if t.Seen == nil {
+		t.Seen = map[string]int{}
+	}
+	t.Passed, t.Failures = t.Passed+other.Passed, append(t.Failures, other.Failures...)
+	for what, n := range other.Seen {
+		t.Seen[what] += n
+	}
+}
+
+// runSeeds gives up after a few failures.
+func runSeeds(first, count int64) (total tally) {
 	const mostFailures = 10
-	defer debug.SetGCPercent(debug.SetGCPercent(800)) // little stays alive, so the default collects all the time
-	seen, failures := map[string]int{}, 0
-	for seed := *first; seed < *first+*seeds; seed++ {
-		w, err := run(seed)
-		if err != nil {
-			t.Error(err)
-			failures++
-			if failures == mostFailures {
-				t.FailNow()
-			}
-			continue
-		}
-		for what, n := range w.seen {
-			seen[what] += n
+	for seed := first; seed < first+count && len(total.Failures) < mostFailures; seed++ {
+		if w, err := run(seed); err != nil {
+			total.Failures = append(total.Failures, err.Error())
+		} else {
+			total.add(tally{Passed: 1, Seen: w.seen})
 		}
 	}
+	return total
+}
+
+func TestSeeds(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	total := runSeeds(*first, *seeds)
+	total.report(t)
+}
+
+func (t *tally) report(test *testing.T) {
+	seen := t.Seen
 	for _, what := range slices.Sorted(maps.Keys(seen)) {
-		t.Logf("%9d %s", seen[what], what)
+		test.Logf("%11d %s", seen[what], what)
+	}
+	test.Logf("%d seeds passed, with %d steps, %d requests, %d kills, %d elections, %d restarts from a snapshot, %d coordinator loads and %d share deliveries",
+		t.Passed, seen["step"], seen["request"], seen["broker-killed"], seen["election"], seen["restarted"], seen["coordinator load"], seen["share delivery"])
+	for _, failure := range t.Failures {
+		test.Error(failure)
 	}
 	// A rule holds trivially in runs that never come near it.
 	for _, what := range []string{
@@ -69,16 +101,17 @@ func TestSeeds(t *testing.T) {
 		"audit: acked-write-lost", "audit: duplicate-write", "audit: hanging-transaction",
 		"streams assignment", "standby assignment",
 		"save continued", "restarted", "loaded classic", "loaded consumer", "loaded transaction",
+		"share delivery", "share delivery at the limit", "share lock lost", "records-archived",
 	} {
-		if seen[what] == 0 && *seeds >= 200 {
-			t.Errorf("no run got to %q", what)
+		if seen[what] == 0 && t.Passed >= usualSeeds {
+			test.Errorf("no run got to %q", what)
 		}
 	}
 }
 
 func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
 	digests := map[uint32]bool{}
-	for seed := int64(1); seed <= 10; seed++ {
+	for seed := int64(1); seed <= 50; seed++ {
 		one, err := run(seed)
 		other, otherErr := run(seed)
 		if err != nil || otherErr != nil {

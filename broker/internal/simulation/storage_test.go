@@ -21,7 +21,7 @@ import (
 
 func TestEveryKindOfStateSurvivesARestart(t *testing.T) {
 	used := map[string]bool{}
-	for seed := *first; seed < *first+*seeds/10; seed++ {
+	for seed := *first; seed < *first+*seeds/50; seed++ {
 		runStorage(t, seed, used, func(w *world) {
 			if w.saving != nil || w.chance(0.03) {
 				w.saveAndRestart()
@@ -29,7 +29,7 @@ func TestEveryKindOfStateSurvivesARestart(t *testing.T) {
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(declared())) {
-		if declared()[name] != "transient" && !used[name] && *seeds >= 200 && !slices.Contains(setOnlyByALoad, name) {
+		if declared()[name] != "transient" && !used[name] && *seeds >= usualSeeds && !slices.Contains(setOnlyByALoad, name) {
 			t.Errorf("%s was zero at every restart, so nothing shows that it is saved: make a run change it", name)
 		}
 	}

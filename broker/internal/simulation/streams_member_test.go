@@ -36,7 +36,7 @@ func (m *member) streamsHeartbeat() {
 			m.note("standby assignment")
 		}
 		m.own(fromTasks(resp.ActiveTasks))
-		m.check.tasks()
+		m.check.checkTasks()
 	default:
 		m.epoch = resp.MemberEpoch
 	}
@@ -67,6 +67,18 @@ func fromTasks(tasks []kmsg.TaskIDs) (owned []topicPartition) {
 		}
 	}
 	return owned
+}
+
+// checkTasks asks the coordinator whom it counts only if a process claims a task twice.
+func (k *checker) checkTasks() {
+	if k.claimedTwice(func(m *member) (string, []topicPartition) {
+		if m.group != streamsGroup {
+			return "", nil
+		}
+		return m.process, slices.Concat(m.owned, m.standbys)
+	}) {
+		k.tasks()
+	}
 }
 
 // tasks checks that the members which the coordinator counts have no task twice in one process,

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/config"
 )
@@ -16,7 +18,6 @@ const (
 	// Only the risky topic allows unclean elections.
 	safeTopic, riskyTopic = "safe", "risky"
 
-	brokenTicks  = 120
 	healingTicks = 1000
 	longestTick  = 300 * time.Millisecond
 )
@@ -42,24 +43,29 @@ type world struct {
 	saving  *core.Capture // nil unless a restart is near
 	brokers int
 	kafka43 bool
+	mix     mix
 	check   *checker
 	held    map[*core.Runner]map[topicPartition][]heldState
 
 	clients []*client
 	members []*member
+	shares  *shareLedger // nil without a share group
 	healed  bool
 	writing int // producers that have not finished
 
 	seen       map[string]int  // how often each thing of interest happened
 	usedFields map[string]bool // see dump
 	digest     uint32          // of every event and reply
+	describer  describer
+	scratch    []byte
 }
 
 func newWorld(seed int64) *world {
 	w := &world{rand: rand.New(rand.NewPCG(uint64(seed), 1)), now: time.Unix(1_800_000_000, 0), seen: map[string]int{}}
 	w.brokers, w.kafka43 = 3+w.rand.IntN(2), !w.chance(0.15)
 	minISR := pick(w, 1, 2, 2, 2, 3)
-	w.opts, w.usedFields = w.options(seed, minISR), map[string]bool{}
+	w.opts, w.mix = w.options(seed, minISR), w.chooseMix()
+	w.describer.selections = map[string][]selection{}
 	w.runner = w.startProcess(w.opts)
 	w.held = map[*core.Runner]map[topicPartition][]heldState{}
 	w.runner.Step(func(c *core.Core) {
@@ -71,13 +77,11 @@ func newWorld(seed int64) *world {
 		}
 	})
 	w.check = newChecker(w, minISR)
-	w.startProducers()
-	w.startTransactions()
-	w.startGroups()
+	w.startClients()
 	return w
 }
 
-// options shortens Kafka's waits, so that they end many times in a run of twenty seconds.
+// options shortens Kafka's waits, so that they end many times in a run of some seconds.
 func (w *world) options(seed int64, minISR int) config.Options {
 	opts := config.Options{
 		Brokers: w.brokers, Seed: seed, KafkaDefaults: w.chance(0.3), KafkaVersion: "3.9",
@@ -103,7 +107,7 @@ func (w *world) options(seed int64, minISR int) config.Options {
 
 // spawn adds a client, which runs until its life returns or the world ends.
 func (w *world) spawn(name string, life func(*client)) *client {
-	c := &client{world: w, name: name, conns: map[int32]*core.Conn{}, leaders: map[topicPartition]leader{}}
+	c := &client{world: w, name: name, formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(name)), conns: map[int32]*core.Conn{}, leaders: map[topicPartition]leader{}}
 	c.resume, c.stop = iter.Pull(func(yield func(struct{}) bool) {
 		defer func() {
 			if p := recover(); p != nil && p != errWorldEnded {
@@ -127,6 +131,7 @@ func (w *world) close() {
 // tick lets some time pass and gives each client a turn, in a new order.
 func (w *world) tick() {
 	w.now = w.now.Add(w.duration(longestTick))
+	w.note("step")
 	w.check.observe()
 	for _, i := range w.rand.Perm(len(w.clients)) {
 		if c := w.clients[i]; !w.now.Before(c.asleepUntil) {
