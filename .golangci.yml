@@ -113,10 +113,11 @@ linters:
               desc: is not below this package
         on-top-of-broker:
           list-mode: lax
-          files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/**", "!$test"]
+          files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/*.go", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker$
             - github.com/kafsim/kafsim/broker/explore$
+            - github.com/kafsim/kafsim/broker/httpapi/internal/
             - github.com/kafsim/kafsim/broker/internal/inflight$
             - github.com/kafsim/kafsim/broker/internal/panics$
             - github.com/kafsim/kafsim/broker/registry$

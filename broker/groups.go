@@ -30,6 +30,8 @@ type Group struct {
 	Partitions []GroupPartition `json:"partitions"`
 	// Lag is the sum of the partitions' lags that are known.
 	Lag int64 `json:"lag"`
+	// LagUnknown says that a partition has no leader, so the group may lag by more than Lag.
+	LagUnknown bool `json:"lagUnknown,omitempty"`
 	// WaitingFor says what keeps the group from being stable. It is empty when nothing does.
 	WaitingFor []string `json:"waitingFor"`
 }
@@ -128,6 +130,7 @@ func describeGroup(state *core.Core, view group.View, coordinator int32) Group {
 	g.Partitions = groupPartitions(state, view) // last, since it may give up the lock
 	for _, p := range g.Partitions {
 		g.Lag += max(p.Lag, 0)
+		g.LagUnknown = g.LagUnknown || p.Lag < 0
 	}
 	state.Spend(core.GroupCost * time.Duration(1+len(g.Members)))
 	return g

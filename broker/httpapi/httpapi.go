@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/httpapi/internal/view"
 	"github.com/kafsim/kafsim/broker/internal/inflight"
 	"github.com/kafsim/kafsim/broker/internal/panics"
 	"github.com/kafsim/kafsim/broker/registry"
@@ -64,9 +65,10 @@ func New(cluster *broker.Cluster, opts Options) http.Handler {
 	mux := http.NewServeMux()
 	serveDashboard(mux)
 	budget := inflight.New(maxInProgress)
+	views := view.New(cluster, schemas)
 	methods := map[string][]string{}
 	for _, r := range routes(cluster, schemas) {
-		mux.Handle(r.method+" "+r.path, counted(r, budget))
+		mux.Handle(r.method+" "+r.path, conditional(counted(r, budget), views))
 		methods[r.path] = append(methods[r.path], r.method)
 	}
 	for path, allowed := range methods {
@@ -79,6 +81,7 @@ func New(cluster *broker.Cluster, opts Options) http.Handler {
 		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", r.URL.Path))
 	})
 	guarded, guardedRegistry := guard(mux, opts, refuse), serveRegistry(schemas, opts, budget)
+	serveViews(mux, views, guardedRegistry, budget)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if registry.Handles(r) {
 			guardedRegistry.ServeHTTP(w, r)
@@ -108,6 +111,8 @@ func fail(w http.ResponseWriter, err error) {
 		status = http.StatusNotFound
 	} else if errors.Is(err, broker.ErrClosed) {
 		status = http.StatusGone
+	} else if _, replaced := errors.AsType[*view.ReplacedError](err); replaced || errors.Is(err, errLate) {
+		status = http.StatusConflict
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		status = http.StatusConflict // not 408, which clients take as a reason to repeat the request
 	}

@@ -79,8 +79,15 @@ func groupWaitCommand() *cobra.Command {
 func printGroups(p *page, groups ...broker.Group) {
 	p.row("GROUP", "TYPE", "STATE", "MEMBERS", "EPOCH", "ASSIGNOR", "COORDINATOR", "LAG")
 	for _, g := range groups {
-		p.row(g.ID, g.Type, g.State, len(g.Members), g.Epoch, g.Assignor, known(g.Coordinator), g.Lag)
+		p.row(g.ID, g.Type, g.State, len(g.Members), g.Epoch, g.Assignor, known(g.Coordinator), totalLag(g))
 	}
+}
+
+func totalLag(g broker.Group) string {
+	if g.LagUnknown {
+		return "unknown"
+	}
+	return known(g.Lag)
 }
 
 func printGroup(p *page, g broker.Group) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -26,7 +25,7 @@ type faultState struct {
 
 // AddFault puts a fault in force.
 func (c *Core) AddFault(spec config.Fault) (*fault.Fault, error) {
-	f, err := fault.New(spec, slices.Sorted(maps.Keys(c.runner.apis)))
+	f, err := fault.New(spec, c.runner.ServedAPIs())
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ type Fault struct {
 func New(spec config.Fault, served []kmsg.Key) (*Fault, error) {
 	f := &Fault{Fault: spec.Clone()}
 	if !slices.Contains(actions, f.Action) {
-		return nil, unknown("action", f.Action, actions)
+		return nil, fmt.Errorf("%w, and all are %s", unknown("action", f.Action, actions), strings.Join(actions, ", "))
 	}
 	onRegistry, err := f.resolveRegistry()
 	if err := cmp.Or(err, f.checkArguments(), f.checkBounds()); err != nil {
@@ -135,9 +135,7 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 	if f.Action == LateMetadata {
 		return f.checkLateMetadata()
 	}
-	var names []string
 	for _, key := range served {
-		names = append(names, APIName(key))
 		if strings.EqualFold(f.API, APIName(key)) || strings.EqualFold(f.API, key.Name()) {
 			f.API, f.apis = APIName(key), []kmsg.Key{key}
 			return f.checkAPI(key)
@@ -147,7 +145,7 @@ func (f *Fault) resolveAPIs(served []kmsg.Key) error {
 		}
 	}
 	if f.API != "" {
-		return unknown("API", f.API, append(slices.Sorted(slices.Values(names)), registryAPIs...))
+		return unknown("API", f.API, APINames(served))
 	}
 	if len(f.apis) == 0 {
 		return errors.New("no API has all of this fault's selectors and can carry its effect: name an api to see why")
@@ -193,10 +191,6 @@ func (f *Fault) bodySelectors() (selectors []string) {
 		selectors = append(selectors, "group")
 	}
 	return selectors
-}
-
-func unknown(what, name string, choices []string) error {
-	return fmt.Errorf("unknown %s %q; the choices are %s", what, name, strings.Join(choices, ", "))
 }
 
 // APIName returns Kafka's name for an API, where kmsg has one of its own.

@@ -41,10 +41,10 @@ func names(id [16]byte) string { return string(id[:1]) }
 
 func TestRefusals(t *testing.T) {
 	for want, spec := range map[string]config.Fault{
-		`unknown action "explode"; the choices are drop-request, `: {Action: "explode"},
-		`unknown API "Produse"; the choices are AddOffsetsToTxn, `: {Action: Hang, API: "Produse"},
-		`unknown error "NOPE"; the choices are `:                   {Action: Error, Error: "NOPE"},
-		`unknown error "NONE"`:                                     {Action: Error, Error: "NONE"},
+		`unknown action "hung"; the nearest is hang, and all are drop-request, `: {Action: "hung"},
+		`unknown API "Produse"; the nearest is Produce`:                          {Action: Hang, API: "Produse"},
+		`"NOT_ENOUGH_REPLICA"; the nearest is NOT_ENOUGH_REPLICAS`:               {Action: Error, Error: "NOT_ENOUGH_REPLICA"},
+		`unknown error "NONE"`: {Action: Error, Error: "NONE"},
 		"Heartbeat cannot carry NOT_ENOUGH_REPLICAS; its errors":   {Action: Error, API: "Heartbeat", Error: "NOT_ENOUGH_REPLICAS"},
 		"Heartbeat has no topic to select by; its selectors are b": {Action: Hang, API: "Heartbeat", Topic: "t"},
 		"Produce has no group":                                     {Action: Hang, API: "Produce", Group: "g"},
