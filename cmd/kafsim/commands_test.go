@@ -121,6 +121,16 @@ func TestGroupCommandsShowAClientsNamesAsText(t *testing.T) {
 	}
 }
 
+func TestLagIsUnknownWhileAPartitionHasNoLeader(t *testing.T) {
+	serve(t, "--brokers=3", "--topic=t:1:1")
+	kafsim(t, "a\nb\n", "produce", "t").prints(t, "2 records")
+	kafsim(t, "", "group", "reset", "g", "--to=earliest", "--topic=t").prints(t, "t 0")
+	kafsim(t, "", "broker", "kill", "--leader-of=t:0").prints(t, "killed")
+	kafsim(t, "", "group", "describe", "g").prints(t, " unknown\n", "\nt 0 0 - - ")
+	kafsim(t, "", "group", "list", "--json").prints(t, `"lagUnknown"`)
+	kafsim(t, "", "group", "wait", "g", "--lag=0", "--timeout=1ms").refuses(t, "a leader for t-0")
+}
+
 func TestConsumedJSONCanBeProducedAgain(t *testing.T) {
 	serve(t, "--topic=a:2,b:2")
 	input := `{"key":"k","value":"\u001b[2J<b>","headers":{"h":"v"},"partition":1}` + "\n" + `{"valueBase64":"/w==","partition":1}` + "\n" +

@@ -354,6 +354,8 @@ class Group:
     """Partitions are those that the group subscribes to, owns or has an offset for."""
     lag: int
     """Lag is the sum of the partitions' lags that are known."""
+    lag_unknown: bool
+    """LagUnknown says that a partition has no leader, so the group may lag by more than Lag."""
     waiting_for: list[str]
     """WaitingFor says what keeps the group from being stable. It is empty when nothing does."""
 
@@ -370,6 +372,7 @@ class Group:
             members=[GroupMember.from_json(item) for item in data.get("members") or []],
             partitions=[GroupPartition.from_json(item) for item in data.get("partitions") or []],
             lag=data["lag"],
+            lag_unknown=data.get("lagUnknown", False),
             waiting_for=data.get("waitingFor") or [],
         )
 
