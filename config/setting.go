@@ -2,7 +2,7 @@ package config
 
 import (
 	"fmt"
-	"slices"
+	"sort"
 	"strings"
 )
 
@@ -66,7 +66,7 @@ func (s *setting) readOnly() bool { return !s.is(dynamic | perBroker | perListen
 type table []setting
 
 func (t table) find(name string) *setting {
-	i, ok := slices.BinarySearchFunc(t, name, func(s setting, name string) int { return strings.Compare(s.name, name) })
+	i, ok := sort.Find(len(t), func(i int) int { return strings.Compare(name, t[i].name) }) // copies no row
 	if !ok {
 		return nil
 	}

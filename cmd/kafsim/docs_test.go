@@ -32,7 +32,7 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
 	var page strings.Builder
 	page.WriteString(strings.ReplaceAll(commandsIntro, "~", "`"))
-	root := rootCommand()
+	root := everyCommand()
 	walk(root, func(cmd *cobra.Command) {
 		if cmd == root || !cmd.HasSubCommands() {
 			describeCommand(&page, cmd)
@@ -73,7 +73,7 @@ func describeCommand(page *strings.Builder, cmd *cobra.Command) {
 }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
-	root := rootCommand()
+	root := everyCommand()
 	addCompletion(root)
 	walk(root, func(cmd *cobra.Command) {
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
@@ -92,4 +92,10 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
 		kafsim(t, "", "completion", shell).prints(t, "__complete")
 	}
+}
+
+func everyCommand() *cobra.Command {
+	root := rootCommand()
+	root.AddCommand(commands()...)
+	return root
 }

@@ -67,7 +67,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	addCompletion(root) // keeps the output that is set now
+	if !onlyFlagsOf(root, args) { // building the other commands would add a tenth to a cluster's start
+		root.AddCommand(commands()...)
+		addCompletion(root) // keeps the output that is set now
+	}
 	err := root.ExecuteContext(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
@@ -76,15 +79,31 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	return 1
 }
 
+// rootCommand is the command that starts a cluster, with none below it yet.
 func rootCommand() *cobra.Command {
 	root := startCommand()
 	root.Version = version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Args = noSubcommand
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(commands()...)
 	allowEarlyJSON(root)
 	return root
+}
+
+// onlyFlagsOf reports whether args hold nothing but a command's own flags and their values. --help is not among them.
+func onlyFlagsOf(cmd *cobra.Command, args []string) bool {
+	for i := 0; i < len(args); i++ {
+		typed, isFlag := strings.CutPrefix(args[i], "--")
+		name, _, hasValue := strings.Cut(typed, "=")
+		flag := cmd.Flags().Lookup(name)
+		if !isFlag || flag == nil {
+			return false
+		}
+		if !hasValue && flag.NoOptDefVal == "" {
+			i++
+		}
+	}
+	return true
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {

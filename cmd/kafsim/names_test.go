@@ -172,7 +172,7 @@ func exportedType(spec *ast.TypeSpec) []string {
 }
 
 func commandNames() (names []string) {
-	walk(rootCommand(), func(cmd *cobra.Command) {
+	walk(everyCommand(), func(cmd *cobra.Command) {
 		path := "command " + cmd.CommandPath()
 		names = append(names, strings.Join(append([]string{path}, strings.Fields(cmd.Use)[1:]...), " "))
 		for _, alias := range cmd.Aliases {

@@ -3,6 +3,7 @@ package main
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -20,6 +21,18 @@ func TestNoPackageBuildsMuchBeforeMain(t *testing.T) {
 	for _, p := range packages {
 		if bytes, _ := strconv.Atoi(p[2]); bytes > most {
 			t.Errorf("%s allocates %d bytes at each start: build its tables at their first use", p[1], bytes)
+		}
+	}
+}
+
+func TestOnlyAStartGoesWithoutTheOtherCommands(t *testing.T) {
+	for line, want := range map[string]bool{
+		"": true, "--brokers 3 --tls --port=0": true, "--topic status": true,
+		"status": false, "--tls status": false, "--brokers=3 status": false, "--json status": false,
+		"--help": false, "-h": false, "--brokers 3 --help": false, "--nonsense": false, "--": false, "brokers 3": false,
+	} {
+		if got := onlyFlagsOf(rootCommand(), strings.Fields(line)); got != want {
+			t.Errorf("%q: got %v", line, got)
 		}
 	}
 }

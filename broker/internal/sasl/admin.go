@@ -48,7 +48,7 @@ func (u *Users) describe(name string, repeated bool) Description {
 	for _, mechanism := range [...]int8{codeSHA256, codeSHA512} {
 		if credential, ok := u.credentials[credentialKey{name, mechanism}]; ok {
 			d.CredentialInfos = append(d.CredentialInfos, kmsg.DescribeUserSCRAMCredentialsResponseResultCredentialInfo{
-				Mechanism: mechanism, Iterations: int32(credential.Iters),
+				Mechanism: mechanism, Iterations: int32(credential.iterations),
 			})
 		}
 	}
@@ -96,7 +96,7 @@ func (u *Users) store(s kmsg.AlterUserSCRAMCredentialsRequestUpsertion) *wire.Er
 	if len(s.SaltedPassword) == 0 {
 		return wire.Errorf(kerr.UnknownServerError, "the salted password is empty")
 	}
-	u.credentials[key] = derive(scramHashes[s.Mechanism], s.SaltedPassword, string(s.Salt), int(s.Iterations))
+	u.credentials[key] = scramHashes[s.Mechanism].verifier(s.SaltedPassword, string(s.Salt), int(s.Iterations))
 	return nil
 }
 
@@ -147,7 +147,7 @@ const credentialBytes = 300
 // Bytes estimates the memory of the credentials.
 func (u *Users) Bytes() (bytes int64) {
 	for key, credential := range u.credentials {
-		bytes += int64(credentialBytes + len(key.user) + len(credential.Salt))
+		bytes += int64(credentialBytes + len(key.user) + len(credential.salt))
 	}
 	return bytes
 }

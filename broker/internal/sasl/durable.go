@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/xdg-go/scram"
 )
 
 // Durable is the SCRAM verifiers as plain data. It holds nothing of PLAIN.
@@ -38,8 +36,8 @@ func (u *Users) Export(configured *Users) Durable {
 	d.Configured = slices.Compact(d.Configured)
 	for key, c := range u.credentials {
 		d.Verifiers = append(d.Verifiers, DurableVerifier{
-			User: key.user, Mechanism: key.mechanism, Salt: []byte(c.Salt), Iterations: c.Iters, StoredKey: c.StoredKey, ServerKey: c.ServerKey,
-			Configured: slices.Equal(c.StoredKey, configured.credentials[key].StoredKey),
+			User: key.user, Mechanism: key.mechanism, Salt: []byte(c.salt), Iterations: c.iterations, StoredKey: c.storedKey, ServerKey: c.serverKey,
+			Configured: slices.Equal(c.storedKey, configured.credentials[key].storedKey),
 		})
 	}
 	slices.SortFunc(d.Verifiers, func(a, b DurableVerifier) int {
@@ -67,7 +65,7 @@ func (u *Users) Restore(d Durable) (*Users, error) {
 		}
 		credential, configured := u.credentials[key]
 		if !configured || !v.Configured {
-			credential = scram.StoredCredentials{KeyFactors: scram.KeyFactors{Salt: string(v.Salt), Iters: v.Iterations}, StoredKey: v.StoredKey, ServerKey: v.ServerKey}
+			credential = verifier{salt: string(v.Salt), iterations: v.Iterations, storedKey: v.StoredKey, serverKey: v.ServerKey}
 		}
 		r.credentials[key] = credential
 	}

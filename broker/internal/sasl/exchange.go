@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xdg-go/scram"
-
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -16,8 +14,6 @@ var (
 	errCredentials   = errors.New("wrong user name or password")
 	errImpersonation = errors.New("the authorization id differs from the user name")
 	errPlainToken    = errors.New("a PLAIN token is an authorization id, a user name and a password, separated by NUL")
-	errScramMessage  = errors.New("the SCRAM message is malformed or has the wrong nonce, as those of old librdkafka releases have")
-	errScramToken    = errors.New("the first SCRAM message must begin with \"n,\"")
 )
 
 // Exchange is one attempt to log in.
@@ -34,9 +30,9 @@ func (u *Users) Begin(mechanism string, plain []config.User) Exchange {
 	case config.Plain:
 		return plainExchange{plain}
 	case config.ScramSHA256:
-		return u.beginScram(codeSHA256)
+		return &scramExchange{users: u, mechanism: codeSHA256}
 	case config.ScramSHA512:
-		return u.beginScram(codeSHA512)
+		return &scramExchange{users: u, mechanism: codeSHA512}
 	}
 	return nil
 }
@@ -63,38 +59,4 @@ func (e plainExchange) Step(token []byte) ([]byte, string, error) {
 		return nil, "", errImpersonation
 	}
 	return []byte{}, user, nil
-}
-
-type scramExchange struct{ conversation *scram.ServerConversation }
-
-func (u *Users) beginScram(mechanism int8) Exchange {
-	// NewServer has no failing path.
-	server, _ := scramHashes[mechanism].NewServer(func(user string) (scram.StoredCredentials, error) {
-		credential, ok := u.credentials[credentialKey{user, mechanism}]
-		if !ok {
-			return credential, errCredentials
-		}
-		return credential, nil
-	})
-	return scramExchange{server.NewConversation()}
-}
-
-func (e scramExchange) Step(token []byte) ([]byte, string, error) {
-	c := e.conversation
-	// RFC 5802 also allows "y,", which Kafka does not parse.
-	if c.Username() == "" && !strings.HasPrefix(string(token), "n,") {
-		return nil, "", errScramToken
-	}
-	answer, err := c.Step(string(token))
-	switch {
-	case answer == scram.ErrUnknownUser, answer == scram.ErrInvalidProof:
-		return nil, "", errCredentials
-	case err != nil:
-		return nil, "", errScramMessage // the library's errors quote the token
-	case c.AuthzID() != "" && c.AuthzID() != c.Username():
-		return nil, "", errImpersonation
-	case c.Valid():
-		return []byte(answer), c.Username(), nil
-	}
-	return []byte(answer), "", nil
 }

@@ -127,3 +127,17 @@ func TestRepeatedNonceIsNotBlamedOnThePassword(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOnlyTheRightProofLogsIn(t *testing.T) {
+	for _, proof := range []string{"", "AAAA", "not base64", strings.Repeat("A", 43) + "=", strings.Repeat("A", 88)} {
+		exchange := newUsers().Begin(config.ScramSHA256, given)
+		first, _, err := exchange.Step([]byte("n,,n=al=2Cice=3D,r=mine,extension=ignored"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		nonce, _, _ := strings.Cut(string(first), ",")
+		if _, user, err := exchange.Step([]byte("c=biws," + nonce + ",p=" + proof)); err == nil || user != "" {
+			t.Errorf("proof %q logged in as %q", proof, user)
+		}
+	}
+}
