@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"math"
@@ -30,6 +31,43 @@ type Event struct {
 	Member          string `json:"member,omitempty"`
 	TransactionalID string `json:"transactionalId,omitempty"`
 	ClientID        string `json:"clientId,omitempty"`
+
+	// BrokerZero says that a Broker of 0 is the broker with that id. JSON then has "broker":0.
+	BrokerZero bool `json:"-"`
+}
+
+// eventJSON tells broker 0 from no broker.
+type eventJSON struct {
+	plainEvent
+	Broker *int32 `json:"broker,omitempty"`
+}
+
+type plainEvent Event
+
+// MarshalJSON implements json.Marshaler.
+func (e Event) MarshalJSON() ([]byte, error) {
+	out := eventJSON{plainEvent: plainEvent(e)}
+	if e.Broker != 0 || e.BrokerZero {
+		out.Broker = &e.Broker
+	}
+	return plainJSON(out), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	in := eventJSON{plainEvent: plainEvent(*e)}
+	if err := json.Unmarshal(data, &in); err != nil {
+		return err
+	}
+	*e = Event(in.plainEvent)
+	e.setBroker(in.Broker)
+	return nil
+}
+
+func (e *Event) setBroker(id *int32) {
+	if id != nil {
+		e.Broker, e.BrokerZero = *id, *id == 0
+	}
 }
 
 // EventOptions chooses events. The zero value gives all that are kept.
@@ -98,8 +136,9 @@ func (opts EventOptions) wants(e journal.Event) bool {
 func describeEvent(e journal.Event) Event {
 	out := Event{
 		Seq: e.Seq, Time: e.Time, Level: e.Level.String(), Kind: e.Kind, Cause: e.Cause, Message: e.Message,
-		Broker: e.Broker, Topic: e.Topic, Group: e.Group, Member: e.Member, TransactionalID: e.Transaction, ClientID: e.Client,
+		Topic: e.Topic, Group: e.Group, Member: e.Member, TransactionalID: e.Transaction, ClientID: e.Client,
 	}
+	out.setBroker(e.Broker)
 	if e.Partition != nil {
 		out.Partition = new(*e.Partition)
 	}

@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net"
 	"slices"
@@ -173,5 +174,33 @@ func TestBrokersAreNumberedFromNodeID(t *testing.T) {
 		}
 		must(t, c.Reset())
 		must(t, tryWrite(t, securedClient(t, c)))
+	}
+}
+
+func TestEventsTellBrokerZeroFromNone(t *testing.T) {
+	c := startCluster(t, config.Options{Settings: map[string]string{"node.id": "0"}, Topics: []config.TopicSpec{{Name: "t"}}})
+	for _, zero := range []bool{true, false} {
+		_, err := c.AddFault(config.Fault{Action: "hang", BrokerZero: zero})
+		must(t, err)
+	}
+	must(t, c.KillBroker(0))
+	must(t, c.StartBroker(0, broker.StartOptions{}))
+
+	events, err := c.Events(t.Context(), broker.EventOptions{Kinds: []string{"fault-added", "broker-killed", "leader-changed"}})
+	must(t, err)
+	var got []string
+	for e := range events {
+		text, err := json.Marshal(e)
+		must(t, err)
+		var read broker.Event
+		must(t, json.Unmarshal(text, &read))
+		if read.BrokerZero != e.BrokerZero || read.Message != e.Message {
+			t.Errorf("%+v was read as %+v", e, read)
+		}
+		got = append(got, fmt.Sprint(e.Kind, " ", strings.Contains(string(text), `"broker":0`)))
+	}
+	want := []string{"fault-added true", "fault-added false", "broker-killed true", "leader-changed false", "leader-changed true"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -168,6 +168,22 @@ func (o *Options) resolveListeners(s *Store) error {
 		}
 		s.listeners = append(s.listeners, l)
 	}
+	return setPorts(s.listeners[0].Brokers, o.Ports)
+}
+
+func setPorts(brokers []ListenerAddress, ports []int) error {
+	if len(ports) > 0 && len(ports) != len(brokers) {
+		return fmt.Errorf("give one port for each of the %d brokers, not %d", len(brokers), len(ports))
+	}
+	for i, port := range ports {
+		if port < 0 || port > math.MaxUint16 {
+			return fmt.Errorf("a broker's port must be 0 to %d, not %d", math.MaxUint16, port)
+		}
+		if port != 0 && slices.Contains(ports[:i], port) {
+			return fmt.Errorf("two brokers have port %d", port)
+		}
+		brokers[i].Port = port
+	}
 	return nil
 }
 

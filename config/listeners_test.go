@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -174,6 +175,21 @@ func TestABrokerIDThatDiffersFromTheNodeIDIsReported(t *testing.T) {
 		_, store, err := withSettings("node.id", "0", "broker.id", id).Resolve()
 		if err != nil || store.FirstBroker() != 0 || strings.Contains(fmt.Sprint(store.notices), "broker.id is not used") != want {
 			t.Errorf("broker.id %s: got %v", id, err)
+		}
+	}
+}
+
+func TestPortsGiveEachBrokerItsOwn(t *testing.T) {
+	_, store, err := Options{Brokers: 3, Port: 1000, Ports: []int{19092, 0, 9092}}.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := store.Listeners()[0].Brokers, []ListenerAddress{{Port: 19092}, {}, {Port: 9092}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	for want, ports := range map[string][]int{"each of the 2 brokers, not 1": {1}, "not 65536": {1, 65536}, "two brokers have port 7": {7, 7}} {
+		if _, _, err := (Options{Brokers: 2, Ports: ports}).Resolve(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %s", ports, err, want)
 		}
 	}
 }

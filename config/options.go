@@ -21,6 +21,8 @@ type Options struct {
 	Host string
 	// Port is the port of the first broker, and the others follow it. Zero picks free ports.
 	Port int
+	// Ports, if any, replace Port with one for each broker. Zero picks a free one.
+	Ports []int
 	// Advertise is the HOST or HOST:PORT that Metadata gives for the first broker; the other
 	// brokers' ports follow, unless it lists an address for each, with commas between.
 	// By default a client is told the address that it reached.

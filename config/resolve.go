@@ -49,6 +49,7 @@ func (o Options) Resolve() (Options, *Store, error) {
 
 // clone shares nothing that the caller could change, since a reset reads the options again.
 func (o Options) clone() Options {
+	o.Ports = slices.Clone(o.Ports)
 	o.Racks = slices.Clone(o.Racks)
 	o.Settings = maps.Clone(o.Settings)
 	o.Users = slices.Clone(o.Users)

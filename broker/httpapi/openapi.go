@@ -90,7 +90,8 @@ func (s schemas) property(t reflect.Type, f field) *schema {
 	if f.quoted {
 		out = &schema{Type: "string"}
 	}
-	if f.Type.Kind() == reflect.Pointer && f.place == inBody {
+	eventBroker := t == reflect.TypeFor[broker.Event]() && f.Name == "Broker" // Event writes broker 0, and leaves out none
+	if f.Type.Kind() == reflect.Pointer && f.place == inBody || eventBroker {
 		out = &schema{AnyOf: []*schema{out, {Type: "null"}}}
 	}
 	if embedded := f.Index[:len(f.Index)-1]; len(embedded) > 0 {

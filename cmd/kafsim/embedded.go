@@ -12,7 +12,7 @@ import (
 )
 
 // unshareable names the flags that are not read from variables, since every cluster would get the same value.
-var unshareable = []string{"port", "http-port", "registry-port", "advertise", "listener", "data-dir", "ready-file"}
+var unshareable = []string{"port", "ports", "http-port", "registry-port", "advertise", "listener", "data-dir", "ready-file"}
 
 // embed sets the flags up for one of the many clusters that a test library may start at once.
 func (f *startFlags) embed() {

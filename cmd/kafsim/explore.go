@@ -134,7 +134,7 @@ func (e *exploration) resolve(cmd *cobra.Command, args []string) error {
 	if cluster.DataDir != "" {
 		return errors.New("each run needs a cluster of its own, so there can be no --data-dir: start them from --snapshot FILE")
 	}
-	if o.Jobs > 1 && (cluster.Port != 0 || e.flags.httpPort != 0 || e.flags.registryPort != nil && *e.flags.registryPort != 0) {
+	if o.Jobs > 1 && (cluster.Port != 0 || len(cluster.Ports) > 0 || e.flags.httpPort != 0 || e.flags.registryPort != nil && *e.flags.registryPort != 0) {
 		return errors.New("runs that go on at once cannot share a fixed port: leave out --jobs, or give the address with --env NAME")
 	}
 	if e.audit {

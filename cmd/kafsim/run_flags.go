@@ -10,7 +10,7 @@ import (
 )
 
 // fixedPorts names the flags that are not read from a file, since they would keep runs from overlapping.
-var fixedPorts = []string{"port", "http-port", "registry-port", "advertise"}
+var fixedPorts = []string{"port", "ports", "http-port", "registry-port", "advertise"}
 
 // addRunFlags gives a command the flags of a cluster that serves one run of another command.
 func addRunFlags(cmd *cobra.Command, logLevel string) *startFlags {

@@ -54,6 +54,7 @@ func addStartFlags(cmd *cobra.Command, port, httpPort int, logLevel string) *sta
 	s.Var(number(&o.Brokers), "brokers", "number of brokers, with ids from node.id or 1")
 	s.StringVar(&o.Host, "host", "127.0.0.1", "`ADDRESS` to listen on")
 	s.Var(number(&o.Port), "port", "port of the first broker, which the others follow; 0 picks free ports")
+	s.IntSliceVar(&o.Ports, "ports", nil, "`PORTS` of the brokers, one for each, in place of --port; 0 picks a free port")
 	s.Var(number(&f.httpPort), "http-port", "port of the control API, metrics and dashboard; 0 picks a free port")
 	s.Var(optional(&f.registryPort), "registry-port", "further port, for the schema registry alone; 0 picks a free port")
 	s.StringVar(&f.httpToken, "http-token", "", "`TOKEN` that the control API requires, on all but /healthz and /oauth")

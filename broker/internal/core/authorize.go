@@ -61,7 +61,7 @@ func (c *Core) emitDenial(call *Call, a access) {
 	}
 	conn.login.lastDenied = a
 	c.emit(journal.Event{
-		Level: zapcore.WarnLevel, Kind: "access-denied", Cause: "acl", Broker: conn.broker, Client: call.header.ClientID,
+		Level: zapcore.WarnLevel, Kind: "access-denied", Cause: "acl", Broker: new(conn.broker), Client: call.header.ClientID,
 		Message: fmt.Sprintf("%q at %s lacks %s on %s %.256q, which %s needs",
 			conn.client.Principal, conn.client.Host, a.op, a.Type, a.Name, call.header.Key.Name()),
 	})

@@ -210,5 +210,5 @@ func (b *brokerState) connsInOrder() []*Conn {
 }
 
 func (c *Core) emitBroker(b *brokerState, level zapcore.Level, kind, what string) {
-	c.emit(journal.Event{Level: level, Kind: kind, Cause: "requested", Broker: b.ID, Message: fmt.Sprintf("broker %d %s", b.ID, what)})
+	c.emit(journal.Event{Level: level, Kind: kind, Cause: "requested", Broker: new(b.ID), Message: fmt.Sprintf("broker %d %s", b.ID, what)})
 }

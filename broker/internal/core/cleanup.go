@@ -22,14 +22,14 @@ func (c *Core) startCleaner() {
 // emitRecordsDeleted reports that the start of a leader's log has moved up from an offset.
 func (c *Core) emitRecordsDeleted(p *replication.Partition, from int64, cause string) {
 	c.emitPartition(p, journal.Event{
-		Kind: "records-deleted", Cause: cause, Broker: p.Leader,
+		Kind: "records-deleted", Cause: cause, Broker: new(p.Leader),
 		Message: fmt.Sprintf("offsets %d to %d are deleted", from, p.LeaderLog().StartOffset()-1),
 	})
 }
 
 func (c *Core) emitCompacted(p *replication.Partition, records int64) {
 	c.emitPartition(p, journal.Event{
-		Level: zapcore.DebugLevel, Kind: "log-compacted", Cause: "cleanup.policy", Broker: p.Leader,
+		Level: zapcore.DebugLevel, Kind: "log-compacted", Cause: "cleanup.policy", Broker: new(p.Leader),
 		Message: fmt.Sprintf("compaction removes %d records", records),
 	})
 }

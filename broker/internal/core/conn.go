@@ -194,7 +194,7 @@ func (conn *Conn) MarkClientGone() {
 		if !conn.clientGone {
 			conn.clientGone = true
 			c.emit(journal.Event{
-				Level: zapcore.DebugLevel, Kind: "client-left", Cause: "disconnected", Broker: conn.broker, Client: conn.clientID,
+				Level: zapcore.DebugLevel, Kind: "client-left", Cause: "disconnected", Broker: new(conn.broker), Client: conn.clientID,
 				Message: fmt.Sprintf("a client at %s leaves broker %d with requests that will still be served", conn.client.Host, conn.broker),
 			})
 		}

@@ -99,7 +99,7 @@ func (c *Core) replicationEvent(change replication.Event) {
 		if e.Fenced {
 			kind, what = "broker-fenced", "is fenced: it leads nothing and clients are not told of it"
 		}
-		c.emit(journal.Event{Kind: kind, Cause: string(e.Cause), Broker: e.Broker, Message: fmt.Sprintf("broker %d %s (%s)", e.Broker, what, e.Cause)})
+		c.emit(journal.Event{Kind: kind, Cause: string(e.Cause), Broker: new(e.Broker), Message: fmt.Sprintf("broker %d %s (%s)", e.Broker, what, e.Cause)})
 	case replication.LeaderChanged:
 		c.emit(leaderChange{aboutPartition(e.Partition, describeElection(e)), e})
 	case replication.ISRChanged:
@@ -108,17 +108,17 @@ func (c *Core) replicationEvent(change replication.Event) {
 		c.emitPartition(e.Partition, journal.Event{Kind: "replicas-changed", Cause: string(e.Cause), Message: fmt.Sprintf("the replicas go from %v to %v", e.From, e.To)})
 	case replication.Truncated:
 		c.emitPartition(e.Partition, journal.Event{
-			Level: zapcore.WarnLevel, Kind: "log-truncated", Cause: "diverged", Broker: e.Broker,
+			Level: zapcore.WarnLevel, Kind: "log-truncated", Cause: "diverged", Broker: new(e.Broker),
 			Message: fmt.Sprintf("broker %d drops offsets %d to %d, which the leader does not have", e.Broker, e.To, e.From-1),
 		})
 	}
 }
 
 func describeElection(e replication.LeaderChanged) journal.Event {
-	event := journal.Event{Kind: "leader-changed", Cause: string(e.Cause), Broker: max(e.To, 0)}
+	event := journal.Event{Kind: "leader-changed", Cause: string(e.Cause), Broker: new(e.To)}
 	switch {
 	case e.To == replication.NoLeader:
-		event.Level = zapcore.WarnLevel
+		event.Level, event.Broker = zapcore.WarnLevel, nil
 		event.Message = fmt.Sprintf("no replica can safely take over from broker %d, so there is no leader", e.From)
 	case e.Unclean:
 		event.Level = zapcore.WarnLevel

@@ -170,7 +170,7 @@ func (c *Core) emitHit(call *Call, f *fault.Fault) {
 		c.runner.faultUses.note(f)
 	}
 	c.emit(journal.Event{
-		Kind: "fault-hit", Cause: f.Action, Broker: call.conn.broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: call.header.ClientID,
+		Kind: "fault-hit", Cause: f.Action, Broker: new(call.conn.broker), Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: call.header.ClientID,
 		Message: fmt.Sprintf("fault %d (%s) hits %s from client %q on broker %d", f.ID, f, fault.APIName(call.header.Key), call.header.ClientID, call.conn.broker),
 	})
 }

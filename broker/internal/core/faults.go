@@ -110,8 +110,12 @@ func (c *Core) endFault(f *fault.Fault, cause string) {
 }
 
 func (c *Core) emitFault(f *fault.Fault, kind, cause, what string) {
+	var broker *int32
+	if f.SelectsBroker() {
+		broker = new(f.Broker)
+	}
 	c.emit(journal.Event{
-		Kind: kind, Cause: cause, Broker: f.Broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: f.ClientID,
+		Kind: kind, Cause: cause, Broker: broker, Topic: f.Topic, Partition: f.Partition, Group: f.Group, Client: f.ClientID,
 		Message: fmt.Sprintf("fault %d (%s) %s", f.ID, f, what),
 	})
 }

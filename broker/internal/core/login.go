@@ -194,7 +194,7 @@ func (conn *Conn) sessionEnd(now int64, tokenExpiry time.Time) (end int64) {
 // loginFailed leaves the user name out, since people paste passwords there.
 func (c *Core) loginFailed(conn *Conn, cause string, err error) {
 	c.emit(journal.Event{
-		Level: zapcore.WarnLevel, Kind: "authentication-failed", Cause: cause, Broker: conn.broker,
+		Level: zapcore.WarnLevel, Kind: "authentication-failed", Cause: cause, Broker: new(conn.broker),
 		Message: fmt.Sprintf("broker %d closes the connection of %s: %v", conn.broker, conn.peer.Remote, err),
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (sp *sharePartition) event(e journal.Event) journal.Event {
-	e.Group, e.Topic, e.Partition, e.Broker = sp.key.Group, sp.source.Topic.Name, new(sp.key.Partition), sp.broker.id
+	e.Group, e.Topic, e.Partition, e.Broker = sp.key.Group, sp.source.Topic.Name, new(sp.key.Partition), new(sp.broker.id)
 	e.Message = fmt.Sprintf("group %q: %s: %s", sp.key.Group, sp.source, e.Message)
 	return e
 }

@@ -42,7 +42,7 @@ type Event struct {
 	Message string
 
 	// What the event is about; zero where that does not apply.
-	Broker      int32
+	Broker      *int32
 	Topic       string
 	Partition   *int32
 	Group       string

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -110,7 +111,7 @@ func (k *checker) readJournal() {
 		switch h := k.histories[topicPartition{e.Topic, *e.Partition}]; {
 		case h == nil:
 		case e.Kind == "leader-changed":
-			h.elected(e.Broker, strings.Contains(e.Message, "unclean election"))
+			h.elected(*cmp.Or(e.Broker, new(int32)), strings.Contains(e.Message, "unclean election"))
 		case e.Kind == "marker-skipped" && h.leader == 0:
 			h.unmarked = append(h.unmarked, e.Transaction)
 		}

@@ -121,7 +121,7 @@ class Event:
     kind: str
     cause: str | None
     message: str
-    broker: int
+    broker: int | None
     topic: str | None
     partition: int | None
     group: str | None
@@ -138,7 +138,7 @@ class Event:
             kind=data["kind"],
             cause=data.get("cause"),
             message=data["message"],
-            broker=data.get("broker", 0),
+            broker=data.get("broker"),
             topic=data.get("topic"),
             partition=data.get("partition"),
             group=data.get("group"),
