@@ -114,6 +114,13 @@ const (
 // producerIDsAtRisk is more than a cluster hands out between two saves.
 const producerIDsAtRisk = 1_000_000
 
+// ScatterProducerIDs goes on from a producer id that no other start from the same saved state will use. It is
+// for a start that cannot be recorded. The choice must not follow from the seed, which those starts share.
+func (c *Core) ScatterProducerIDs() {
+	ids := &c.runner.producerIDs
+	ids.SkipTo(ids.Next().ID + 1<<32 + rand.Int64N(1<<44))
+}
+
 // Replace closes all connections and returns a Core with a restored state in c's place.
 // The caller is in the controller's queue.
 func (c *Core) Replace(s *Restored, how Resume, announce journal.Event) *Core {

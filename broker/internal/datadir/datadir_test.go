@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,7 +17,7 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-// Crashes are in package simulation, and in the tests of the kafsim command. These tests are about costs.
+// Crashes are in package simulation, and in the tests of the kafsim command. Most of these tests are about costs.
 
 type rig struct {
 	t       *testing.T
@@ -253,4 +254,18 @@ func FuzzOpen(f *testing.F) {
 			t.Errorf("got %+v", image.Cluster)
 		}
 	})
+}
+
+func TestStartsThatCannotSaveUseProducerIDsOfTheirOwn(t *testing.T) {
+	nextID := func(sync func(*os.File) error) int64 {
+		r := newRig(t, Options{Sync: sync})
+		k := Keep(r.dir, r.runner)
+		defer k.Close()
+		return r.capture.Run().Cluster.NextProducerID
+	}
+	full := func(*os.File) error { return syscall.ENOSPC }
+	one, other, saving := nextID(full), nextID(full), nextID(noSync)
+	if saving != 0 || min(one, other) < 1<<32 || one == other {
+		t.Errorf("two starts on a full disk begin at ids %d and %d, and one that can save at %d", one, other, saving)
+	}
 }

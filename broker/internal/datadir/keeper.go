@@ -53,7 +53,11 @@ func Keep(dir *Dir, runner *core.Runner) *Keeper {
 		hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	k.room.L = &k.mu
-	go k.run(k.save(false))
+	due := k.save(false)
+	if k.Status().Err != nil {
+		runner.Step((*core.Core).ScatterProducerIDs) // the next start may find no sign of this one
+	}
+	go k.run(due)
 	return k
 }
 
