@@ -65,10 +65,12 @@ func settleStreams(t *testing.T, c *broker.Cluster, members ...*streamsMember) (
 	return g
 }
 
-func streamsCluster(t *testing.T) *broker.Cluster {
-	return startCluster(t, config.Options{
+func streamsCluster(t *testing.T) *broker.Cluster { return startCluster(t, streamsOptions()) }
+
+func streamsOptions() config.Options {
+	return config.Options{
 		Topics: []config.TopicSpec{{Name: "orders", Partitions: 2}}, Settings: map[string]string{"group.streams.num.standby.replicas": "1"},
-	})
+	}
 }
 
 func TestTheGroupControlsServeAStreamsGroup(t *testing.T) {
@@ -145,6 +147,27 @@ func TestTheEvictMemberFaultHitsAStreamsMember(t *testing.T) {
 
 func TestASnapshotKeepsAStreamsGroup(t *testing.T) {
 	c := streamsCluster(t)
+	requireStreamsGroupKept(t, c, func() *broker.Cluster {
+		var file bytes.Buffer
+		must(t, c.SaveSnapshot(&file))
+		other := streamsCluster(t)
+		must(t, other.LoadSnapshot(&file))
+		return other
+	})
+}
+
+func TestADataDirectoryKeepsAStreamsGroup(t *testing.T) {
+	opts := streamsOptions()
+	opts.DataDir = t.TempDir()
+	c := startCluster(t, opts)
+	requireStreamsGroupKept(t, c, func() *broker.Cluster {
+		c.Close()
+		return startCluster(t, opts)
+	})
+}
+
+// requireStreamsGroupKept has the members go on in the next cluster, with their epochs, tasks and offsets.
+func requireStreamsGroupKept(t *testing.T, c *broker.Cluster, next func() *broker.Cluster) {
 	a, b := newStreamsMember(t, c, "a"), newStreamsMember(t, c, "b")
 	settleStreams(t, c, a, b)
 	commit := &kmsg.OffsetCommitRequest{Version: 9, Group: "app", MemberID: "a", Generation: a.epoch, Topics: []kmsg.OffsetCommitRequestTopic{
@@ -152,11 +175,7 @@ func TestASnapshotKeepsAStreamsGroup(t *testing.T) {
 	}}
 	a.ask(commit)
 	before := settleStreams(t, c, a, b)
-	var file bytes.Buffer
-	must(t, c.SaveSnapshot(&file))
-
-	other := streamsCluster(t)
-	must(t, other.LoadSnapshot(&file))
+	other := next()
 	a.rawConn, b.rawConn = dialBroker(t, other, 1), dialBroker(t, other, 1)
 	if diff := cmp.Diff(before, settleStreams(t, other, a, b)); diff != "" || before.Partitions[0].Committed != 7 || len(other.Groups()) != 1 {
 		t.Fatalf("the group was %+v\n%s", before, diff)

@@ -9,7 +9,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/httpapi"
@@ -71,6 +73,39 @@ func TestMetricsCountWhatClientsDidAndGoWithTheirTopicOrGroup(t *testing.T) {
 	must(t, a.Reset())
 	if n := a.Metrics().APIs["Produce"].Requests; n != 0 {
 		t.Errorf("%d requests outlived the reset", n)
+	}
+}
+
+func TestMetricsServeAStreamsGroup(t *testing.T) {
+	a := newAPI(t, httpapi.Options{})
+	client, err := kgo.NewClient(kgo.SeedBrokers(a.Addrs()...))
+	must(t, err)
+	defer client.Close()
+	_, err = a.Produce("orders", broker.Record{Partition: new(int32(1))}, broker.Record{Partition: new(int32(1))})
+	must(t, err)
+	req := &kmsg.StreamsGroupHeartbeatRequest{
+		Group: "app", MemberID: "m", ProcessID: new("p"), RebalanceTimeoutMillis: 60_000,
+		ActiveTasks: []kmsg.TaskIDs{}, StandbyTasks: []kmsg.TaskIDs{}, WarmupTasks: []kmsg.TaskIDs{},
+		Topology: &kmsg.StreamsGroupHeartbeatRequestTopology{Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
+			{SubtopologyID: "0", SourceTopics: []string{"orders"}},
+		}},
+	}
+	found, err := (&kmsg.FindCoordinatorRequest{CoordinatorKey: "app"}).RequestWith(t.Context(), client)
+	must(t, err)
+	for len(req.ActiveTasks) == 0 {
+		resp, err := req.RequestWith(t.Context(), client.Broker(int(found.NodeID)))
+		must(t, err)
+		must(t, kerr.ErrorForCode(resp.ErrorCode))
+		req.MemberEpoch, req.Topology, req.ActiveTasks = resp.MemberEpoch, nil, append(req.ActiveTasks, resp.ActiveTasks...)
+	}
+	a.expectSeries(`group_members{group="app"} 1`, `group_lag_records{group="app",partition="1",topic="orders"} 2`,
+		`rebalances_total{cause="member-joined",group="app"} 1`, `rebalance_duration_seconds_count{cause="member-joined"} 1`)
+
+	must(t, a.EvictMember("app", "m"))
+	a.expectSeries(`group_members{group="app"} 0`)
+	must(t, a.DeleteGroup("app"))
+	if left := regexp.MustCompile(`.*"app".*`).FindAllString(a.expectSeries(), -1); left != nil {
+		t.Errorf("series are left: %q", left)
 	}
 }
 
