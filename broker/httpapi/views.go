@@ -35,6 +35,7 @@ func viewRoutes(v *view.Views) []route {
 		viewRoute(http.MethodGet, "record", queried(v.Record)),
 		viewRoute(http.MethodGet, "groups", queried(v.Groups)),
 		viewRoute(http.MethodGet, "group", queried(v.Group)),
+		viewRoute(http.MethodGet, "rebalances", queried(v.Rebalances)),
 		viewRoute(http.MethodGet, "findings", plain(v.Findings)),
 		viewRoute(http.MethodPost, "scan", plain(v.Scan)),
 		viewRoute(http.MethodGet, "choices", queried(func(q view.ChoicesQuery) (view.Choices, error) { return v.Choices(q), nil })),

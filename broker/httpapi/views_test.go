@@ -20,7 +20,7 @@ func TestThePagesRoutesAreGuardedAndUnpublished(t *testing.T) {
 		"GET overview": `"userTopics":1`, "GET connect": `"PLAINTEXT"`, "GET clients": `"clients":[]`, "GET choices?api=Produce": `"CORRUPT_MESSAGE"`,
 		"GET topics?q=ORD&limit=1": `"offsets":1`, "GET topic?topic=orders": `"source":"default"`, "GET partitions?topic=orders&offset=1": `"partition":1`,
 		"GET records?topic=orders&text=PAID": `"text":"paid"`, "GET record?topic=orders&partition=1&offset=0": `"text":"paid"`,
-		"GET groups": `"groups":[]`, "GET findings": `"findings":[]`, "POST scan": `"stale":false`, "GET registry/subjects": "[]",
+		"GET groups": `"groups":[]`, "GET rebalances?group=nobody": `"rebalances":[]`, "GET findings": `"findings":[]`, "POST scan": `"stale":false`, "GET registry/subjects": "[]",
 	} {
 		request = strings.Replace(request, " ", " /dashboard/api/", 1)
 		a.expect(request, http.StatusUnauthorized, "token")

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -124,6 +125,10 @@ type Member struct {
 	ProcessID    string   `json:"processId,omitempty"`
 	ActiveTasks  []string `json:"activeTasks,omitempty"`
 	StandbyTasks []string `json:"standbyTasks,omitempty"`
+	// Assignment holds the first partitions of the first topics.
+	Assignment map[string][]int32 `json:"assignment"`
+	// Lag is that of all the member's partitions, and nil while one has no leader.
+	Lag *int64 `json:"lag"`
 }
 
 // GroupPartition is a group's progress in a partition. What is not known is nil.
@@ -144,24 +149,53 @@ func (v *Views) Group(q GroupQuery) (Group, error) {
 		return Group{}, err
 	}
 	out := Group{Group: groupRow(g), Members: []Member{}, Topics: topicsOf(g), Partitions: []GroupPartition{}}
+	lags := lagsByOwner(g)
 	for _, m := range first(maxRows, g.Members) {
 		out.Members = append(out.Members, Member{
 			ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host, Protocol: m.Protocol, Epoch: m.Epoch,
 			Leader: m.Leader, Away: m.Away, Partitions: countPartitions(m.Assignment), Revoking: countPartitions(m.Revoking),
 			ProcessID: m.ProcessID, ActiveTasks: m.ActiveTasks, StandbyTasks: m.StandbyTasks,
+			Assignment: firstPartitions(m.Assignment), Lag: known(lags[m.ID]),
 		})
 	}
 	matches := q.matcher()
 	partitions := slices.DeleteFunc(g.Partitions, func(p broker.GroupPartition) bool { return !matches(p.Topic) || q.Lagging && p.Lag == 0 })
 	partitions, out.Span, err = pageOf(q.ListQuery, partitions)
 	for _, p := range partitions {
-		owners := append([]string{}, p.Members...)
-		if p.Owner != "" {
-			owners = append(owners, p.Owner)
-		}
-		out.Partitions = append(out.Partitions, GroupPartition{p.Topic, p.Partition, owners, known(p.Committed), known(p.HighWatermark), known(p.Lag), p.Acquired})
+		out.Partitions = append(out.Partitions, GroupPartition{p.Topic, p.Partition, ownersOf(p), known(p.Committed), known(p.HighWatermark), known(p.Lag), p.Acquired})
 	}
 	return out, err
+}
+
+func ownersOf(p broker.GroupPartition) []string {
+	if p.Owner != "" {
+		return []string{p.Owner}
+	}
+	return first(maxRows, p.Members)
+}
+
+// lagsByOwner has -1 for a lag that is not known.
+func lagsByOwner(g broker.Group) map[string]int64 {
+	lags := map[string]int64{}
+	for _, p := range g.Partitions {
+		for _, id := range ownersOf(p) {
+			if p.Lag < 0 || lags[id] < 0 {
+				lags[id] = -1
+			} else {
+				lags[id] += p.Lag
+			}
+		}
+	}
+	return lags
+}
+
+func firstPartitions(byTopic map[string][]int32) map[string][]int32 {
+	const mostTopics = 20
+	some := map[string][]int32{}
+	for _, topic := range first(mostTopics, slices.Sorted(maps.Keys(byTopic))) {
+		some[topic] = first(maxRows, byTopic[topic])
+	}
+	return some
 }
 
 func countPartitions(byTopic map[string][]int32) (n int) {

@@ -77,15 +77,15 @@ func TestLagIsUnknownWithoutALeader(t *testing.T) {
 		r.must(err)
 		g, err := r.views.Group(GroupQuery{Group: "billing"})
 		r.must(err)
-		text, err := json.Marshal([]any{list.Total, list.Groups[0].Lag, g.Group.KnownLag, each(g.Partitions, func(p GroupPartition) *int64 { return p.Lag })})
+		text, err := json.Marshal([]any{list.Total, list.Groups[0].Lag, g.Members[0].Lag, g.Group.KnownLag, each(g.Partitions, func(p GroupPartition) *int64 { return p.Lag })})
 		r.must(err)
 		return string(text)
 	}
-	r.expect("with leaders", lags(), "[1,3,3,[1,2]]")
+	r.expect("with leaders", lags(), "[1,3,3,3,[1,2]]")
 	topic, err := r.Topic("orders")
 	r.must(err)
 	r.must(r.KillBroker(topic.Partitions[1].Leader))
-	r.expect("after the kill", lags(), "[1,null,1,[1,null]]")
+	r.expect("after the kill", lags(), "[1,null,null,1,[1,null]]")
 }
 
 func TestMembersWithOneClientIDAreToldApart(t *testing.T) {
@@ -96,6 +96,10 @@ func TestMembersWithOneClientIDAreToldApart(t *testing.T) {
 	r.must(err)
 	owners := slices.Sorted(slices.Values(slices.Concat(g.Partitions[0].Owners, g.Partitions[1].Owners)))
 	r.expect("the owners", owners, slices.Sorted(slices.Values(each(g.Members, func(m Member) string { return m.ID }))))
+	r.expect("a member's partitions", len(g.Members[0].Assignment["orders"]), 1)
+	newest, err := r.views.Rebalances(RebalancesQuery{ListQuery{Limit: 1}, "billing"})
+	r.must(err)
+	r.expect("the newest rebalance's epoch", newest.Rebalances[0].Epoch, g.Group.Epoch)
 	clients, err := r.views.Clients(ListQuery{Words: "SAME"})
 	r.must(err)
 	c := clients.Clients[0]
