@@ -32,7 +32,9 @@ type checker struct {
 	lastCommit  int
 	// transactionsLost is set by an unclean election in __transaction_state, after which a transaction hangs on Kafka too.
 	transactionsLost bool
-	commits          map[commitKey]int // the last that was acknowledged
+	// unreplicated holds the transactions that were loaded from above the high watermark, by the partition of their state.
+	unreplicated map[topicPartition][]heldState
+	commits      map[commitKey]int // the last that was acknowledged
 }
 
 type commitKey struct {
@@ -47,6 +49,7 @@ var watched = append(slices.Clone(partitions), offsetsPartition)
 func newChecker(w *world, minISR int) *checker {
 	k := &checker{w: w, minISR: minISR, histories: map[topicPartition]*history{}, commits: map[commitKey]int{}, migrations: map[string]int{}, judged: map[findingKey]bool{}}
 	k.migrating, k.interrupted = map[string]bool{}, map[string]int{}
+	k.unreplicated = map[topicPartition][]heldState{}
 	for _, tp := range watched {
 		k.histories[tp] = &history{topicPartition: tp, emptied: map[int32]bool{}, agreed: map[*log.Log]int64{}}
 	}
@@ -87,7 +90,7 @@ func (k *checker) readJournal() {
 		if *trace {
 			k.w.tracef("* %s", e.Message)
 		}
-		if e.Kind == "leader-changed" && e.Broker != 0 {
+		if e.Kind == "leader-changed" && e.Broker != nil {
 			k.w.note("election")
 		}
 		if e.Kind == "rebalance-started" && e.Cause == "protocol-migrated" {
@@ -114,6 +117,26 @@ func (k *checker) readJournal() {
 			h.elected(*cmp.Or(e.Broker, new(int32)), strings.Contains(e.Message, "unclean election"))
 		case e.Kind == "marker-skipped" && h.leader == 0:
 			h.unmarked = append(h.unmarked, e.Transaction)
+		}
+	}
+}
+
+// transactionsLoaded excuses an id whose coordinator went by a record that a later one lacks. Kafka too loads up
+// to the log's end (TransactionStateManager.loadTransactionMetadata), and so may let a partition be written
+// to that the next coordinator does not know of, and never marks.
+func (k *checker) transactionsLoaded(state topicPartition, l *log.Log, loaded map[string]heldState) {
+	for _, h := range k.unreplicated[state] {
+		if h.isIn(l) {
+			continue
+		}
+		k.w.note("loaded transaction lost")
+		for _, tp := range safePartitions {
+			k.histories[tp].unmarked = append(k.histories[tp].unmarked, h.id)
+		}
+	}
+	for _, h := range loaded {
+		if h.end > l.HighWatermark() {
+			k.unreplicated[state] = append(k.unreplicated[state], h)
 		}
 	}
 }

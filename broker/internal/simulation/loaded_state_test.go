@@ -22,6 +22,10 @@ type heldState struct {
 	epoch     int32 // of the log's last record, which tells this log from one that diverged
 }
 
+func (h heldState) isIn(l *log.Log) bool {
+	return h.end <= l.EndOffset() && l.EpochAt(h.end-1) == h.epoch
+}
+
 // stateWatcher is told of a topic's partitions after their coordinator is.
 type stateWatcher struct {
 	w     *world
@@ -43,7 +47,7 @@ func (w *world) watchCoordinators(r *core.Runner, c *core.Core) {
 	for _, topic := range []string{offsetsPartition.topic, "__transaction_state"} {
 		c.WatchStateLog(topic, stateWatcher{w, c, topic, held})
 	}
-	c.WatchStateLog("__share_group_state", loadCounter{stateWatcher{w: w}})
+	c.WatchStateLog("__share_group_state", shareStateWatcher{stateWatcher{w: w, core: c}})
 }
 
 func (stateWatcher) Unload(int32) {}
@@ -103,21 +107,26 @@ func (s stateWatcher) hold(tp topicPartition, id string, state []byte, l *log.Lo
 
 func (s stateWatcher) Load(partition int32, l *log.Log) {
 	s.w.note("coordinator load")
-	want := map[string]string{}
-	for _, h := range s.held[topicPartition{s.topic, partition}] {
-		if h.end <= l.EndOffset() && l.EpochAt(h.end-1) == h.epoch {
-			want[h.id] = h.state
+	tp, want := topicPartition{s.topic, partition}, map[string]heldState{}
+	for _, h := range s.held[tp] {
+		if h.isIn(l) && h.end >= want[h.id].end { // a shorter log may have led in between
+			want[h.id] = h
 		}
 	}
+	if s.topic != offsetsPartition.topic {
+		s.w.check.transactionsLoaded(tp, l, want)
+	}
+	ids := slices.Collect(maps.Keys(want))
 	if all := s.inMemory(partition); all.IsValid() {
 		for _, id := range all.MapKeys() {
-			want[id.String()] += ""
+			ids = append(ids, id.String())
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(want)) {
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
 		got := string(s.describe(s.find(partition, id), false))
-		if got != want[id] {
-			violated("loaded state", "%s-%d at offset %d has for %q\n%q\nand the coordinator before had\n%q\n-trace names the fields", s.topic, partition, l.EndOffset(), id, got, want[id])
+		if got != want[id].state {
+			violated("loaded state", "%s-%d at offset %d has for %q\n%q\nand the coordinator before had\n%q\n-trace names the fields", s.topic, partition, l.EndOffset(), id, got, want[id].state)
 		}
 		if kind, _, _ := strings.Cut(got, " "); got != "" {
 			s.w.note("loaded " + kind)
@@ -157,9 +166,3 @@ func (s stateWatcher) describe(v reflect.Value, writing bool) []byte {
 	}
 	return d.text
 }
-
-// loadCounter counts the loads of the share coordinator, whose state the share group's ledger judges.
-type loadCounter struct{ stateWatcher }
-
-func (c loadCounter) Load(int32, *log.Log)        { c.w.note("coordinator load") }
-func (loadCounter) Follow(int32, *log.Log, int64) {}

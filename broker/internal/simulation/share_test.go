@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/sharestate"
+	"github.com/kafsim/kafsim/log"
 )
 
 // A share group works through the safe topic while the world breaks. No record may be held by two members
@@ -216,6 +219,28 @@ func (l *shareLedger) readJournal() {
 	}
 	if l.watched != l.runner {
 		l.watched, l.lastEvent = l.runner, 0
+	}
+}
+
+// shareStateWatcher settles the records that were stored as archived at the limit. An event
+// tells of that only once it is replicated, and so not if their leader or the process ends first.
+type shareStateWatcher struct{ stateWatcher }
+
+func (s shareStateWatcher) Load(int32, *log.Log) { s.w.note("coordinator load") }
+
+func (s shareStateWatcher) Follow(partition int32, l *log.Log, from int64) {
+	if from == l.EndOffset() {
+		return
+	}
+	d := &s.w.describer
+	shard := d.at(reflect.ValueOf(s.core), "shares.state.shards").MapIndex(reflect.ValueOf(partition))
+	for key, entry := range d.at(shard, "entries").Seq2() {
+		tp := topicPartition{safeTopic, int32(d.at(key, "Partition").Int())}
+		for _, b := range *(*[]sharestate.Batch)(d.at(entry, "Batches").Addr().UnsafePointer()) {
+			for offset := b.First; offset <= b.Last && b.State == sharestate.Archived && b.Deliveries >= deliveryLimit; offset++ {
+				s.w.shares.settled[sharedRecord{tp, offset}] = true
+			}
+		}
 	}
 }
 
