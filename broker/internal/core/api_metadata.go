@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -142,10 +143,7 @@ func (c *Core) autoCreateAll(names []string) {
 	for _, name := range names {
 		c.autoCreating[name] = true
 	}
-	if controller := c.runner.controller; !controller.Busy() {
-		defer controller.Wait() // so that the client's next request finds them; it waits for no other job
-	}
-	c.inController(func() {
+	create := func() {
 		for _, name := range names {
 			if c.cluster.Topic(name) == nil {
 				c.autoCreate(name)
@@ -153,8 +151,19 @@ func (c *Core) autoCreateAll(names []string) {
 			delete(c.autoCreating, name)
 			c.Spend(ItemCost)
 		}
-	})
+	}
+	if !c.settings.Broker().Quick {
+		c.after(firstUseDelay, func() { c.inController(create) })
+		return
+	}
+	if controller := c.runner.controller; !controller.Busy() {
+		defer controller.Wait() // so that the client's next request finds them; it waits for no other job
+	}
+	c.inController(create)
 }
+
+// firstUseDelay stands for the time that Kafka takes to create a topic: the default of controller.quorum.append.linger.ms.
+const firstUseDelay = 25 * time.Millisecond
 
 func (c *Core) describeTopic(call *Call, req *kmsg.MetadataRequest, t *replication.Topic) kmsg.MetadataResponseTopic {
 	topic := kmsg.NewMetadataResponseTopic()
