@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,10 +26,25 @@ type cluster struct {
 	// down holds the action that took each absent broker away.
 	down      map[int32]Action
 	disrupted bool
+	// unsettled says that an ISR may have grown since every broker was last known to be up to date.
+	unsettled bool
+
+	party *party
+	// In a party, where each request to Kafka counts, look-ups are kept until something may have changed them.
+	topics       map[string]*kmsg.MetadataResponseTopic
+	coordinators map[coordinatorKey]int32
+}
+
+type coordinatorKey struct {
+	kind int8
+	key  string
 }
 
 func newCluster(shape Shape, target Target) *cluster {
-	c := &cluster{shape: shape, target: target, patience: 20 * time.Second, control: map[int32]*conn{}, down: map[int32]Action{}}
+	c := &cluster{
+		shape: shape, target: target, patience: 20 * time.Second, control: map[int32]*conn{}, down: map[int32]Action{},
+		topics: map[string]*kmsg.MetadataResponseTopic{}, coordinators: map[coordinatorKey]int32{},
+	}
 	if target.Asynchronous() {
 		c.patience = 90 * time.Second
 	}
@@ -127,11 +143,22 @@ func (c *cluster) metadata(broker int32, names []string) *kmsg.MetadataResponse 
 
 // describe returns a topic, or nil if there is none of that name.
 func (c *cluster) describe(name string) *kmsg.MetadataResponseTopic {
-	topics := c.metadata(c.live()[0], []string{name}).Topics
-	if len(topics) != 1 || topics[0].ErrorCode != 0 {
-		return nil
+	topic, kept := c.topics[name]
+	if kept {
+		return topic
 	}
-	return &topics[0]
+	if topics := c.metadata(c.live()[0], []string{name}).Topics; len(topics) == 1 && topics[0].ErrorCode == 0 {
+		topic = &topics[0]
+	}
+	if c.party != nil {
+		c.topics[name] = topic
+	}
+	return topic
+}
+
+func (c *cluster) forgetRoutes() {
+	clear(c.topics)
+	clear(c.coordinators)
 }
 
 // leader returns a partition's leader, or any live broker if it has none.
@@ -148,8 +175,14 @@ func (c *cluster) leader(name string, partition int32) int32 {
 
 // coordinator returns a key's coordinator, or any live broker if it has none.
 func (c *cluster) coordinator(kind int8, key string) int32 {
+	if id, kept := c.coordinators[coordinatorKey{kind, key}]; kept {
+		return id
+	}
 	request := &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorType: kind, CoordinatorKey: key}
 	if found := ask[*kmsg.FindCoordinatorResponse](c, c.live()[0], request); found.ErrorCode == 0 {
+		if c.party != nil {
+			c.coordinators[coordinatorKey{kind, key}] = found.NodeID
+		}
 		return found.NodeID
 	}
 	return c.live()[0]
@@ -159,22 +192,24 @@ func (c *cluster) coordinator(kind int8, key string) int32 {
 // the exception, since what happens before they notice is its point.
 func (c *cluster) act(action Action, broker int32) {
 	c.addr(broker)
-	c.disrupted = true
+	c.disrupted, c.unsettled = true, true
 	c.disconnect()
-	check(c.target.Act(action, broker))
-	switch action {
-	case Freeze:
+	c.forgetRoutes()
+	if action == Kill || action == Stop || action == Freeze {
 		c.down[broker] = action
-	case Kill, Stop:
-		c.down[broker] = action
-		if len(c.down) < c.shape.Brokers {
+	} else {
+		delete(c.down, broker)
+	}
+	c.once(fmt.Sprint(action, " ", broker), func() {
+		check(c.target.Act(action, broker))
+		switch {
+		case c.down[broker] == "":
+			c.until("the broker to listen", func() bool { return c.connect(broker) == nil })
+			c.awaitListed(broker, true)
+		case action != Freeze && len(c.down) < c.shape.Brokers:
 			c.awaitListed(broker, false)
 		}
-	default:
-		delete(c.down, broker)
-		c.until("the broker to listen", func() bool { return c.connect(broker) == nil })
-		c.awaitListed(broker, true)
-	}
+	})
 }
 
 func (c *cluster) awaitListed(broker int32, want bool) {

@@ -56,7 +56,8 @@ func (r *run) request(s *statement) {
 	versions, source := []*value{number(newest)}, &value{items: s.args.items}
 	if len(source.items) > 0 && source.items[0].key == "" {
 		text := strings.TrimPrefix(r.interpolate(source.items[0].text), "v")
-		versions = sequence(scalar(strings.NewReplacer("*", fmt.Sprintf("%d..%d", oldest, newest), "newest", fmt.Sprint(newest)).Replace(text)))
+		text = strings.ReplaceAll(text, "*", fmt.Sprintf("%d..%d", oldest, newest))
+		versions = sequence(scalar(strings.ReplaceAll(text, "newest", fmt.Sprint(newest))))
 		source.items = source.items[1:]
 	}
 	for _, version := range versions {
@@ -104,6 +105,7 @@ func (r *run) play(step string, request kmsg.Request, args *value) {
 	var p *pending
 	var reply *value
 	met := r.poll(func() bool {
+		defer r.party.takeTurn(request)()
 		p = r.send(step, request, args)
 		reply = r.receive(p)
 		return satisfies(reply, args)
@@ -180,10 +182,18 @@ func (r *run) send(step string, request kmsg.Request, args *value) *pending {
 		probe, _ := p.conn.encode(kmsg.NewPtrApiVersionsRequest(), clientID)
 		frame = append(frame, framed(probe)...)
 	}
-	if args.field("async") != nil && len(p.conn.waiting) == 1 && r.down[p.key.broker] == "" {
-		r.target.Absorb(func() { p.conn.write(frame) })
-	} else {
+	switch {
+	case args.field("async") == nil || len(p.conn.waiting) > 1 || r.down[p.key.broker] != "":
 		p.conn.write(frame)
+	case r.party != nil && r.target.Asynchronous():
+		// A party cannot afford Kafka's long Absorb. Round trips behind the request grow with the load, as its own way does.
+		p.conn.write(frame)
+		for range 2 {
+			time.Sleep(10 * time.Millisecond)
+			r.metadata(p.key.broker, []string{})
+		}
+	default:
+		r.target.Absorb(func() { p.conn.write(frame) })
 	}
 	return p
 }

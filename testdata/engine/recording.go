@@ -76,15 +76,19 @@ func (s *Scenario) Recording() (Transcript, error) {
 	if !strings.HasSuffix(header, s.seal(body)) {
 		return nil, fmt.Errorf("%s or its recording has changed since Kafka answered it: record it again", s.Name)
 	}
+	return parseTranscript(body), nil
+}
+
+func parseTranscript(text string) Transcript {
 	var t Transcript
-	for lines := strings.Split(body, "\n"); len(lines) > 1; lines = lines[2:] {
+	for lines := strings.Split(text, "\n"); len(lines) > 1; lines = lines[2:] {
 		e := Exchange{Step: lines[0], Outcome: strings.TrimPrefix(lines[1], "  ")}
-		if e.Outcome == ditto {
+		if e.Outcome == ditto && len(t) > 0 {
 			e.Outcome = t[len(t)-1].Outcome
 		}
 		t = append(t, e)
 	}
-	return t, nil
+	return t
 }
 
 // Difference is a step whose outcome on kafsim is not the expected one.

@@ -65,6 +65,18 @@ var runPrefix = regexp.MustCompile(`^zq[a-z2-7]{6}-`)
 // Run plays a scenario on a target that Prepare has seen. After an error it
 // returns the transcript so far.
 func Run(s *Scenario, target Target) (Transcript, error) {
+	r := newRun(s, target)
+	defer r.disconnect()
+	err := r.playAll(s)
+	if target.Asynchronous() && !s.Fresh {
+		if cleanErr := attempt(func() { r.restore(r.prefix) }); cleanErr != nil && err == nil {
+			err = fmt.Errorf("clean up after %s: %w", s.Name, cleanErr)
+		}
+	}
+	return r.transcript, err
+}
+
+func newRun(s *Scenario, target Target) *run {
 	prefix := "zq" + strings.ToLower(rand.Text()[:6]) + "-"
 	r := &run{
 		cluster: newCluster(s.Shape, target), prefix: prefix, names: newNames(prefix),
@@ -72,20 +84,18 @@ func Run(s *Scenario, target Target) (Transcript, error) {
 		conns: map[connKey]*conn{}, logins: map[string]string{}, parked: map[string]*pending{},
 	}
 	r.patience = cmp.Or(s.Patience, r.patience)
-	defer r.disconnect()
+	return r
+}
+
+func (r *run) playAll(s *Scenario) error {
 	err := attempt(func() { r.block(s.steps) })
-	if err != nil {
-		err = fmt.Errorf("%s: %w", r.where, err)
-	}
 	for _, c := range r.conns {
 		c.close()
 	}
-	if target.Asynchronous() && !s.Fresh {
-		if cleanErr := attempt(func() { r.restore(prefix) }); cleanErr != nil && err == nil {
-			err = fmt.Errorf("clean up after %s: %w", s.Name, cleanErr)
-		}
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.where, err)
 	}
-	return r.transcript, err
+	return nil
 }
 
 func (r *run) block(statements []*statement) {
@@ -133,6 +143,14 @@ func (r *run) command(s *statement, args *value) {
 		check(err)
 		check(r.target.Pass(d))
 		r.names.resetNow()
+	case "replicated":
+		var names []string
+		for _, name := range args.items {
+			names = append(names, name.text)
+		}
+		r.awaitReplicas(names)
+	case "coordinators":
+		r.awaitCoordinators(args.option("preferred", "false") == "true")
 	case "fenced":
 		r.awaitListed(int32(r.arg(args, 0).int()), false)
 	default:
@@ -226,7 +244,7 @@ func (r *run) eval(v *value) *value {
 	switch {
 	case v.kind == call:
 		return r.apply(out).named(out.key)
-	case v.kind == word && variable.FindString(v.text) == v.text:
+	case v.kind == word && strings.HasPrefix(v.text, "$") && variable.FindString(v.text) == v.text:
 		return r.lookup(v.text).named(out.key)
 	case v.isScalar():
 		out.text = r.interpolate(v.text)
@@ -236,6 +254,9 @@ func (r *run) eval(v *value) *value {
 
 func (r *run) interpolate(text string) string {
 	text = strings.ReplaceAll(text, "~", r.prefix)
+	if !strings.Contains(text, "$") {
+		return text
+	}
 	return variable.ReplaceAllStringFunc(text, func(name string) string { return r.lookup(name).text })
 }
 

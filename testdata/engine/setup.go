@@ -109,8 +109,8 @@ func (c *cluster) warm() {
 	}
 }
 
-// restore undoes a run on a shared cluster: brokers come back, and its topics go.
-func (c *cluster) restore(prefix string) {
+// restore undoes runs on a shared cluster: brokers come back, and their topics go.
+func (c *cluster) restore(prefixes ...string) {
 	for id, action := range c.down {
 		if action == Freeze {
 			check(c.target.Act(Thaw, id))
@@ -129,7 +129,7 @@ func (c *cluster) restore(prefix string) {
 	}
 	request := &kmsg.DeleteTopicsRequest{Version: 5, TimeoutMillis: adminTimeoutMillis}
 	for _, topic := range c.metadata(1, nil).Topics {
-		if strings.Contains(*topic.Topic, prefix) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.Contains(*topic.Topic, prefix) }) {
 			request.TopicNames = append(request.TopicNames, *topic.Topic)
 		}
 	}
@@ -161,6 +161,7 @@ func (r *run) createTopic(name string, args *value) {
 		}
 	}
 	r.create(name, rotations(replicas, partitions), configs)
+	r.forgetRoutes()
 	delete(r.names.current, name)
 	r.topicID(name)
 }
@@ -175,7 +176,8 @@ func (c *cluster) create(name string, assignment [][]int32, configs map[string]s
 		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &text})
 	}
 	request := &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: adminTimeoutMillis, Topics: []kmsg.CreateTopicsRequestTopic{topic}}
-	if created := ask[*kmsg.CreateTopicsResponse](c, c.live()[0], request).Topics[0]; created.ErrorCode != 0 {
+	created := ask[*kmsg.CreateTopicsResponse](c, c.live()[0], request).Topics[0]
+	if shared := name == shareStateTopic && created.ErrorCode == kerr.TopicAlreadyExists.Code; created.ErrorCode != 0 && !shared {
 		fail("create %s: %w: %s", name, kerr.ErrorForCode(created.ErrorCode), *cmp.Or(created.ErrorMessage, new("")))
 	}
 	c.settle()
@@ -183,6 +185,11 @@ func (c *cluster) create(name string, assignment [][]int32, configs map[string]s
 
 // settleAfter waits for what Kafka does after it has answered a request.
 func (c *cluster) settleAfter(request kmsg.Request, reply *value) {
+	if changesMetadata(request) {
+		key := kmsg.Key(request.Key())
+		c.unsettled = c.unsettled || key == kmsg.ElectLeaders || key == kmsg.AlterPartitionAssignments
+		c.forgetRoutes()
+	}
 	if !c.target.Asynchronous() {
 		return
 	}
@@ -220,9 +227,12 @@ func (c *cluster) awaitMarkers(id string) {
 // now. A broker applies changes one batch at a time, so when it shows the second
 // of two later changes, it has finished with all that came before the first.
 func (c *cluster) settle() {
-	if !c.target.Asynchronous() {
-		return
+	if c.target.Asynchronous() {
+		c.party.shareSettle(c.awaitMarkerQuota)
 	}
+}
+
+func (c *cluster) awaitMarkerQuota() {
 	marker := "zqaaaaaa-" + rand.Text()
 	for _, remove := range []bool{false, true} {
 		ask[kmsg.Response](c, c.live()[0], &kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{{

@@ -50,6 +50,29 @@ func TestAStepMarkedAsDifferingMustDiffer(t *testing.T) {
 	}
 }
 
+func TestAStepMarkedAsDifferingMustGiveTheStatedAnswer(t *testing.T) {
+	dir := t.TempDir()
+	s, transcript := play(t, filepath.Join(dir, "a.scenario"), "Metadata Topics=[]\nHeartbeat Group=~g differs=anything")
+	if s.CheckStated(transcript) == nil {
+		t.Error("the mark was accepted with no stated answer")
+	}
+	const stated = "Heartbeat v4 Group=~g differs=anything\n  ErrorCode=UNKNOWN_MEMBER_ID\n"
+	for text, valid := range map[string]bool{
+		stated: true,
+		"\ufeff" + strings.ReplaceAll(stated+"\n", "\n", "\r\n"):           true,
+		strings.Replace(stated, "UNKNOWN_MEMBER_ID", "NOT_COORDINATOR", 1): false,
+		strings.Replace(stated, "v4", "v3", 1):                             false,
+		stated + stated:                                                    false,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, "a.kafsim"), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if err := s.CheckStated(transcript); (err == nil) != valid {
+			t.Errorf("with %q stated: got %v, want valid=%t", text, err, valid)
+		}
+	}
+}
+
 func TestARecordingIsTiedToItsScenarioAndItsAnswers(t *testing.T) {
 	dir := t.TempDir()
 	path, recording := filepath.Join(dir, "a.scenario"), filepath.Join(dir, "a.kafka")

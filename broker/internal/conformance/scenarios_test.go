@@ -59,6 +59,9 @@ func TestScenarios(t *testing.T) {
 			if len(differences) > mostShown {
 				t.Errorf("and %d more steps differ", len(differences)-mostShown)
 			}
+			if err := r.CheckStated(r.transcript(t)); err != nil {
+				t.Error(err)
+			}
 		})
 	}
 }

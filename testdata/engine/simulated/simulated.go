@@ -13,6 +13,25 @@ import (
 
 // Run plays a scenario on a new cluster.
 func Run(s *engine.Scenario) (engine.Transcript, error) {
+	cluster, err := start(s)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	return engine.Run(s, target{cluster})
+}
+
+// RunTogether plays scenarios at the same time on one new cluster.
+func RunTogether(scenarios []*engine.Scenario) ([]engine.Result, error) {
+	cluster, err := start(scenarios[0])
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	return engine.RunTogether(scenarios, target{cluster})
+}
+
+func start(s *engine.Scenario) (*broker.Cluster, error) {
 	opts := config.Options{Brokers: s.Shape.Brokers, Racks: s.Shape.Racks, Settings: s.Shape.Settings()}
 	if release := s.Shape.Release; release != "" {
 		opts.KafkaVersion = release[:strings.LastIndex(release, ".")]
@@ -24,11 +43,11 @@ func Run(s *engine.Scenario) (engine.Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer cluster.Close()
 	if err := engine.Prepare(s.Shape, target{cluster}); err != nil {
+		cluster.Close()
 		return nil, fmt.Errorf("prepare kafsim: %w", err)
 	}
-	return engine.Run(s, target{cluster})
+	return cluster, nil
 }
 
 type target struct{ *broker.Cluster }

@@ -7,8 +7,9 @@ import (
 )
 
 func (g *generator) produce() {
-	g.emit("Produce v%d Acks=%s Topics=%s", g.between(3, 13), g.usually(g.pick("-1", "1"), "0", "2"),
-		g.partitions(func(topic, partition string) string { return "Records=" + g.batch(topic+partition) }))
+	g.written = true
+	g.emit("Produce v%d Acks=%s Topics=%s%s", g.between(3, 13), g.usually(g.pick("-1", "1"), "0", "2"),
+		g.partitions(func(topic, partition string) string { return "Records=" + g.batch(topic+partition) }), g.anywhere())
 }
 
 func (g *generator) batch(partition string) string {
@@ -67,41 +68,31 @@ func (g *generator) offset(topic, partition string) string {
 	return g.usually(strconv.Itoa(g.IntN(g.appended[topic+partition]/2+1)), "-1", "-2", "1000", "9223372036854775807")
 }
 
-func (g *generator) leaderEpoch() string { return g.usually(g.pick("-1", "0"), "1", "-2") }
-
-func (g *generator) read() {
-	switch g.IntN(10) {
-	case 0, 1, 2:
-		g.emit("ListOffsets v%d IsolationLevel=%d Topics=%s", g.between(1, 11), g.IntN(2), g.partitions(func(_, _ string) string {
-			// -3 is left to the scenarios: whether two stamps fall in one millisecond decides its answer.
-			return fmt.Sprintf("CurrentLeaderEpoch=%s Timestamp=%s", g.leaderEpoch(), g.pick("-1", "-1", "-2", "-4", "-5", "-6", "-7", "0", g.timestamp()))
-		}))
-	case 3:
-		g.emit("OffsetForLeaderEpoch v%d Topics=%s", g.between(2, 4), g.partitions(func(_, _ string) string {
-			return fmt.Sprintf("CurrentLeaderEpoch=%s LeaderEpoch=%s", g.leaderEpoch(), g.leaderEpoch())
-		}))
-	default:
-		g.fetch()
+func (g *generator) leaderEpoch() string {
+	if g.kind == Three && g.chance(30) {
+		return strconv.Itoa(g.IntN(6))
 	}
+	if g.kind == Three {
+		return "-1"
+	}
+	return g.usually(g.pick("-1", "0"), "1", "-2")
 }
 
-// fetch's byte limits are all or nothing, since a batch that a broker compressed has no fixed size.
-func (g *generator) fetch() {
-	isolation, limited, ignore := g.IntN(2), g.chance(50), ""
-	limit := func() string {
-		if limited {
-			return g.pick("9000000", "9000000", "1", "0")
-		}
-		return "9000000"
+func (g *generator) read() {
+	g.catchUp()
+	switch g.IntN(10) {
+	case 0, 1, 2:
+		g.emit("ListOffsets v%d IsolationLevel=%d Topics=%s%s", g.between(1, 11), g.IntN(2), g.partitions(func(_, _ string) string {
+			// -3 is left to the scenarios: whether two stamps fall in one millisecond decides its answer.
+			return fmt.Sprintf("CurrentLeaderEpoch=%s Timestamp=%s", g.leaderEpoch(), g.pick("-1", "-1", "-2", "-4", "-5", "-6", "-7", "0", g.timestamp()))
+		}), g.anywhere())
+	case 3:
+		g.emit("OffsetForLeaderEpoch v%d Topics=%s%s", g.between(2, 4), g.partitions(func(_, _ string) string {
+			return fmt.Sprintf("CurrentLeaderEpoch=%s LeaderEpoch=%d", g.leaderEpoch(), g.between(-2, 5))
+		}), g.anywhere())
+	default:
+		g.emit("Fetch v%d %s%s", g.between(4, 18), g.fetchFields(true, g.chance(50)), g.anywhere())
 	}
-	if limited && isolation == 1 {
-		ignore = "ignore=AbortedTransactions" // the known difference later-aborted-transactions
-	}
-	g.emit("Fetch v%d IsolationLevel=%d MaxBytes=%s Topics=%s %s", g.between(4, 18), isolation, limit(),
-		g.partitions(func(topic, partition string) string {
-			return fmt.Sprintf("FetchOffset=%s PartitionMaxBytes=%s CurrentLeaderEpoch=%s LastFetchedEpoch=%s",
-				g.offset(topic, partition), limit(), g.leaderEpoch(), g.leaderEpoch())
-		}), ignore)
 }
 
 // topicSetting returns a setting under which neither retention nor the cleaner can act during a run.
@@ -112,28 +103,35 @@ func (g *generator) topicSetting() string {
 }
 
 func (g *generator) topics() {
+	g.catchUp()
 	name, value, _ := strings.Cut(g.topicSetting(), "=")
 	switch topic := g.pick("~b", "~c", "~c"); g.IntN(10) {
 	case 0:
-		g.emit("CreateTopics v%d Topic=%s NumPartitions=%s ReplicationFactor=%s Name=%s Value=%s ValidateOnly=%t where={Name=%s}",
-			g.between(2, 7), topic, g.usually("2", "0", "-1", "-2"), g.usually("1", "0", "-1", "2"), name, g.usually(value, "bad", "null", `""`), g.chance(15), name)
+		g.emit("CreateTopics v%d Topic=%s %s Name=%s Value=%s ValidateOnly=%t where={Name=%s}",
+			g.between(2, 7), topic, g.placement(), name, g.usually(value, "bad", "null", `""`), g.chance(15), name)
 	case 1:
 		g.emit("DeleteTopics v%d TopicNames=%s", g.between(1, 6), g.usually(topic, "~missing", "[~c ~c]"))
 	case 2:
-		g.emit("CreatePartitions v%d Topic=%s Count=%d ValidateOnly=%t", g.between(0, 3), g.topic(), g.between(0, 5), g.chance(15))
+		assignment := "null"
+		if g.kind == Three {
+			assignment = fmt.Sprintf("[{Replicas=%s}]", g.replicas(g.between(1, 3)))
+		}
+		g.emit("CreatePartitions v%d Topic=%s Count=%d Assignment=%s ValidateOnly=%t", g.between(0, 3), g.topic(), g.between(0, 5), assignment, g.chance(15))
 	case 3:
 		g.emit("IncrementalAlterConfigs v%d ResourceType=TOPIC ResourceName=%s Name=%s Op=%s Value=%s",
 			g.between(0, 1), topic, name, g.usually(g.pick("0", "0", "1"), "2", "3"), g.usually(value, "bad", "null"))
+		g.written = true // a lower minimum ISR frees the high watermark
 	case 4:
 		g.emit("DescribeConfigs v%d ResourceType=TOPIC ResourceName=%s ConfigNames=%s IncludeSynonyms=%t", g.between(1, 4), topic, name, g.chance(50))
 	case 5, 6:
 		g.emit("DeleteRecords v%d Topics=%s", g.between(0, 2), g.partitions(func(topic, partition string) string {
 			return "Offset=" + g.offset(topic, partition)
 		}))
+		g.written = true
 	case 7:
-		g.emit("DescribeProducers Topics=%s", g.indexes())
+		g.emit("DescribeProducers Topics=%s%s", g.indexes(), g.anywhere())
 	default:
-		g.emit("Metadata v%d Topics=%s only=[Topics]", g.between(4, 13), g.several(3, g.topic, func(topic string) string { return "{Topic=" + topic + "}" }))
+		g.emit("Metadata v%d Topics=%s only=[Topics]", g.between(4, 13), g.topicList())
 	}
 }
 
@@ -145,13 +143,17 @@ func (g *generator) transaction() {
 		}
 		return g.between(oldest, second-1)
 	}
-	switch topic, partition := g.usually("~a", "~b", "~missing"), g.pick("0", "0", "1"); g.IntN(14) {
+	topic, partition, added := g.usually("~a", "~b", "~missing"), g.pick("0", "0", "1"), g.indexes()
+	if g.written = true; g.kind == Three {
+		topic, added = strings.Replace(topic, "~b", "~a", 1), fmt.Sprintf("{Topic=~a Partitions=%s}", g.several(3, g.partition, func(p string) string { return p }))
+	}
+	switch g.IntN(14) {
 	case 0:
 		g.emit("InitProducerID v%d TransactionalID=~x TransactionTimeoutMillis=%s %s learn={pid=ProducerID epoch=ProducerEpoch}",
-			g.between(0, 5), g.usually("600000", "0", "900001"), g.pick("", who))
+			g.between(0, 5), g.usually("900000", "0", "900001"), g.pick("", who))
 		clear(g.nextSeq)
 	case 1, 2, 3:
-		g.emit("AddPartitionsToTxn v%d TransactionalID=~x %s Topics=%s", g.between(0, 3), who, g.indexes())
+		g.emit("AddPartitionsToTxn v%d TransactionalID=~x %s Topics=%s", g.between(0, 3), who, added)
 	case 4, 5, 6, 7:
 		key := "txn" + topic + partition
 		g.emit("Produce v%d TransactionID=%s Topic=%s Partition=%s Records=batch(k:t %s seq=%s txn=%s)", version(3, 12, 13),
@@ -162,7 +164,7 @@ func (g *generator) transaction() {
 	case 9:
 		g.emit("TxnOffsetCommit v%d TransactionalID=~x %s %s Topics=%s", version(0, 5, 5), who, g.committer(), g.partitions(g.commit))
 	case 10:
-		g.emit("DescribeTransactions TransactionalIDs=[~x ~y]")
+		g.emit("DescribeTransactions TransactionalIDs=[~x ~y]%s", g.anywhere())
 	default:
 		v, learn := version(0, 5, 5), ""
 		if v == 5 {

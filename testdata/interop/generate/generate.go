@@ -5,30 +5,66 @@ package generate
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
 )
 
+// Kind is the cluster that a sequence runs on.
+type Kind string
+
+// The kinds.
+const (
+	One   Kind = "one"   // one broker
+	ACLs  Kind = "acls"  // one broker with logins and an authorizer
+	Three Kind = "three" // three brokers, which stop and start
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{One, ACLs, Three}
+
+// RoundSize is how many seeds in a row, from a multiple of it, stop and start the same brokers in the same order.
+// So they can share a cluster.
+const RoundSize = 32
+
 // Sequence is a scenario in pieces. Any of its steps can be left out.
 type Sequence struct {
+	Kind  Kind
 	Seed  uint64
 	Steps []string
 }
 
-// preamble sets every variable, so that a step never depends on an earlier one to parse.
-const preamble = `let pid=2000000000 epoch=0 owned1=[] owned2=[] owned3=[] epoch1=0 epoch2=0 epoch3=0
-let member1=m1 member2=m2 member3=m3 generation=0
+// preamble lengthens the timeouts, so that none ends on a slow machine. It sets every variable, so that a step never
+// depends on an earlier one to parse.
+const preamble = `set group.consumer.session.timeout.ms=3600000 group.consumer.max.session.timeout.ms=3600000
+set group.streams.session.timeout.ms=3600000 group.streams.max.session.timeout.ms=3600000
+set group.share.session.timeout.ms=3600000 group.share.max.session.timeout.ms=3600000
+set group.share.record.lock.duration.ms=3600000 group.share.max.record.lock.duration.ms=3600000
+set max.incremental.fetch.session.cache.slots=100000
+let pid=2000000000 epoch=0 owned1=[] owned2=[] owned3=[] epoch1=0 epoch2=0 epoch3=0
+let member1=m1 member2=m2 member3=m3 generation=0 session1=0 session2=0
 ` + streamsPreamble + sharePreamble
 
+const threePreamble = `brokers 3
+set broker.session.timeout.ms=15000 replica.fetch.wait.max.ms=100
+topic __share_group_state replicas=[3 1 2] retention.ms=-1
+coordinators preferred=true
+`
+
 func (s Sequence) String() string {
-	return fmt.Sprintf("# Generated from seed %d.\n%s%s\n", s.Seed, preamble, strings.Join(s.Steps, "\n"))
+	cluster := map[Kind]string{ACLs: aclPreamble, Three: threePreamble}[s.Kind]
+	return fmt.Sprintf("# Generated from seed %d.\n%s%s%s\n", s.Seed, cluster, preamble, strings.Join(s.Steps, "\n"))
 }
 
 type generator struct {
 	*rand.Rand
+	kind  Kind
 	steps []string
 
+	down     [4]bool // by broker
+	written  bool    // since the followers last caught up
+	sessions [2]fetchSession
 	appended map[string]int // by partition, roughly how many records it has
 	nextSeq  map[string]int // by producer and partition
 	epochs   map[int]int    // by producer
@@ -37,33 +73,66 @@ type generator struct {
 	// processes holds each streams member's process id, which it keeps: see streams-process-change among the known differences.
 	processes [streamsMembers]string
 	// instances holds each KIP-848 member's instance id, which it keeps and may share.
-	instances [3]string
-	txnStyle  bool // whether transactions follow KIP-890's second version
+	instances     [3]string
+	txnStyle      bool // whether transactions follow KIP-890's second version
+	hasShareGroup bool
 	// shareEpochs holds the next epoch of each share session, once they are open.
 	shareEpochs []int
 }
 
 // New returns the sequence of a seed, with at least that many steps.
-func New(seed uint64, steps int) Sequence {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), appended: map[string]int{}, nextSeq: map[string]int{}, epochs: map[int]int{}}
-	g.txnStyle = g.chance(50)
-	for i := range g.instances {
-		g.instances[i] = g.pick("", "", "InstanceID=i1", "InstanceID=i2")
+func New(kind Kind, seed uint64, steps int) Sequence {
+	g := &generator{
+		Rand: rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(kind))))), kind: kind,
+		appended: map[string]int{}, nextSeq: map[string]int{}, epochs: map[int]int{},
 	}
-	g.emit("topic ~a partitions=3")
-	g.emit("topic ~b partitions=2 %s", g.topicSetting())
-	g.emit("InitProducerID TransactionalID=~x TransactionTimeoutMillis=600000 learn={pid=ProducerID epoch=ProducerEpoch}")
+	g.start()
 	// Each sequence leans on a few areas, so that it gets deep into their states.
-	areas := []func(){g.produce, g.read, g.classicStep, g.consumerStep, g.streamsStep, g.offsets, g.shareStep, g.transaction}
+	areas := []func(){g.produce, g.read, g.sessionStep, g.classicStep, g.consumerStep, g.streamsStep, g.offsets, g.shareStep, g.transaction}
 	mix := append([]func(){g.topics}, areas...)
 	for range 3 {
 		favourite := areas[g.IntN(len(areas))]
 		mix = append(mix, favourite, favourite, favourite, favourite)
 	}
-	for len(g.steps) < steps {
-		mix[g.IntN(len(mix))]()
+	var actions []action
+	burst := 1
+	switch kind {
+	case ACLs:
+		mix = append(mix, g.aclStep, g.aclStep, g.aclStep)
+	case Three:
+		// Reads come in bursts, since the first after a write waits for the followers.
+		mix, actions, burst = append(mix, g.leadership, g.leadership, g.produce, g.read), schedule(seed/RoundSize), 8
 	}
-	return Sequence{Seed: seed, Steps: g.steps}
+	for phase := range len(actions) + 1 {
+		for end := steps * (phase + 1) / (len(actions) + 1); len(g.steps) < end; {
+			area := mix[g.IntN(len(mix))]
+			for range g.between(1, burst) {
+				area()
+			}
+		}
+		if phase < len(actions) {
+			g.act(actions[phase])
+		}
+	}
+	return Sequence{Kind: kind, Seed: seed, Steps: g.steps}
+}
+
+func (g *generator) start() {
+	g.txnStyle = g.chance(50)
+	for i := range g.instances {
+		g.instances[i] = g.pick("", "", "InstanceID=i1", "InstanceID=i2")
+	}
+	if g.kind == Three {
+		g.emit("topic ~a partitions=3 replicas=%s min.insync.replicas=%d", g.replicas(3), g.between(1, 2))
+		g.emit("topic ~b partitions=2 replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t", g.replicas(g.between(1, 3)), g.between(1, 3), g.chance(35))
+	} else {
+		g.emit("topic ~a partitions=3")
+		g.emit("topic ~b partitions=2 %s", g.topicSetting())
+	}
+	g.emit("InitProducerID on=admin TransactionalID=~x TransactionTimeoutMillis=900000 learn={pid=ProducerID epoch=ProducerEpoch}")
+	if g.kind == ACLs {
+		g.grantMost()
+	}
 }
 
 func (g *generator) emit(format string, args ...any) {
@@ -113,4 +182,8 @@ func (g *generator) indexes() string {
 	return g.several(2, g.topic, func(topic string) string {
 		return fmt.Sprintf("{Topic=%s Partitions=%s}", topic, g.several(3, g.partition, func(p string) string { return p }))
 	})
+}
+
+func (g *generator) topicList() string {
+	return g.several(3, g.topic, func(topic string) string { return "{Topic=" + topic + "}" })
 }

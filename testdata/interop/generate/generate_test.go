@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -9,29 +10,54 @@ import (
 )
 
 func TestSequencesRunToTheirEndAndRepeat(t *testing.T) {
-	for seed := range uint64(10) {
-		var runs [2]engine.Transcript
-		for i := range runs {
-			s, err := engine.Parse("generated", New(seed, 200).String())
+	for _, kind := range Kinds {
+		for seed := range uint64(4) {
+			s, err := engine.Parse("generated", New(kind, seed*RoundSize, 200).String())
 			if err != nil {
 				t.Fatal(err)
 			}
-			runs[i], err = simulated.Run(s)
-			if err != nil {
-				t.Fatalf("seed %d: %v", seed, err)
+			var runs [2]engine.Transcript
+			for i := range runs {
+				if runs[i], err = simulated.Run(s); err != nil {
+					t.Fatalf("%s, round %d: %v", kind, seed, err)
+				}
+			}
+			if len(runs[0]) < 170 {
+				t.Errorf("%s, round %d: only %d requests", kind, seed, len(runs[0]))
+			}
+			for _, d := range engine.Compare(runs[0], runs[1]) {
+				t.Errorf("%s, round %d gave two answers: %v", kind, seed, d)
 			}
 		}
-		if len(runs[0]) < 190 {
-			t.Errorf("seed %d made only %d requests", seed, len(runs[0]))
+	}
+}
+
+func TestTheSeedsOfARoundGetTheSameAnswersTogetherAsAlone(t *testing.T) {
+	var scenarios []*engine.Scenario
+	for seed := range uint64(4) {
+		s, err := engine.Parse("generated", New(Three, seed, 150).String())
+		if err != nil {
+			t.Fatal(err)
 		}
-		for _, d := range engine.Compare(runs[0], runs[1]) {
-			t.Errorf("seed %d gave two answers: %v", seed, d)
+		scenarios = append(scenarios, s)
+	}
+	together, err := simulated.RunTogether(scenarios)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, s := range scenarios {
+		alone, err := simulated.Run(s)
+		if err := errors.Join(err, together[i].Err); err != nil {
+			t.Fatalf("seed %d: %v", i, err)
+		}
+		for _, d := range engine.Compare(alone, together[i].Transcript) {
+			t.Errorf("seed %d: %v", i, d)
 		}
 	}
 }
 
 func TestShrinkKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
-	s := New(1, 100)
+	s := New(One, 1, 100)
 	s.Steps[10], s.Steps[77] = "cause", "effect"
 	got := Shrink(s, func(s Sequence) bool { return slices.Contains(s.Steps, "cause") && slices.Contains(s.Steps, "effect") })
 	if want := []string{"cause", "effect"}; !slices.Equal(got.Steps, want) {

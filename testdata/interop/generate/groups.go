@@ -13,10 +13,10 @@ type classicGroup struct {
 	synced bool
 }
 
-const longTimeouts = "SessionTimeoutMillis=600000 RebalanceTimeoutMillis=600000"
+const longTimeouts = "SessionTimeoutMillis=1800000 RebalanceTimeoutMillis=1800000"
 
 // flush makes Kafka show the groups that have written nothing: the known difference group-without-records.
-const flush = "OffsetCommit Group=~flush Topic=~a Partition=0\n"
+const flush = "OffsetCommit on=admin Group=~flush Topic=~a Partition=0\n"
 
 func (g *generator) classicMember() string {
 	return fmt.Sprintf("MemberID=%s Generation=%s", g.usually(fmt.Sprintf("$member%d", g.between(1, max(1, g.classic.size))), "nobody", `""`, "$member3"),
@@ -31,7 +31,7 @@ func (g *generator) classicStep() {
 		g.sync()
 	case 4:
 		if c.size > 0 {
-			g.emit("LeaveGroup v%d Group=~g MemberID=$member%d", g.between(0, 5), c.size)
+			g.emit("LeaveGroup v%d on=admin Group=~g MemberID=$member%d", g.between(0, 5), c.size)
 			c.size--
 		}
 	case 5:
@@ -39,7 +39,7 @@ func (g *generator) classicStep() {
 			"MemberID=nobody Name=range", "SessionTimeoutMillis=5999 Name=range", "SessionTimeoutMillis=1800001 Name=range",
 			`ProtocolType="" Name=range`, "Protocols=[]"))
 	default:
-		g.steps = append(g.steps, g.classicProbe())
+		g.steps = append(g.steps, g.classicProbe()+g.anywhere())
 	}
 }
 
@@ -47,7 +47,7 @@ func (g *generator) classicStep() {
 func (g *generator) classicProbe() string {
 	switch g.IntN(7) {
 	case 0:
-		return fmt.Sprintf(flush+"DescribeGroups v%d Groups=%s", g.between(0, 6), g.pick("~g", "~g", "~k", "~o", "~nogroup"))
+		return fmt.Sprintf(flush+"DescribeGroups v%d IncludeAuthorizedOperations=%t Groups=%s", g.between(0, 6), g.chance(50), g.pick("~g", "~g", "~k", "~o", "~nogroup"))
 	case 1:
 		return fmt.Sprintf("LeaveGroup v%d Group=%s MemberID=nobody", g.between(0, 5), g.pick("~g", "~nogroup", `""`))
 	case 2:
@@ -87,7 +87,7 @@ func (g *generator) rebalance() {
 			lines = append(lines, line+" learn={generation=Generation}")
 			break
 		}
-		lines = append(lines, line+fmt.Sprintf(" async=j%d", member), "DescribeGroups Groups=~g until={State=PreparingRebalance} only=[State]", g.classicProbe())
+		lines = append(lines, line+fmt.Sprintf(" async=j%d", member), "DescribeGroups on=admin Groups=~g until={State=PreparingRebalance} only=[State]", g.classicProbe())
 		collects = append(collects, fmt.Sprintf("collect j%d", member))
 	}
 	g.steps = append(g.steps, strings.Join(append(lines, collects...), "\n"))
@@ -99,7 +99,7 @@ func (g *generator) sync() {
 	if g.classic.synced {
 		member = g.between(1, max(1, g.classic.size))
 	}
-	g.emit("SyncGroup v%d Group=~g MemberID=$member%d Generation=$generation ProtocolType=consumer Protocol=range GroupAssignment=%s",
+	g.emit("SyncGroup v%d on=admin Group=~g MemberID=$member%d Generation=$generation ProtocolType=consumer Protocol=range GroupAssignment=%s",
 		g.between(0, 5), member, g.several(3, func() string { return g.pick("1", "2", "3") }, func(assignee string) string {
 			return fmt.Sprintf("{MemberID=$member%s MemberAssignment=assignment(Topic=~a Partitions=%s)}", assignee, g.partition())
 		}))
@@ -117,11 +117,11 @@ func (g *generator) consumerStep() {
 	case 0, 1, 2:
 		subscription = strings.Replace(subscription, "[]", "~missing", 1) // see topicless-join among the known differences
 		g.emit("%s MemberEpoch=0 RebalanceTimeoutMillis=%s ServerAssignor=%s %s Topics=%s %s %s", head,
-			g.usually("600000", "-1"), g.usually("range", "nonesuch", `""`), subscription, g.usually("[]", "null"), instance, learn)
+			g.usually("1800000", "-1"), g.usually("range", "nonesuch", `""`), subscription, g.usually("[]", "null"), instance, learn)
 	case 3:
 		g.emit("%s MemberEpoch=%s %s", head, g.pick("-1", "-1", "-2", "-3"), g.usually(instance, "", "InstanceID=i1"))
 	case 4:
-		g.emit(flush+"ConsumerGroupDescribe v%d Groups=%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`))
+		g.emit(flush+"ConsumerGroupDescribe v%d Groups=%s%s", g.IntN(2), g.usually("~k", "~g", "~nogroup", `""`), g.anywhere())
 	default:
 		g.emit("%s MemberEpoch=%s Topics=%s %s %s", head, g.consumerEpoch(member),
 			g.usually(fmt.Sprintf("$owned%d", member), "null", "[]", "{TopicID=~a Partitions=[0 1 2]}"), g.usually("", subscription, subscription, "SubscribedTopicNames=[]")+" "+instance, learn)
@@ -157,8 +157,8 @@ func (g *generator) offsets() {
 		g.emit(flush+"ListGroups v%d StatesFilter=%s TypesFilter=%s where={Group=[~o ~g ~k]}", g.between(0, 5),
 			g.pick("[]", "Stable", "[empty Reconciling]"), g.pick("[]", "classic", "Consumer"))
 	case 3, 4, 5, 6, 7:
-		g.emit("OffsetFetch v%d Group=%s RequireStable=%t Topics=%s", g.between(2, 10), group, g.chance(50), g.pick(g.indexes(), g.indexes(), "null"))
+		g.emit("OffsetFetch v%d Group=%s RequireStable=%t Topics=%s%s", g.between(2, 10), group, g.chance(50), g.pick(g.indexes(), g.indexes(), "null"), g.anywhere())
 	default:
-		g.emit("OffsetCommit v%d %s Topics=%s", g.between(2, 10), g.committer(), g.partitions(g.commit))
+		g.emit("OffsetCommit v%d %s Topics=%s%s", g.between(2, 10), g.committer(), g.partitions(g.commit), g.anywhere())
 	}
 }

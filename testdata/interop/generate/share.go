@@ -10,24 +10,27 @@ import (
 
 const sharePreamble = "let first1=0 last1=0 first2=0 last2=0 shareEpoch1=0 shareEpoch2=0\n"
 
-// openShareGroup waits until the leader has loaded the share partition.
-func (g *generator) openShareGroup() {
-	var lines []string
-	for _, setting := range []string{
-		"share.auto.offset.reset Value=earliest", "share.record.lock.duration.ms Value=60000",
-		"share.isolation.level Value=" + g.pick("read_committed", "read_uncommitted"), "share.delivery.count.limit Value=" + g.pick("2", "3", "5"),
-	} {
-		lines = append(lines, "IncrementalAlterConfigs ResourceType=32 ResourceName=~q Name="+setting)
-	}
-	lines = append(lines, "AlterShareGroupOffsets GroupID=~q Topic=~a StartOffset=0",
-		"ShareFetch on=q1 GroupID=~q MemberID=q1 TopicID=~a MinBytes=0 MaxRecords=-1 MaxWaitMillis=1000 until={Partition=0}",
-		"ShareFetch on=q2 GroupID=~q MemberID=q2 TopicID=~a MaxRecords=0")
-	g.steps, g.shareEpochs = append(g.steps, strings.Join(lines, "\n")), []int{1, 1}
+func (g *generator) createShareGroup() {
+	g.emit("IncrementalAlterConfigs on=admin ResourceType=32 ResourceName=~q Configs=[{Name=share.auto.offset.reset Value=earliest} "+
+		"{Name=share.isolation.level Value=%s} {Name=share.delivery.count.limit Value=%s}]\nAlterShareGroupOffsets on=admin GroupID=~q Topic=~a StartOffset=0",
+		g.pick("read_committed", "read_uncommitted"), g.pick("2", "3", "5"))
+	g.hasShareGroup = true
+}
+
+// openShareSessions waits until the leader has loaded the share partition.
+func (g *generator) openShareSessions() {
+	g.emit("ShareFetch on=q1 at=leader(~a 0) GroupID=~q MemberID=q1 TopicID=~a MinBytes=0 MaxRecords=-1 MaxWaitMillis=1000 until={Partition=0}\n" +
+		"ShareFetch on=q2 at=leader(~a 0) GroupID=~q MemberID=q2 TopicID=~a MaxRecords=0")
+	g.shareEpochs = []int{1, 1}
 }
 
 func (g *generator) shareStep() {
+	g.catchUp()
+	if !g.hasShareGroup {
+		g.createShareGroup()
+	}
 	if g.shareEpochs == nil {
-		g.openShareGroup()
+		g.openShareSessions()
 	}
 	member := g.between(1, 2)
 	session := func(api string) string {
@@ -37,18 +40,22 @@ func (g *generator) shareStep() {
 		} else {
 			g.shareEpochs[member-1]++
 		}
-		return fmt.Sprintf("%s v%d on=q%d GroupID=~q MemberID=q%[3]d ShareSessionEpoch=%d TopicID=~a", api, g.between(1, 2), member, epoch)
+		return fmt.Sprintf("%s v%d on=q%d at=leader(~a 0) GroupID=~q MemberID=q%[3]d ShareSessionEpoch=%d TopicID=~a", api, g.between(1, 2), member, epoch)
 	}
-	switch g.IntN(14) {
+	switch g.IntN(16) {
 	case 0:
 		g.emit("Produce Topic=~a Records=batch(%s)", strings.Repeat("k:v ", g.between(1, 8)))
+		g.written = true
 	case 1, 2, 3, 4, 5:
-		g.emit("%s MinBytes=0 MaxWaitMillis=100 MaxRecords=%s BatchSize=%s ShareAcquireMode=%d learn={first%d=AcquiredRecords.0.FirstOffset last%[5]d=AcquiredRecords.0.LastOffset}",
+		g.emit("%s MinBytes=0 MaxWaitMillis=20 MaxRecords=%s BatchSize=%s ShareAcquireMode=%d learn={first%d=AcquiredRecords.0.FirstOffset last%[5]d=AcquiredRecords.0.LastOffset}",
 			session("ShareFetch"), g.pick("1", "2", "5", "500"), g.pick("1", "3", "500"), g.IntN(2), member)
 	case 6:
-		g.emit("DescribeShareGroupOffsets v%d GroupID=~q Topic=~a Partitions=[0]\nReadShareGroupState GroupID=~q TopicID=~a LeaderEpoch=-1", g.IntN(2))
+		g.emit("DescribeShareGroupOffsets v%d GroupID=~q Topic=~a Partitions=[0]\n"+
+			"ReadShareGroupState on=admin at=leader(__share_group_state 0) GroupID=~q TopicID=~a LeaderEpoch=-1 while={ErrorCode=COORDINATOR_LOAD_IN_PROGRESS}", g.IntN(2))
 	case 7:
 		g.shareHeartbeat(member)
+	case 8, 9:
+		g.shareOffsets()
 	default:
 		first, last := fmt.Sprintf("$first%d", member), fmt.Sprintf("$last%d", member)
 		offsets := g.pick(first+" LastOffset="+last, first+" LastOffset="+last, first+" LastOffset="+first, last+" LastOffset="+last)
@@ -62,4 +69,19 @@ func (g *generator) shareHeartbeat(member int) {
 	epoch := fmt.Sprintf("$shareEpoch%d", member)
 	g.emit("ShareGroupHeartbeat GroupID=%s MemberID=h%d MemberEpoch=%s SubscribedTopicNames=%s learn={shareEpoch%[2]d=MemberEpoch}\nShareGroupDescribe GroupIDs=~h",
 		g.usually("~h", "~q0", `""`), member, g.pick("0", "0", "-1", epoch, epoch, "add("+epoch+" -1)", "add("+epoch+" 1)"), g.pick("~missing", "[~missing ~absent]", "null", "[]"))
+}
+
+// shareOffsets acts on the group ~z, which nobody reads, and on groups that must refuse.
+func (g *generator) shareOffsets() {
+	switch group := g.usually("~z", "~h", "~k", `""`); g.IntN(8) {
+	case 0, 1, 2:
+		g.emit("AlterShareGroupOffsets GroupID=%s Topics=%s", strings.Replace(group, "~k", "~z", 1),
+			g.partitions(func(_, _ string) string { return fmt.Sprintf("StartOffset=%d", g.between(-1, 9)) }))
+	case 3:
+		g.emit("DeleteShareGroupOffsets GroupID=%s Topics=%s", group, g.topicList())
+	case 4:
+		g.emit("DeleteGroups Groups=%s", g.pick("~z", "~h"))
+	default:
+		g.emit("DescribeShareGroupOffsets v%d GroupID=%s Topics=%s", g.IntN(2), group, g.pick(g.indexes(), "null"))
+	}
 }

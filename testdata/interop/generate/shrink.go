@@ -9,7 +9,7 @@ import (
 // of each API, since most APIs have no part in a failure, then ever shorter runs.
 func Shrink(s Sequence, fails func(Sequence) bool) Sequence {
 	try := func(steps []string) {
-		if shorter := (Sequence{Seed: s.Seed, Steps: steps}); fails(shorter) {
+		if shorter := (Sequence{Kind: s.Kind, Seed: s.Seed, Steps: steps}); fails(shorter) {
 			s = shorter
 		}
 	}

@@ -16,7 +16,7 @@ func (g *generator) startStreams() string {
 	}
 	size := g.between(1, 6)
 	g.emit("topic ~stateful partitions=%d\ntopic ~changelog partitions=%[1]d", size)
-	g.emit("IncrementalAlterConfigs ResourceType=32 ResourceName=~s Configs=[{Name=streams.initial.rebalance.delay.ms Value=0} "+
+	g.emit("IncrementalAlterConfigs on=admin ResourceType=32 ResourceName=~s Configs=[{Name=streams.initial.rebalance.delay.ms Value=0} "+
 		"{Name=streams.assignment.interval.ms Value=0} {Name=streams.num.standby.replicas Value=%d}]", g.IntN(3))
 	return fmt.Sprintf("[{SubtopologyID=0 SourceTopics=[~stateful] StateChangelogTopics=[{Topic=~changelog}]} {SubtopologyID=1 SourceTopics=%s}]",
 		g.pick("[~a]", "[~a]", "[~a ~b]", "[~b ~stateful]"))
@@ -33,7 +33,7 @@ func (g *generator) streamsStep() {
 	switch g.IntN(20) {
 	case 0, 1, 2, 3:
 		g.emit("%s RebalanceTimeoutMillis=%s ProcessID=%s Topology={Epoch=%s Subtopologies=%s} %s %s %s", head,
-			g.usually("600000", "-1"), g.processes[member-1], g.usually("1", "0", "2"),
+			g.usually("1800000", "-1"), g.processes[member-1], g.usually("1", "0", "2"),
 			g.usually(g.topology, "[{SubtopologyID=0 SourceTopics=[~c]}]", "[{SubtopologyID=0}]"), g.usually(noTasks, "", "ActiveTasks=[]"),
 			g.pick("", "", fmt.Sprintf("UserEndpoint={Host=h Port=%d}", member)), learn)
 	case 4:

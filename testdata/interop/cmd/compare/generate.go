@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,38 +17,40 @@ import (
 	"github.com/kafsim/kafsim/testdata/interop/kafka"
 )
 
-const stepsPerSeed = 250
+const (
+	stepsPerSeed = 800
+	// roundsPerCluster bounds the groups that earlier rounds leave behind, which slow Kafka down.
+	roundsPerCluster = 12
+)
 
-// search runs generated sequences on both targets.
+// search runs generated sequences on both targets, a round of seeds at a time.
 type search struct {
-	requests int    // stop once this many have been compared
-	seed     uint64 // the next to run
-	shrinks  int    // how many kinds of difference to shrink into scenarios
+	goals   map[generate.Kind]*int
+	results generate.Results
+	tries   int
+	again   bool
 
-	kafka    engine.Target
-	turns    sync.RWMutex
-	mu       sync.Mutex
-	compared int
-	found    []finding // one of each kind
-	differed int
-}
-
-type finding struct {
-	sequence   generate.Sequence
-	difference engine.Difference
+	kafka  *kafka.Cluster
+	rounds int // that kafka has run
 }
 
 func (s *search) addFlags(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&s.requests, "requests", 100_000, "how many generated requests to compare")
-	cmd.Flags().Uint64Var(&s.seed, "seed", 1, "the first seed; each gives one sequence")
-	cmd.Flags().IntVar(&s.shrinks, "shrink", 5, "how many kinds of difference to shrink into scenarios")
+	flags := cmd.Flags()
+	s.goals = map[generate.Kind]*int{
+		generate.One:   flags.Int("one", 50_000, "how many requests to compare on one broker"),
+		generate.ACLs:  flags.Int("acls", 25_000, "how many on one broker with ACLs"),
+		generate.Three: flags.Int("three", 25_000, "how many on three brokers that stop and start"),
+	}
+	flags.StringVar((*string)(&s.results), "results", "", "keep verdicts and Kafka's answers in this `folder`, and go on from what it has")
+	flags.IntVar(&s.tries, "tries", 3, "how often to ask Kafka before a seed stays inconclusive; 0 starts no Kafka")
+	flags.BoolVar(&s.again, "again", false, "compare kafsim with the kept answers of the seeds that agreed, too")
 }
 
 func generateCommand() *cobra.Command {
 	var s search
 	cmd := &cobra.Command{
 		Use:   "generate",
-		Short: "Run random requests on Kafka and kafsim, and shrink each kind of difference into a scenario",
+		Short: "Run random requests on Kafka and kafsim, and print the differences",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) },
 	}
@@ -59,144 +59,185 @@ func generateCommand() *cobra.Command {
 }
 
 func (s *search) run(ctx context.Context) error {
-	target, closeTarget, err := obtain(ctx, engine.Shape{Brokers: 1}, false)
-	if err != nil {
-		return err
+	if s.results == "" {
+		dir, err := os.MkdirTemp("", "kafsim-generate-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		s.results = generate.Results(dir)
 	}
-	defer closeTarget()
-	s.kafka = target
-	first := s.seed
-	errs := make([]error, min(concurrentScenarios, 1+s.requests/stepsPerSeed))
-	var wg sync.WaitGroup
-	for i := range errs {
-		wg.Go(func() { errs[i] = s.work(ctx) })
-	}
-	wg.Wait()
-	fmt.Printf("seeds %d to %d: %d requests compared; %d sequences differ, in %d ways\n", first, s.seed-1, s.compared, s.differed, len(s.found))
-	for _, f := range s.found[:min(s.shrinks, len(s.found))] {
-		errs = append(errs, s.keep(ctx, f))
-	}
-	if s.differed > 0 {
-		errs = append(errs, errors.New("kafsim differs from Kafka"))
+	var errs []error
+	for _, kind := range generate.Kinds {
+		errs = append(errs, s.runKind(ctx, kind))
 	}
 	return errors.Join(errs...)
 }
 
-func (s *search) work(ctx context.Context) error {
-	for seed, ok := s.next(); ok && ctx.Err() == nil; seed, ok = s.next() {
-		sequence := generate.New(seed, stepsPerSeed)
-		same, d, err := s.confirm(sequence)
+// tally sums the entries of one kind.
+type tally struct {
+	requests, retried int
+	seeds             map[generate.Outcome]int
+}
+
+func (s *search) runKind(ctx context.Context, kind generate.Kind) error {
+	defer s.closeKafka()
+	t := tally{seeds: map[generate.Outcome]int{}}
+	for first := uint64(0); t.requests < *s.goals[kind]; first += generate.RoundSize {
+		before, began := t.requests, time.Now()
+		entries, err := s.round(ctx, kind, first)
 		if err != nil {
-			return fmt.Errorf("seed %d: %w", seed, err)
+			return fmt.Errorf("%s, from seed %d: %w", kind, first, err)
 		}
-		s.note(sequence, same, d)
+		for i, e := range entries {
+			if e.Tries == 0 {
+				continue
+			}
+			t.requests += e.Requests
+			t.seeds[e.Outcome]++
+			if e.Outcome != generate.Agrees {
+				fmt.Printf("%s %d %s: %s\n", kind, first+uint64(i), e.Outcome, strings.Join(e.Notes, "\n"))
+			} else if e.Notes != nil {
+				t.retried++
+			}
+		}
+		if t.requests == before && s.tries == 0 {
+			break
+		} else if t.requests == before {
+			return fmt.Errorf("%s: no seed from %d on came to a verdict", kind, first)
+		}
+		fmt.Printf("%s to seed %d, in %.0f s: %d requests are equal; %d seeds agree (%d not on Kafka's first run), %d differ, %d are inconclusive\n",
+			kind, first+generate.RoundSize-1, time.Since(began).Seconds(), t.requests,
+			t.seeds[generate.Agrees], t.retried, t.seeds[generate.Differs], t.seeds[generate.Inconclusive])
 	}
-	return ctx.Err()
+	if t.seeds[generate.Differs] > 0 {
+		return fmt.Errorf("%s: kafsim differs from Kafka", kind)
+	}
+	return nil
 }
 
-// confirm runs a sequence that differs once more, alone, because Kafka lets concurrent runs affect each other.
-func (s *search) confirm(sequence generate.Sequence) (int, *engine.Difference, error) {
-	s.turns.RLock()
-	same, first, err := s.compare(sequence, false)
-	s.turns.RUnlock()
-	if first == nil {
-		return same, nil, err
-	}
-	s.turns.Lock()
-	defer s.turns.Unlock()
-	same, second, err := s.compare(sequence, false)
-	if second == nil {
-		fmt.Printf("seed %d, only beside other runs: %v\n", sequence.Seed, first)
-	}
-	return same, second, err
+// seed is one of a round.
+type seed struct {
+	sequence generate.Sequence
+	scenario *engine.Scenario
+	kafka    []generate.Try
+	entry    *generate.Entry
 }
 
-func (s *search) next() (seed uint64, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.compared >= s.requests {
-		return 0, false
+// round brings each seed of a round to its verdict, and asks Kafka only what the results lack.
+func (s *search) round(ctx context.Context, kind generate.Kind, first uint64) ([]generate.Entry, error) {
+	entries := make([]generate.Entry, generate.RoundSize)
+	var open []*seed
+	for i := range entries {
+		sequence := generate.New(kind, first+uint64(i), stepsPerSeed)
+		var err error
+		if entries[i], err = s.results.Entry(sequence); err != nil {
+			return nil, err
+		}
+		if entries[i].Outcome == generate.Agrees && !s.again {
+			continue
+		}
+		scenario, parseErr := engine.Parse(fmt.Sprint(kind, "-", sequence.Seed), sequence.String())
+		tries, err := s.results.Tries(sequence)
+		if err := errors.Join(parseErr, err); err != nil {
+			return nil, err
+		}
+		open = append(open, &seed{sequence, scenario, tries, &entries[i]})
 	}
-	s.seed++
-	return s.seed - 1, true
+	for {
+		if err := errors.Join(ctx.Err(), s.judgeAll(open)); err != nil {
+			return nil, err
+		}
+		var undecided []*seed
+		for _, one := range open {
+			if (one.kafka == nil || one.entry.Outcome == generate.Inconclusive) && len(one.kafka) < s.tries {
+				undecided = append(undecided, one)
+			}
+		}
+		if open = undecided; open == nil {
+			return entries, nil
+		}
+		if err := s.ask(ctx, open); err != nil {
+			return nil, err
+		}
+	}
 }
 
-func (s *search) note(sequence generate.Sequence, same int, d *engine.Difference) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.compared += same
-	if d == nil {
-		return
+func (s *search) judgeAll(seeds []*seed) error {
+	errs := make([]error, len(seeds))
+	var wg sync.WaitGroup
+	for i, one := range seeds {
+		if one.kafka != nil {
+			wg.Go(func() { errs[i] = s.judge(one) })
+		}
 	}
-	s.compared++
-	s.differed++
-	if !slices.ContainsFunc(s.found, func(f finding) bool { return kind(f.difference) == kind(*d) }) {
-		s.found = append(s.found, finding{sequence, *d})
-		fmt.Printf("seed %d: %v\n", sequence.Seed, d)
-	}
+	wg.Wait()
+	return errors.Join(errs...)
 }
 
-// compare returns how many answers are the same before the first difference, if there is one.
-func (s *search) compare(sequence generate.Sequence, shrinking bool) (int, *engine.Difference, error) {
-	scenario, err := engine.Parse("generated", sequence.String())
+// judge runs kafsim twice before it says that a seed differs, since load can break off that run too.
+func (s *search) judge(one *seed) error {
+	verdict := generate.Judge(one.kafka, asTry(simulated.Run(one.scenario)))
+	if verdict.Outcome == generate.Differs {
+		second := generate.Judge(one.kafka, asTry(simulated.Run(one.scenario)))
+		if second.Outcome != verdict.Outcome || second.Requests != verdict.Requests {
+			verdict = generate.Verdict{Outcome: generate.Inconclusive, Notes: append(verdict.Notes, "kafsim's second run went another way")}
+		}
+	}
+	*one.entry = generate.Entry{Verdict: verdict, Tries: len(one.kafka)}
+	return s.results.SetEntry(one.sequence, *one.entry)
+}
+
+func asTry(t engine.Transcript, err error) generate.Try {
 	if err != nil {
-		return 0, nil, err
+		return generate.Try{Transcript: t, Error: err.Error()}
 	}
-	scenario.Patience = 2 * time.Second
-	kafsim, kafsimErr := simulated.Run(scenario)
-	if kafsimErr != nil && shrinking {
-		return 0, nil, kafsimErr // shrinking broke the sequence, so Kafka need not be asked
-	}
-	scenario.Patience = 20 * time.Second
-	reference, kafkaErr := engine.Run(scenario, s.kafka)
-	if differences := engine.Compare(reference, kafsim); len(differences) > 0 {
-		return differences[0].Index, &differences[0], nil
-	}
-	return len(reference), nil, errors.Join(kafkaErr, kafsimErr)
+	return generate.Try{Transcript: t}
 }
 
-var errorCode = regexp.MustCompile(`ErrorCode=\w+|^closed`)
-
-// kind tells differences apart by their API and by the error codes that only one side gave.
-func kind(d engine.Difference) string {
-	api, _, _ := d.Kafka.API()
-	kafka, kafsim := errorCode.FindAllString(d.Kafka.Outcome, -1), errorCode.FindAllString(d.Kafsim.Outcome, -1)
-	only := func(a, b []string) []string {
-		a = slices.DeleteFunc(slices.Clone(a), func(code string) bool { return slices.Contains(b, code) })
-		return slices.Compact(slices.Sorted(slices.Values(a)))
+// ask runs the seeds together on Kafka, and keeps its answers.
+func (s *search) ask(ctx context.Context, seeds []*seed) (err error) {
+	if s.rounds == roundsPerCluster {
+		s.closeKafka()
 	}
-	return fmt.Sprint(api, only(kafka, kafsim), only(kafsim, kafka))
-}
-
-// keep shrinks a finding, and saves it as a scenario with Kafka's answers.
-func (s *search) keep(ctx context.Context, f finding) error {
-	fails := func(sequence generate.Sequence) bool {
-		if ctx.Err() != nil {
-			return false
+	if s.kafka == nil {
+		if s.kafka, err = kafka.Start(ctx, seeds[0].scenario.Shape); err != nil {
+			return fmt.Errorf("start Kafka: %w", err)
 		}
-		_, d, _ := s.compare(sequence, true)
-		return d != nil && kind(*d) == kind(f.difference)
 	}
-	if !fails(f.sequence) {
-		fmt.Printf("seed %d: the difference did not come again\n", f.sequence.Seed)
-		return nil
+	s.rounds++
+	var scenarios []*engine.Scenario
+	for _, one := range seeds {
+		scenarios = append(scenarios, one.scenario)
 	}
-	small := generate.Shrink(f.sequence, fails)
-	if ctx.Err() != nil {
+	var results []engine.Result
+	done := make(chan error, 1)
+	go func(target engine.Target) {
+		var err error
+		results, err = engine.RunTogether(scenarios, target)
+		done <- err
+	}(s.kafka)
+	select {
+	case <-ctx.Done():
 		return ctx.Err()
+	case err := <-done:
+		if err != nil {
+			fmt.Printf("Kafka will be replaced: %v\n", errors.Join(err, s.kafka.Complaints()))
+			s.closeKafka()
+		}
 	}
-	path := filepath.Join(scenarioDir, "generated", fmt.Sprintf("seed-%d.scenario", small.Seed))
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(small.String()), 0o644)); err != nil {
-		return err
+	for i, one := range seeds {
+		one.kafka = append(one.kafka, asTry(results[i].Transcript, results[i].Err))
+		if err := s.results.SetTries(one.sequence, one.kafka); err != nil {
+			return err
+		}
 	}
-	fmt.Printf("wrote %s (%d steps)\n", path, len(small.Steps))
-	scenario, err := engine.Parse(path, small.String())
-	if err != nil {
-		return err
+	return nil
+}
+
+func (s *search) closeKafka() {
+	if s.kafka != nil {
+		s.kafka.Close()
 	}
-	t, err := engine.Run(scenario, s.kafka)
-	if err != nil {
-		return err
-	}
-	return scenario.Record(kafka.Release(scenario.Shape), t)
+	s.kafka, s.rounds = nil, 0
 }

@@ -34,7 +34,7 @@ func liveCommand() *cobra.Command {
 // compareLive holds both kafsim and the recording to what Kafka has just answered.
 func compareLive(s *engine.Scenario, live engine.Transcript) error {
 	kafsim, err := simulated.Run(s)
-	errs := []error{err}
+	errs := []error{err, s.CheckStated(kafsim)}
 	for _, d := range engine.Compare(live, kafsim) {
 		errs = append(errs, errors.New(d.String()))
 	}

@@ -22,7 +22,7 @@ const scenarioDir = "../scenarios"
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	root := &cobra.Command{Use: "compare", Short: "Compare kafsim with Apache Kafka", SilenceUsage: true}
-	root.AddCommand(recordCommand(), serveCommand(), liveCommand(), generateCommand())
+	root.AddCommand(recordCommand(), serveCommand(), liveCommand(), generateCommand(), sequenceCommand())
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {
