@@ -4,19 +4,52 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Concatenate, ParamSpec, TypedDict
 from urllib.parse import urlencode
 
-from . import _json, models
-from ._controls import Controls, FaultAction, OutageAction
-from ._errors import NotFoundError, WaitTimeoutError
+from . import models
+from ._controls import Controls, OutageAction
+from ._errors import KafsimError, KafsimWarning, NotFoundError, WaitTimeoutError
 from ._json import Duration
 from ._record import Data, Headers, Record
+from ._report import describe_findings
+
+_P = ParamSpec("_P")
+
+
+class _Search(TypedDict):
+    partition: int | None
+    key: str | None
+    grep: str | None
+    header: str | Sequence[str] | None
+    since: str | datetime | None
+    until: str | datetime | None
+
+
+def _for_a_block(
+    add_fault: Callable[Concatenate[Controls, _P], models.FaultStatus],
+) -> Callable[Concatenate[Controls, _P], AbstractContextManager[models.FaultStatus]]:
+    """Make Client.fault, which so has the parameters of the generated method."""
+
+    @contextmanager
+    def fault(self: Controls, /, *args: _P.args, **kwargs: _P.kwargs) -> Iterator[models.FaultStatus]:
+        """Add a fault, as add_fault does, for the length of a `with` block. Its hits are filled in at the end."""
+        added = add_fault(self, *args, **kwargs)
+        try:
+            yield added
+        finally:
+            added.hits = next((now.hits for now in self.faults() if now.id == added.id), added.hits)
+            added.active = False
+            with suppress(NotFoundError):  # the block may have cleared the faults
+                self.remove_fault(added.id)
+
+    return fault
 
 
 class Client(Controls):
@@ -45,21 +78,25 @@ class Client(Controls):
         :param value_schema: The registry's subject with which to encode the values, which are then JSON.
         :param value_message: The Protobuf message, if not the schema's first.
         """
-        shared = Record(None, headers=headers).headers
+        __tracebackhide__ = True
+        shared = Record(None, headers=headers).headers  # an iterator can be read only once
         records = [
             value
             if isinstance(value, Record)
             else Record(value, key=key, headers=shared, partition=partition, timestamp=timestamp)
             for value in values
         ]
-        return self._produce(
+        produced = self._produce(
             topic,
             records,
             key_schema=key_schema,
             value_schema=value_schema,
             key_message=key_message,
             value_message=value_message,
-        ).records
+        )
+        for notice in produced.notices:
+            warnings.warn(notice, KafsimWarning, stacklevel=2)
+        return produced.records
 
     def consume(
         self,
@@ -80,26 +117,12 @@ class Client(Controls):
         :param header: NAME=VALUE, or NAME for any value.
         :param decode: Fill in decoded_key and decoded_value from the registry's schemas.
         """
-        records: list[Record] = []
-        cursor = None
-        while True:
-            page = self.consume_page(
-                topic,
-                partition=partition,
-                offset=offset,
-                read_committed=read_committed,
-                cursor=cursor,
-                key=key,
-                grep=grep,
-                header=header,
-                since=since,
-                until=until,
-                decode=decode,
-            )
-            records += page.records
-            if not page.more:
-                return records
-            cursor = page.cursor
+        __tracebackhide__ = True
+        search = _Search(partition=partition, key=key, grep=grep, header=header, since=since, until=until)
+        pages = list(self._pages(topic, offset, read_committed, decode, search))
+        if leaderless := sorted({number for page in pages for number in page.leaderless}):
+            raise KafsimError(f"partitions {leaderless} of {topic} have no leader; read the others with partition=")
+        return [record for page in pages for record in page.records]
 
     def wait_records(
         self,
@@ -121,9 +144,46 @@ class Client(Controls):
         A record too many is returned too, so that a comparison shows a duplicate.
         """
         __tracebackhide__ = True
-        search = dict(partition=partition, key=key, grep=grep, header=header, since=since, until=until)
-        self._wait_records(topic, count, timeout=timeout, read_committed=read_committed, decode=decode, **search)  # type: ignore[arg-type]
-        return self.consume(topic, read_committed=read_committed, decode=decode, **search)  # type: ignore[arg-type]
+        search = _Search(partition=partition, key=key, grep=grep, header=header, since=since, until=until)
+        self._wait_records(topic, count, timeout=timeout, read_committed=read_committed, decode=decode, **search)
+        return [record for page in self._pages(topic, None, read_committed, decode, search) for record in page.records]
+
+    def _pages(
+        self, topic: str, offset: int | None, read_committed: bool, decode: bool, search: _Search
+    ) -> Iterator[models.Page]:
+        cursor, more = None, True
+        while more:
+            page = self.consume_page(
+                topic, offset=offset, read_committed=read_committed, cursor=cursor, decode=decode, **search
+            )
+            yield page
+            cursor, more = page.cursor, page.more
+
+    fault = _for_a_block(Controls.add_fault)
+
+    @contextmanager
+    def outage(
+        self,
+        action: OutageAction,
+        broker: int | None = None,
+        *,
+        leader_of: str | None = None,
+        coordinator_of: str | None = None,
+    ) -> Iterator[models.BrokerStatus]:
+        """Kill, stop or freeze a broker for the length of a `with` block.
+
+        :param leader_of: TOPIC:PARTITION, or TOPIC for its partition 0.
+        :param coordinator_of: The id of a group.
+        """
+        down = self.start_outage(action, broker=broker, leader_of=leader_of, coordinator_of=coordinator_of)
+        try:
+            yield down
+        finally:
+            state = next(now.state for now in self.status().brokers if now.id == down.id)
+            if state == "frozen":
+                self.thaw_broker(down.id)
+            elif state != "running":
+                self.start_broker(down.id)
 
     def assert_audit_clean(
         self, *, ignore: str | Sequence[str] = (), strict: bool = False, fail_on: str | Sequence[str] = ()
@@ -132,7 +192,7 @@ class Client(Controls):
         __tracebackhide__ = True
         audit = self.audit(ignore=ignore, strict=strict, fail_on=fail_on)
         if not audit.passed:
-            raise AssertionError("kafsim's audit failed:\n" + _describe(audit))
+            raise AssertionError("kafsim's audit failed:\n" + describe_findings(audit.findings + audit.notices))
 
     def events(
         self,
@@ -166,13 +226,6 @@ class Client(Controls):
             except TimeoutError:
                 raise WaitTimeoutError(f"no event came within {timeout} s") from None
 
-    def report(self, events: int = 20) -> str:
-        """Describe the audit's findings and the last events, as a failed test shows them."""
-        last = [event for event in self.events() if event.level != "debug"][-events:]
-        lines = [f"{event.time.astimezone():%H:%M:%S.%f}"[:-3] + f" {event.kind}: {event.message}" for event in last]
-        findings = _describe(self.audit()) or "  no findings"
-        return f"Audit:\n{findings}\nLast events:\n" + "\n".join("  " + _printable(line) for line in lines or ["none"])
-
     def save_snapshot(self, path: str | os.PathLike[str] | None = None) -> bytes:
         """Return the cluster's state, and write it to `path` if there is one."""
         snapshot = self._read("GET", "/v1/snapshot")
@@ -196,3 +249,12 @@ class Client(Controls):
     def metrics(self) -> str:
         """Return the metrics, in Prometheus's text format."""
         return self._read("GET", "/metrics").decode()
+
+
+def connect(url: str | None = None, *, token: str | None = None) -> Client:
+    """Control a cluster that is running, by default the one of KAFSIM_URL and KAFSIM_HTTP_TOKEN."""
+    if url is None:
+        url, token = os.environ.get("KAFSIM_URL"), token or os.environ.get("KAFSIM_HTTP_TOKEN")
+    if not url:
+        raise KafsimError("KAFSIM_URL is not set: give connect() an address, or use start()")
+    return Client(url, token=token)

@@ -13,3 +13,7 @@ class NotFoundError(KafsimError):
 
 class WaitTimeoutError(KafsimError):
     """A wait timed out. The message says what was still missing."""
+
+
+class KafsimWarning(UserWarning):
+    """A test may not do what it seems to: a fault never hit, or retention will soon delete what was produced."""
