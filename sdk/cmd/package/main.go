@@ -16,7 +16,9 @@ import (
 )
 
 // languages has, for each folder of sdk, the function that writes its packages into job.out.
-var languages = map[string]func(job) error{}
+var languages = map[string]func(job) error{
+	"python": packagePython,
+}
 
 // A job is what one language's packages are made from. Its paths are absolute.
 type job struct {

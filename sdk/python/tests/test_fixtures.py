@@ -88,9 +88,13 @@ def test_mistakes_are_named(pytester, run):
 
         def test_unused(kafsim):
             kafsim.add_fault("hang", topic="ordres")
+
+        def test_refused(kafsim):
+            kafsim.kill_broker(7)
     """)
     result = run()
-    result.assert_outcomes(errors=1, passed=1, warnings=1)
+    result.assert_outcomes(errors=1, failed=1, passed=1, warnings=1)
+    result.stdout.fnmatch_lines([">*kill_broker(7)", "E*kafsim.NotFoundError: broker 7*"], consecutive=True)
     result.stdout.fnmatch_lines(["*num.partitions*", "*a fault never hit: action=hang, topic=ordres"])
 
     run("-o", "kafsim_scope=module").stderr.fnmatch_lines(["*function or session, not 'module'"])

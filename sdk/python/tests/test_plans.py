@@ -4,7 +4,7 @@ import sys
 import pytest
 
 BILLING = """
-import os, time, pytest
+import os, time, weakref, pytest
 from confluent_kafka import Producer
 
 pytestmark = pytest.mark.kafsim(topics=["charges"])
@@ -73,6 +73,15 @@ class TestBilling:
         charge(idempotent=True)
         assert len(kafsim.consume("charges")) == 1
 
+class Client:
+    living = weakref.WeakSet()
+
+def test_wants_one_broker_and_no_client_of_an_earlier_run():
+    assert not Client.living
+    client = Client()
+    Client.living.add(client)
+    assert "," not in os.environ["KAFKA_BOOTSTRAP_SERVERS"]
+
 def test_skipped():
     pytest.skip()
 
@@ -81,17 +90,14 @@ def test_no_client(kafsim):
 
 def test_always_wrong():
     assert 1 + 1 == 3
-
-def test_wants_one_broker(kafsim):
-    assert "," not in kafsim.bootstrap_servers
 """
     pytester.makepyfile(test_billing=BILLING + tests)
     result = run("--kafsim-explore", *SEARCH)
     result.assert_outcomes(passed=2, skipped=1, failed=2)
     result.stdout.fnmatch_lines(
         [
-            "> *assert 1 + 1 == 3",
             "It fails on the explorer's cluster with no disturbance.",
+            "> *assert 1 + 1 == 3",
             "*test_right: 0 failures in * run*",
             "*test_no_client: Not explored*",
         ]

@@ -23,11 +23,6 @@ type recipe struct {
 }
 
 var frameworkRecipes = []recipe{{
-	language: "python", tools: ".venv/bin",
-	command: "kafsim run --topic orders -- pytest",
-	files:   []string{"conftest.py", "test_orders.py"},
-	passed:  `= 2 passed in `,
-}, {
 	language: "node", tools: "node_modules/.bin",
 	command: "kafsim run --topic orders -- node --test",
 	files:   []string{"orders.test.ts"},

@@ -54,7 +54,12 @@ func TestFailureRecipes(t *testing.T) {
 	t.Run("python", func(t *testing.T) {
 		t.Parallel()
 		must(t, driver.Install("python"))
-		r.run(t, driver.Path("python/.venv/bin/python"), "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", recipeFiles["python"])
+		pytest := exec.CommandContext(t.Context(), driver.Path("python/.venv/bin/python"), "-B", "-m", "pytest", "-q",
+			"-p", "no:cacheprovider", "-p", "kafsim.pytest_plugin", recipeFiles["python"])
+		pytest.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(repository, "sdk/python/src"), "KAFSIM_BIN="+filepath.Join(r.bin, "kafsim"))
+		if out, err := pytest.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
 	})
 	t.Run("java", func(t *testing.T) {
 		t.Parallel()

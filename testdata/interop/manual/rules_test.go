@@ -11,6 +11,7 @@ var notRun = map[*regexp.Regexp]string{
 	re(`^go run .*\./cmd/(bench|compare)|^perf `):                          "it measures for minutes",
 	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|npm|go|\./gradlew)\b`): "it needs the reader's project; package clients runs one for pytest, Maven and Node",
 	re(`^bin/connect-mirror-maker\.sh `):                                   "it needs Apache Kafka; package clients runs it with -kafka",
+	re(`^pip install `):                                                    "package sdk runs it, in a project of its own",
 }
 
 // These commands run until they are interrupted.

@@ -6,7 +6,7 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +15,12 @@ from urllib.parse import urlencode
 
 from . import models
 from ._controls import Controls, OutageAction
-from ._errors import KafsimError, KafsimWarning, NotFoundError, WaitTimeoutError
+from ._errors import KafsimError, KafsimWarning, NotFoundError
 from ._json import Duration
 from ._record import Data, Headers, Record
 from ._report import describe_findings
+
+__tracebackhide__ = True  # pytest then shows the caller's line
 
 _P = ParamSpec("_P")
 
@@ -78,7 +80,6 @@ class Client(Controls):
         :param value_schema: The registry's subject with which to encode the values, which are then JSON.
         :param value_message: The Protobuf message, if not the schema's first.
         """
-        __tracebackhide__ = True
         shared = Record(None, headers=headers).headers  # an iterator can be read only once
         records = [
             value
@@ -117,7 +118,6 @@ class Client(Controls):
         :param header: NAME=VALUE, or NAME for any value.
         :param decode: Fill in decoded_key and decoded_value from the registry's schemas.
         """
-        __tracebackhide__ = True
         search = _Search(partition=partition, key=key, grep=grep, header=header, since=since, until=until)
         pages = list(self._pages(topic, offset, read_committed, decode, search))
         if leaderless := sorted({number for page in pages for number in page.leaderless}):
@@ -143,7 +143,6 @@ class Client(Controls):
 
         A record too many is returned too, so that a comparison shows a duplicate.
         """
-        __tracebackhide__ = True
         search = _Search(partition=partition, key=key, grep=grep, header=header, since=since, until=until)
         self._wait_records(topic, count, timeout=timeout, read_committed=read_committed, decode=decode, **search)
         return [record for page in self._pages(topic, None, read_committed, decode, search) for record in page.records]
@@ -189,7 +188,6 @@ class Client(Controls):
         self, *, ignore: str | Sequence[str] = (), strict: bool = False, fail_on: str | Sequence[str] = ()
     ) -> None:
         """Raise AssertionError, with the findings, if the audit fails. With `strict`, warnings fail it too."""
-        __tracebackhide__ = True
         audit = self.audit(ignore=ignore, strict=strict, fail_on=fail_on)
         if not audit.passed:
             raise AssertionError("kafsim's audit failed:\n" + describe_findings(audit.findings + audit.notices))
@@ -218,13 +216,10 @@ class Client(Controls):
         return self._events({"topic": topic, "group": group, "kind": kind, "after": after}, timeout)
 
     def _events(self, query: dict[str, object], timeout: float | None = None) -> Generator[models.Event, None, None]:
-        with self._open("GET", "/v1/events", query=query, timeout=timeout) as response:
-            try:
-                for line in response:
-                    if line.startswith(b"data:"):
-                        yield models.Event.from_json(json.loads(line[5:]))
-            except TimeoutError:
-                raise WaitTimeoutError(f"no event came within {timeout} s") from None
+        with closing(self._answer("GET", "/v1/events", query=query, follow=True, timeout=timeout)) as lines:
+            for line in lines:
+                if line.startswith(b"data:"):
+                    yield models.Event.from_json(json.loads(line[5:]))
 
     def save_snapshot(self, path: str | os.PathLike[str] | None = None) -> bytes:
         """Return the cluster's state, and write it to `path` if there is one."""

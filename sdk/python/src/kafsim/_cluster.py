@@ -11,6 +11,8 @@ from ._client import Client
 from ._errors import KafsimError
 from ._process import Process
 
+__tracebackhide__ = True  # pytest then shows the caller's line
+
 _Path: TypeAlias = str | os.PathLike[str]
 Flag: TypeAlias = _Path | float | timedelta | Iterable[str] | Mapping[str, object] | None
 
@@ -36,11 +38,9 @@ class Cluster(Client):
 
     def stop(self) -> None:
         """Stop the cluster and wait for it. Under a plan, raise AssertionError if that showed a mistake."""
-        __tracebackhide__ = True
         self._finish(None)
 
     def _finish(self, failure: str | None) -> None:
-        __tracebackhide__ = True
         if not self._process.running:
             return
         self._process.answer(failure)
@@ -56,7 +56,6 @@ class Cluster(Client):
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> bool | None:
-        __tracebackhide__ = True
         if self._has_plan and self._process.running and error is not None:
             if not isinstance(error, Exception):
                 self._process.close()  # an interrupted test gets no verdict
@@ -91,14 +90,12 @@ def start(
     :param name: What `kafsim explore -- COMMAND` calls this cluster. Under pytest it is the test's name.
     :param options: Any other flag: memory_limit="1GiB", tls=True, user=["app:secret"].
     """
-    __tracebackhide__ = True
     options.update(brokers=brokers, topics=topics, settings=settings, kafka_version=kafka_version, snapshot=snapshot)
     name = name or os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
     return launch([*flags, *to_flags(options)], plan=plan, name=name)
 
 
 def launch(flags: Sequence[str], *, plan: _Path | None, name: str, cwd: os.PathLike[str] | None = None) -> Cluster:
-    __tracebackhide__ = True
     process = Process(["--embedded", *flags, *to_flags({"plan": plan})], name=name, cwd=cwd)
     return Cluster(process, process.read(), has_plan=plan is not None)
 

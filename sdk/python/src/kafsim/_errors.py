@@ -1,6 +1,8 @@
 class KafsimError(Exception):
     """A cluster did not start, could not be reached, or refused a control."""
 
+    __module__ = "kafsim"
+
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
@@ -10,10 +12,16 @@ class KafsimError(Exception):
 class NotFoundError(KafsimError):
     """There is no such broker, topic, partition, group or fault."""
 
+    __module__ = "kafsim"
+
 
 class WaitTimeoutError(KafsimError):
     """A wait timed out. The message says what was still missing."""
 
+    __module__ = "kafsim"
+
 
 class KafsimWarning(UserWarning):
     """A test may not do what it seems to: a fault never hit, or retention will soon delete what was produced."""
+
+    __module__ = "kafsim"

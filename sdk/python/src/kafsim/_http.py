@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Generator, Mapping
+from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from . import _json
 from ._errors import KafsimError, NotFoundError, WaitTimeoutError
 
-if TYPE_CHECKING:
-    from http.client import HTTPResponse
+__tracebackhide__ = True  # pytest then shows the caller's line
 
 
 def segment(value: object) -> str:
@@ -39,7 +37,6 @@ class Transport:
         query: Mapping[str, object] | None = None,
         body: Mapping[str, object] | None = None,
     ) -> Any:
-        __tracebackhide__ = True
         given = {name: value for name, value in (body or {}).items() if value is not None}
         content = json.dumps(given, default=_json.write).encode() if given else None
         return json.loads(self._read(method, path, query=query, content=content))
@@ -53,12 +50,9 @@ class Transport:
         content: bytes | None = None,
         content_type: str = "application/json",
     ) -> bytes:
-        __tracebackhide__ = True
-        with self._open(method, path, query=query, content=content, content_type=content_type) as response:
-            return response.read()
+        return b"".join(self._answer(method, path, query=query, content=content, content_type=content_type))
 
-    @contextmanager
-    def _open(
+    def _answer(
         self,
         method: str,
         path: str,
@@ -66,10 +60,11 @@ class Transport:
         query: Mapping[str, object] | None = None,
         content: bytes | None = None,
         content_type: str = "application/json",
+        follow: bool = False,
         timeout: float | None = None,
-    ) -> Iterator[HTTPResponse]:
-        __tracebackhide__ = True
-        import http.client  # slow to import, and many tests call no control
+    ) -> Generator[bytes, None, None]:
+        """Yield the answer whole or, with `follow`, a line at a time."""
+        import http.client  # slow to import, and many programs call no control
 
         connection = http.client.HTTPConnection(self._address.netloc, timeout=timeout)
         try:
@@ -78,8 +73,10 @@ class Transport:
             with connection.getresponse() as response:
                 if response.status != 200:
                     raise _refusal(response.status, response.read())
-                yield response
+                yield from response if follow else [response.read()]
         except (OSError, http.client.HTTPException) as error:
+            if timeout is not None and isinstance(error, TimeoutError):
+                raise WaitTimeoutError(f"nothing came from {path} within {timeout:g} s") from None
             raise KafsimError(self._unreachable(error)) from None
         finally:
             connection.close()
@@ -104,4 +101,5 @@ def _refusal(status: int, body: bytes) -> KafsimError:
         message = answer.get("error_description") or answer.get("message") or answer["error"]
     except (ValueError, KeyError, AttributeError):
         message = f"status {status}: {body[:200]!r}"
+    message = message.removesuffix(": context deadline exceeded")
     return {404: NotFoundError, 409: WaitTimeoutError}.get(status, KafsimError)(message, status)

@@ -15,6 +15,8 @@ from typing import IO, Any, cast
 from ._binary import binary
 from ._errors import KafsimError
 
+__tracebackhide__ = True  # pytest then shows the caller's line
+
 _STOP_SECONDS = 60
 _MESSAGE_CHARACTERS = 100_000
 _LOG_BYTES = 20_000
@@ -58,7 +60,6 @@ class Process:
 
     def read(self) -> dict[str, Any]:
         """Return the next line. If there is none, raise the program's own message."""
-        __tracebackhide__ = True
         try:
             line = self._stdout.readline()
         except BaseException:

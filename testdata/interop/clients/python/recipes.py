@@ -1,49 +1,42 @@
-"""The Python recipes of docs/failures.md, with confluent-kafka.
+"""The Python recipes of docs/failures.md, with confluent-kafka and the package of docs/python.md.
 
-kafsim run --brokers 3 -- pytest recipes.py
+pytest recipes.py
 """
 
-import json
 import os
 import time
 from collections.abc import Callable
-from urllib.request import Request, urlopen
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, Message, Producer, TopicPartition
+from kafsim import Cluster
+from kafsim.models import Partition
 
-BOOTSTRAP, URL = os.environ["KAFKA_BOOTSTRAP_SERVERS"], os.environ["KAFSIM_URL"]
+pytestmark = pytest.mark.kafsim(brokers=3)
+
 PATIENCE = 60
 PLAIN = {"enable.idempotence": "false"}
 IDEMPOTENT = {"enable.idempotence": "true"}
 NO_RETRIES = {"retries": "0", "request.timeout.ms": "600000", "message.timeout.ms": "900000"}
 
 
-def control(path: str, **body: object) -> None:
-    request = Request(f"{URL}/v1/{path}", json.dumps(body).encode(), {"Content-Type": "application/json"})
-    urlopen(request).close()
-
-
-def stage(min_isr: int = 2) -> None:
+def stage(kafsim: Cluster, min_isr: int = 2) -> None:
     """Leaves topic t, with one partition that broker 1 leads."""
-    control("reset")
-    control("topics", name="t", configs={"min.insync.replicas": str(min_isr)})
-    control("topics/t/partitions/0/move-leader", broker=1)
+    kafsim.create_topic("t", configs={"min.insync.replicas": min_isr})
+    kafsim.move_leader("t", 0, 1)
 
 
-def followers(verb: str) -> None:
-    control(f"brokers/2/{verb}")
-    control(f"brokers/3/{verb}")
+def followers(control: Callable[[int], object]) -> None:
+    control(2)
+    control(3)
 
 
-def partition(field: str) -> int:
-    with urlopen(f"{URL}/v1/topics/t") as reply:
-        return int(json.load(reply)["partitions"][0][field])
+def partition(kafsim: Cluster) -> Partition:
+    return kafsim.topic("t").partitions[0]
 
 
-def stored() -> list[str]:
-    with urlopen(f"{URL}/v1/topics/t/records") as reply:
-        return [record["value"] for record in json.load(reply)["records"]]
+def stored(kafsim: Cluster) -> list[str | None]:
+    return [record.text for record in kafsim.consume("t")]
 
 
 def until(holds: Callable[[], bool]) -> None:
@@ -55,7 +48,7 @@ def until(holds: Callable[[], bool]) -> None:
 
 class Writer:
     def __init__(self, settings: dict[str, str]) -> None:
-        self.producer = Producer({"bootstrap.servers": BOOTSTRAP, **settings})
+        self.producer = Producer({"bootstrap.servers": os.environ["KAFKA_BOOTSTRAP_SERVERS"], **settings})
         self.errors: list[int] = []
 
     def send(self, *values: str) -> "Writer":
@@ -73,101 +66,101 @@ class Writer:
 
 
 @pytest.mark.parametrize(("settings", "want"), [(PLAIN, ["a", "a"]), (IDEMPOTENT, ["a"])])
-def test_lost_response(settings: dict[str, str], want: list[str]) -> None:
-    stage()
-    control("faults", action="drop-response", api="Produce", times=1)
+def test_lost_response(kafsim: Cluster, settings: dict[str, str], want: list[str]) -> None:
+    stage(kafsim)
+    kafsim.add_fault("drop-response", api="Produce", times=1)
     Writer(settings).send("a").wait()
-    assert stored() == want
+    assert stored(kafsim) == want
 
 
 @pytest.mark.parametrize(("settings", "want"), [(PLAIN, ["a", "a"]), (IDEMPOTENT, ["a"])])
-def test_lost_response_across_a_leader_change(settings: dict[str, str], want: list[str]) -> None:
-    stage()
-    control("faults", action="delay", api="Produce", broker=1, delay="1h")
+def test_lost_response_across_a_leader_change(kafsim: Cluster, settings: dict[str, str], want: list[str]) -> None:
+    stage(kafsim)
+    kafsim.add_fault("delay", api="Produce", broker=1, delay="1h")
     writer = Writer(settings).send("a")
-    until(lambda: partition("logEndOffset") == 1)
-    control("brokers/1/kill")
+    until(lambda: partition(kafsim).log_end_offset == 1)
+    kafsim.kill_broker(1)
     writer.wait()
-    assert stored() == want
+    assert stored(kafsim) == want
 
 
 @pytest.mark.parametrize(("settings", "want"), [(PLAIN, ["first", "b", "a"]), (IDEMPOTENT, ["first", "a", "b"])])
-def test_reordering(settings: dict[str, str], want: list[str]) -> None:
-    stage()
+def test_reordering(kafsim: Cluster, settings: dict[str, str], want: list[str]) -> None:
+    stage(kafsim)
     writer = Writer({**settings, "batch.num.messages": "1"})
     writer.send("first").wait()
-    control("faults", action="error", api="Produce", error="NOT_ENOUGH_REPLICAS", times=1)
-    control("faults", action="delay", api="Produce", delay="1s", times=1)  # b is sent meanwhile
+    kafsim.add_fault("error", api="Produce", error="NOT_ENOUGH_REPLICAS", times=1)
+    kafsim.add_fault("delay", api="Produce", delay="1s", times=1)  # b is sent meanwhile
     writer.send("a", "b").wait()
-    assert stored() == want
+    assert stored(kafsim) == want
 
 
-def test_acks_one_loses_an_acknowledged_write() -> None:
-    stage()
-    followers("pause-replication")
+def test_acks_one_loses_an_acknowledged_write(kafsim: Cluster) -> None:
+    stage(kafsim)
+    followers(kafsim.pause_replication)
     Writer({"acks": "1"}).send("lost").wait()
-    control("brokers/1/kill")
-    followers("resume-replication")
+    kafsim.kill_broker(1)
+    followers(kafsim.resume_replication)
     Writer({"acks": "1"}).send("next").wait()
-    control("brokers/1/start")
-    control("topics/t/partitions/0/move-leader", broker=1)
-    assert (stored(), partition("logEndOffset")) == (["next"], 1)
+    kafsim.start_broker(1)
+    kafsim.move_leader("t", 0, 1)
+    assert (stored(kafsim), partition(kafsim).log_end_offset) == (["next"], 1)
 
 
-def test_acks_all_loses_nothing() -> None:
-    stage()
-    followers("pause-replication")
+def test_acks_all_loses_nothing(kafsim: Cluster) -> None:
+    stage(kafsim)
+    followers(kafsim.pause_replication)
     writer = Writer({"acks": "all"}).send("kept")
-    until(lambda: partition("logEndOffset") == 1)
-    control("brokers/1/kill")
-    followers("resume-replication")
+    until(lambda: partition(kafsim).log_end_offset == 1)
+    kafsim.kill_broker(1)
+    followers(kafsim.resume_replication)
     writer.wait()
-    assert stored() == ["kept"]
+    assert stored(kafsim) == ["kept"]
 
 
-def test_not_enough_replicas_stores_nothing() -> None:
-    stage()
-    followers("stop")
+def test_not_enough_replicas_stores_nothing(kafsim: Cluster) -> None:
+    stage(kafsim)
+    followers(kafsim.stop_broker)
     Writer(NO_RETRIES).send("refused").wait(KafkaError.NOT_ENOUGH_REPLICAS)
-    assert partition("logEndOffset") == 0
+    assert partition(kafsim).log_end_offset == 0
 
 
-def test_a_waiting_write_times_out_and_stays() -> None:
-    stage()
-    followers("pause-replication")
+def test_a_waiting_write_times_out_and_stays(kafsim: Cluster) -> None:
+    stage(kafsim)
+    followers(kafsim.pause_replication)
     writer = Writer(NO_RETRIES).send("timed out")
-    until(lambda: partition("logEndOffset") == 1)
-    control("clock/advance", by="10m")
+    until(lambda: partition(kafsim).log_end_offset == 1)
+    kafsim.advance_clock("10m")
     writer.wait(KafkaError.REQUEST_TIMED_OUT)
-    assert stored() == []
-    followers("resume-replication")
-    assert stored() == ["timed out"]
+    assert stored(kafsim) == []
+    followers(kafsim.resume_replication)
+    assert stored(kafsim) == ["timed out"]
 
 
-def test_not_enough_replicas_after_append() -> None:
-    stage()
-    control("faults", action="error-after", api="Produce", error="NOT_ENOUGH_REPLICAS_AFTER_APPEND", times=1)
+def test_not_enough_replicas_after_append(kafsim: Cluster) -> None:
+    stage(kafsim)
+    kafsim.add_fault("error-after", api="Produce", error="NOT_ENOUGH_REPLICAS_AFTER_APPEND", times=1)
     Writer(NO_RETRIES).send("stored").wait(KafkaError.NOT_ENOUGH_REPLICAS_AFTER_APPEND)
-    assert stored() == ["stored"]
+    assert stored(kafsim) == ["stored"]
 
 
-def test_unclean_election() -> None:
-    stage(min_isr=1)
+def test_unclean_election(kafsim: Cluster) -> None:
+    stage(kafsim, min_isr=1)
     Writer(PLAIN).send("a").wait()
-    followers("pause-replication")
+    followers(kafsim.pause_replication)
     writer = Writer(PLAIN).send("b")
-    until(lambda: partition("logEndOffset") == 2)
-    control("clock/advance", by="31s")
+    until(lambda: partition(kafsim).log_end_offset == 2)
+    kafsim.advance_clock("31s")
     writer.wait()
-    consumer = Consumer({"bootstrap.servers": BOOTSTRAP, "group.id": "g", "auto.offset.reset": "error"})
+    consumer = Consumer({"bootstrap.servers": kafsim.bootstrap_servers, "group.id": "g", "auto.offset.reset": "error"})
     consumer.assign([TopicPartition("t", 0, 0)])
     assert [message.value() for message in consumer.consume(2, PATIENCE)] == [b"a", b"b"]
 
-    control("brokers/1/kill")
-    followers("resume-replication")
-    assert partition("leader") == -1
-    control("topics/t/partitions/0/elect-leader", unclean=True)
-    assert stored() == ["a"]
+    kafsim.kill_broker(1)
+    followers(kafsim.resume_replication)
+    assert partition(kafsim).leader == -1
+    kafsim.elect_leader("t", 0, unclean=True)
+    assert stored(kafsim) == ["a"]
     error = consumer.consume(1, PATIENCE)[0].error()
     assert error is not None and error.code() == KafkaError._AUTO_OFFSET_RESET
     consumer.close()

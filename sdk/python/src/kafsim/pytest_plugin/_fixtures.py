@@ -148,6 +148,7 @@ def _explain(cluster: Cluster, since: datetime | None) -> str:
         "Last events:",
         describe_events(events[-_LAST_EVENTS:]) or "  none",
     ]
-    if log := cluster.log():
-        parts += ["Log:", *("  " + line for line in log.splitlines()[-_LAST_EVENTS:])]
+    log = cluster.log().splitlines()[-_LAST_EVENTS:]
+    if log := ["  " + line for line in log if not any(event.message in line for event in events)]:
+        parts += ["Log:", *log]
     return "\n".join(parts)

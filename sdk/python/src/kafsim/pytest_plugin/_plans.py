@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shlex
 import signal
@@ -20,7 +21,7 @@ from .._cluster import Cluster
 from .._errors import KafsimError
 from .._process import Process
 from ._fixtures import add_section
-from ._request import OWN, has_own_cluster, request_of
+from ._request import OWN, has_own_cluster, request_of, shares_a_cluster
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
@@ -55,6 +56,8 @@ def _search(item: pytest.Item) -> _Result | None:
     wanted = request_of(item)
     if wanted.plan:
         return None
+    if terminal := item.config.pluginmanager.get_plugin("terminalreporter"):
+        terminal.write_line(f"kafsim is exploring {item.nodeid}")
     flags = [*wanted.flags, *item.config.getini("kafsim_explore_flags")]
     process = Process(["explore", "--embedded", f"--name={wanted.name}", *flags], name=None, cwd=item.config.rootpath)
     try:
@@ -91,6 +94,10 @@ def _run_quietly(item: pytest.Item, cluster: Cluster) -> list[pytest.TestReport]
         if isinstance(item, pytest.Function) and item.cls:  # a method gets a new self
             vars(item).pop("_instance", None)
             item._obj = None
+        # A client that a failure's traceback holds would go on calling its ports, which a later cluster may take.
+        for name in "last_exc", "last_type", "last_value", "last_traceback":
+            vars(sys).pop(name, None)
+        gc.collect()
 
 
 def _failure(reports: list[pytest.TestReport]) -> str | None:
@@ -132,18 +139,21 @@ def _fail(item: pytest.Item, report: pytest.TestReport, text: str) -> None:
 def pytest_terminal_summary(terminalreporter: TerminalReporter, config: pytest.Config) -> None:
     if not config.getoption("kafsim_explore") or config.getoption("collectonly") or os.environ.get("KAFSIM_EXPLORE"):
         return
-    terminalreporter.section("kafsim explore")
-    passed, others = terminalreporter.stats.get("passed", []), 0
-    for report in passed:
+    lines, others = [], 0
+    for report in terminalreporter.stats.get("passed", []):
         if (text := getattr(report, "kafsim_explored", None)) is None:
             others += 1
         elif config.getoption("verbose") > 0:
-            terminalreporter.line(f"{report.nodeid}\n{text}\n")
+            lines.append(f"{report.nodeid}\n{text}\n")
         else:
-            terminalreporter.line(f"{report.nodeid}: {text.splitlines()[-1]}")
-    terminalreporter.line(f"Passed without a search, having a plan or no cluster of their own: {others}")
-    if others and config.getini("kafsim_scope") == "session":
-        terminalreporter.line("To explore the cluster of the whole run: kafsim explore -- pytest")
+            lines.append(f"{report.nodeid}: {text.splitlines()[-1]}")
+    if others:
+        lines.append(f"Passed without a search, having a plan or no cluster of their own: {others}")
+    if others and shares_a_cluster(config):
+        lines.append("To explore the cluster of the whole run: kafsim explore -- pytest")
+    if lines:
+        terminalreporter.section("kafsim explore")
+        terminalreporter.line("\n".join(lines))
 
 
 @pytest.hookimpl(specname="pytest_runtest_protocol", tryfirst=True)
