@@ -45,7 +45,7 @@ func TestPythonManual(t *testing.T) {
 	p.run(t, "pip install --no-compile --constraint "+filepath.Join(root, "sdk/python/requirements.txt")+" pytest confluent-kafka")
 	p.writeExamples(t, pythonPage, "billing.py", "test_billing.py", "test_shipping.py", "test_failures.py", "lost-response.yaml", "test_regressions.py")
 	contains(t, p.run(t, "pytest -Werror"), "= 6 passed in")
-	contains(t, p.fail(t, "pytest --kafsim-explore test_billing.py -o kafsim_explore_flags=--runs=1"),
+	contains(t, p.fail(t, "pytest --kafsim-explore test_billing.py -o kafsim_explore_flags=--only=lost-response"),
 		"test_charges_once fails when the answer to the first Produce of client billing to charges is lost.")
 
 	p.writeExamples(t, pythonPage)

@@ -9,6 +9,8 @@ from . import _json, models
 from ._http import Transport, segment
 from ._json import Duration
 
+__tracebackhide__ = True  # pytest then shows the caller's line
+
 FaultAction = Literal[
     "drop-request",
     "drop-response",
