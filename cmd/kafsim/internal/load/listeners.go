@@ -59,6 +59,8 @@ func (l *loader) placeListeners() error {
 	if len(l.opts.Listeners) == 0 {
 		return nil
 	}
+	// With no variables of the images, a stronger source is a test's own --set.
+	typed = typed || l.flags.FileOnly && l.stronger[config.Listeners]
 	if l.flags.ForCommand && !typed {
 		l.inform("the listeners' ports and advertised addresses are not used: this command takes them only from flags and KAFSIM_* variables")
 		for i := range l.opts.Listeners {
