@@ -3,6 +3,7 @@ package brokertest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,9 @@ func ExploreWith(t *testing.T, opts explore.Options, test func(testing.TB, *brok
 	if clusterOpts.Seed != 0 {
 		opts.Seed = clusterOpts.Seed
 	}
+	if opts.ReplayCommand == nil {
+		opts.ReplayCommand = func(plan string) string { return fmt.Sprintf("brokertest.Replay(t, %q, test, options...)", plan) }
+	}
 	report, err := explore.Search(t.Context(), opts, inProcess(t, test, clusterOpts))
 	if calm, ok := errors.AsType[*explore.CalmError](err); ok {
 		t.Fatalf("brokertest: the test fails, or uses no Kafka, with no disturbance, so there is nothing to explore:\n%s", calm.Output)
@@ -94,6 +98,9 @@ func reportAsSubtests(t *testing.T, report explore.Report) {
 		if !reported[i+1] { // -run has left its subtest out
 			t.Error(describeFailure(f))
 		}
+	}
+	if len(report.Failures) > 0 && report.Page != "" {
+		t.Log("brokertest: the failures are drawn in " + report.Page)
 	}
 	if len(report.Flaky) > 0 {
 		t.Log("brokertest: the test is flaky: it has failed with no disturbance too")

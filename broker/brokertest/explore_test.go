@@ -57,6 +57,10 @@ func TestExploreFailsASubtestWithAPlanThatReplays(t *testing.T) {
 		}
 	}
 	plans, _ := filepath.Glob(filepath.Join(dir, "*.yaml"))
+	path := filepath.Join(dir, "kafsim-report.html")
+	if page, err := os.ReadFile(path); err != nil || !strings.Contains(string(out), path) || !strings.Contains(string(page), "brokertest.Replay(t, ") {
+		t.Errorf("the page is %s, %v", page, err)
+	}
 	replayed := &errorLog{TB: t}
 	brokertest.Replay(replayed, plans[0], careless, charges)
 	if !strings.Contains(replayed.text, "charged 2 times") {

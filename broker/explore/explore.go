@@ -49,8 +49,10 @@ type Options struct {
 	// Only and Skip hold disturbances, or client=NAME, topic=NAME, group=NAME or api=NAME.
 	Only, Skip []string
 
-	// Out is the directory for each failure's plan, output and timeline.
+	// Out is the directory for each failure's plan, output and timeline, and for the report's page.
 	Out string
+	// ReplayCommand, if set, tells the readers of that page how to run the plan at a path.
+	ReplayCommand func(plan string) string
 	// Command identifies what is explored. A search goes on from one in Out that had the same, if that was
 	// interrupted or if Resume is true. An empty Command, or a Resume of false, starts afresh.
 	Command string
@@ -128,6 +130,9 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 	}
 	if len(report.Tried) > 0 {
 		err = cmp.Or(err, out.remember(report.Tried, !report.Interrupted))
+	}
+	if len(report.Tried)+len(report.Failures) > 0 { // also with no failure, or an earlier search's page would stay
+		err = cmp.Or(err, out.writePage(&report, opts.ReplayCommand))
 	}
 	return report, err
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
+	"github.com/kafsim/kafsim/broker/explore/internal/page"
 	search "github.com/kafsim/kafsim/broker/internal/explore"
 )
 
@@ -20,6 +21,7 @@ import (
 type results struct {
 	dir   string
 	state state
+	page  page.Page
 }
 
 // state is what a search leaves for the next to resume from.
@@ -66,7 +68,20 @@ func (r *results) save(f *Failure, run *search.Run) error {
 	}
 	f.Plan = filepath.Join(r.dir, r.planName(run.Plan.Steps))
 	f.Output, f.Timeline = beside(f.Plan, outputSuffix), beside(f.Plan, timelineSuffix)
+	r.page.AddRun(f.Plan, run)
 	return writeRun(f.Plan, run)
+}
+
+// pageFile is not report.html, which a test runner may write into the same directory.
+const pageFile = "kafsim-report.html"
+
+func (r *results) writePage(report *Report, replay func(plan string) string) error {
+	path := filepath.Join(r.dir, pageFile)
+	if err := os.WriteFile(path, r.page.HTML(*report, replay), 0o644); err != nil {
+		return err
+	}
+	report.Page = path
+	return nil
 }
 
 // doubtfulDir keeps the plans that are no findings apart from those that are.

@@ -74,7 +74,7 @@ reports what is known, with status 130 if that is no failure, and the same comma
 	s.BoolVar(&o.Harsh, "harsh", false, "add an unclean election, a corrupt batch, a jump of seven days and added partitions, and disturb look-ups")
 	s.StringSliceVar(&o.Only, "only", nil, "try only this disturbance `NAME`, or client=, topic=, group= or api=NAME; repeatable")
 	s.StringSliceVar(&o.Skip, "skip", nil, "leave out this `NAME`, as for --only; repeatable")
-	s.StringVar(&o.Out, "out", "kafsim-explore", "`DIR` for each failure's plan, output and timeline")
+	s.StringVar(&o.Out, "out", "kafsim-explore", "`DIR` for each failure's plan, output and timeline, and the report as HTML")
 	s.BoolVar(&e.resume, "resume", false, "go on from the last search of this command, even if it finished; =false starts afresh (default: if it was interrupted)")
 	s.BoolVar(&e.json, "json", false, "print the report as JSON")
 	s.StringVar(&e.junit, "junit", "", "`FILE` that gets the report as JUnit XML")
@@ -167,6 +167,7 @@ func (e *exploration) run(cmd *cobra.Command, args []string) error {
 	}
 	progress := newProgressLine(cmd.ErrOrStderr())
 	e.opts.Progress = progress.show
+	e.opts.ReplayCommand = func(plan string) string { return replayCommand(e.flags, plan, args) }
 	report, err := explore.Search(ctx, e.opts, func(ctx context.Context, run *explore.Run) (int, error) {
 		return runUnderPlan(ctx, *e.flags, run, child.Command{Args: args, Stdout: run.Output, Stderr: run.Output})
 	})
@@ -178,7 +179,7 @@ func (e *exploration) run(cmd *cobra.Command, args []string) error {
 		err = errors.Join(err, printJSON(cmd.OutOrStdout(), report, "  "))
 	} else {
 		p := newPage(cmd.OutOrStdout())
-		printExploration(p, report, func(plan string) string { return replayCommand(e.flags, plan, args) })
+		printExploration(p, report, e.opts.ReplayCommand)
 		err = errors.Join(err, p.flush())
 	}
 	if e.junit != "" {

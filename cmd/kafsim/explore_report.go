@@ -150,6 +150,9 @@ func printExploration(p *page, report explore.Report, replay func(plan string) s
 			p.line("%s %s%s.", plural(results[result], "run"), note, outputs[result])
 		}
 	}
+	if len(report.Failures) > 0 && report.Page != "" {
+		p.line("The failures are drawn in %s.", report.Page)
+	}
 	if report.Interrupted {
 		p.line("Interrupted; the same command resumes.")
 	}

@@ -31,7 +31,7 @@ func (r *Run) Explain(v Verdict, kinds Kinds) Explanation {
 		step := r.Plan.Steps[f.Step]
 		kind := kinds.Named(step.Do)
 		causes = append(causes, step.Sentence(kind))
-		e.Done = append(e.Done, fmt.Sprintf("%s, at %s on %s", step.Do, f.Request.describe(f.Part), f.Request.server()))
+		e.Done = append(e.Done, fmt.Sprintf("%s, at %s on %s", step.Do, f.Request.describe(f.Part), f.Request.Server()))
 		e.Next = append(e.Next, r.reaction(f))
 		e.Cure = cmp.Or(e.Cure, kind.Cure[step.API], kind.Cure[""])
 	}

@@ -23,6 +23,8 @@ type Report struct {
 	Interrupted bool       `json:"interrupted"`
 	Coverage    []Coverage `json:"coverage"`
 	Tried       []Try      `json:"tried"`
+	// Page is the path of the report as HTML. It is empty if no plan was tried and nothing failed.
+	Page string `json:"page,omitempty"`
 }
 
 // Try is a plan that was tried.
@@ -48,6 +50,11 @@ const (
 	resultUnconfirmed = "unconfirmed"
 	resultUnfired     = "never-fired"
 )
+
+// Conclusive reports whether a try says anything about the application.
+func Conclusive(t Try) bool {
+	return t.Result == resultPassed || t.Result == resultFailed || t.Result == resultExcused
+}
 
 // Coverage says at how many distinct requests a disturbance fits, and at how many of them it has fired.
 type Coverage struct {

@@ -8,6 +8,29 @@ import (
 	"time"
 )
 
+// Describe says what a request asks, with all of its parts.
+func (r *Request) Describe() string {
+	var text strings.Builder
+	text.WriteString(r.describe(r.PartsOrEmpty()[0]))
+	for _, p := range r.PartsOrEmpty()[1:] {
+		fmt.Fprintf(&text, ", %s", p.Topic)
+		if r.API == Produce {
+			fmt.Fprintf(&text, "-%d (%s)", p.Partition, count(p.Records, "record"))
+		}
+	}
+	return text.String()
+}
+
+// LastLines returns the end of the output, without its colours.
+func (r *Run) LastLines(most int) []string {
+	text := strings.TrimSpace(plainText(r.Output))
+	if text == "" {
+		return nil
+	}
+	lines := strings.Split(text, "\n")
+	return lines[max(len(lines)-most, 0):]
+}
+
 // Timeline returns a run's requests, steps and events, one to a line, in the order of their time.
 func (r *Run) Timeline() []byte {
 	type line struct {
@@ -20,14 +43,7 @@ func (r *Run) Timeline() []byte {
 			lines = append(lines, line{at, strings.TrimSpace(t.Cluster + " " + fmt.Sprintf(format, args...))})
 		}
 		for _, req := range t.Requests {
-			var more strings.Builder
-			for _, p := range req.PartsOrEmpty()[1:] {
-				fmt.Fprintf(&more, ", %s", p.Topic)
-				if req.API == Produce {
-					fmt.Fprintf(&more, "-%d (%s)", p.Partition, count(p.Records, "record"))
-				}
-			}
-			add(req.At, "%s: %s%s: %s after %s", req.server(), req.describe(req.PartsOrEmpty()[0]), &more, cmp.Or(req.Answer, "no answer"), req.Took.Round(time.Millisecond))
+			add(req.At, "%s: %s: %s after %s", req.Server(), req.Describe(), cmp.Or(req.Answer, "no answer"), req.Took.Round(time.Millisecond))
 		}
 		if t.Dropped > 0 {
 			add(t.Requests[len(t.Requests)-1].At, "%d later requests are left out", t.Dropped)

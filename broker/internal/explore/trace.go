@@ -125,8 +125,8 @@ func (r *Request) PartsOrEmpty() []Part {
 	return r.Parts
 }
 
-// server names where a request went.
-func (r *Request) server() string {
+// Server names where a request went.
+func (r *Request) Server() string {
 	if r.Route != "" {
 		return "the registry"
 	}
