@@ -235,6 +235,7 @@ func describePartition(p *replication.Partition) Partition {
 		out.HighWatermark = l.HighWatermark()
 		out.LogEndOffset = l.EndOffset()
 	}
+	out.Replicas = make([]Replica, 0, len(p.Replicas()))
 	for _, r := range p.Replicas() {
 		out.Replicas = append(out.Replicas, Replica{
 			Broker: r.Broker.ID, LogStartOffset: r.Log.StartOffset(), HighWatermark: r.Log.HighWatermark(),

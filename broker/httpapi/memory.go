@@ -139,16 +139,20 @@ func (e *exchange) endTurn() {
 	}
 }
 
-// Write ends the turn, since the size of the answer is now known.
-func (e *exchange) Write(text []byte) (written int, _ error) {
-	if len(text) > e.longest {
-		e.claim.Add(answerCopies * int64(len(text)-e.longest))
-		e.longest = len(text)
+// expect ends the turn, since the size of the answer is now known.
+func (e *exchange) expect(size int) {
+	if size > e.longest {
+		e.claim.Add(answerCopies * int64(size-e.longest))
+		e.longest = size
 	}
-	if answerCopies*len(text) > inflight.Free && !e.repeatable {
+	if answerCopies*size > inflight.Free && !e.repeatable {
 		e.large.Store(true)
 	}
 	e.endTurn()
+}
+
+func (e *exchange) Write(text []byte) (written int, _ error) {
+	e.expect(len(text))
 	for piece := range slices.Chunk(text, writePiece) {
 		e.claim.Stall()
 		n, err := e.ResponseWriter.Write(piece)

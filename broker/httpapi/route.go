@@ -30,7 +30,7 @@ type none struct{}
 // `json:"-"` too. The others are the body, where those without omitempty are required.
 // A route that waits for the cluster calls exchangeOf(ctx).endTurn first.
 func control[In, Out any](name, pattern, summary string, do func(context.Context, In) (Out, error)) route {
-	r := stream(name, pattern, summary, jsonType, func(w http.ResponseWriter, req *http.Request, in In) error {
+	r := stream(name, pattern, summary, jsonType, func(_ http.ResponseWriter, req *http.Request, in In) error {
 		out, err := do(req.Context(), in)
 		for e := exchangeOf(req.Context()); err == nil && req.Method == http.MethodGet && !e.hasRoomFor(out); {
 			out = *new(Out) // so that it takes no memory during the wait
@@ -40,7 +40,7 @@ func control[In, Out any](name, pattern, summary string, do func(context.Context
 			}
 		}
 		if err == nil {
-			writeJSON(w, http.StatusOK, out)
+			writeAnswer(exchangeOf(req.Context()), out)
 		}
 		return err
 	})
