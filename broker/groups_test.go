@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
@@ -226,5 +227,38 @@ func BenchmarkConsumerGroupSplit(b *testing.B) {
 		second.Close()
 		r.settled(4)
 		b.StartTimer()
+	}
+}
+
+func TestHeartbeatIntervalIsShortOnlyAfterAChange(t *testing.T) {
+	const name = "group.consumer.heartbeat.interval.ms"
+	for test, c := range map[string]struct {
+		software    string
+		opts        config.Options
+		first, late int32
+	}{
+		"franz-go":         {"kgo", config.Options{}, 10, 200},
+		"Java":             {"apache-kafka-java", config.Options{}, 10, 200},
+		"librdkafka":       {"librdkafka", config.Options{}, 200, 200},
+		"the same, chosen": {"kgo", config.Options{Settings: map[string]string{name: "200"}}, 200, 200},
+		"Kafka's defaults": {"kgo", config.Options{Brokers: 3, KafkaDefaults: true}, 5000, 5000},
+	} {
+		t.Run(test, func(t *testing.T) {
+			t.Parallel()
+			r := &groupRig{Cluster: startCluster(t, c.opts), tb: t}
+			client := r.client(kgo.SoftwareNameAndVersion(c.software, "1"))
+			req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
+			req.Group, req.MemberID, req.RebalanceTimeoutMillis = "g", "m", 60_000
+			req.SubscribedTopicNames, req.Topics = []string{"t"}, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
+			for _, want := range []int32{c.first, c.late} {
+				resp, err := req.RequestWith(t.Context(), client)
+				must(t, err)
+				if resp.ErrorCode != 0 || resp.HeartbeatIntervalMillis != want {
+					t.Fatalf("want an interval of %d ms, got %+v", want, resp)
+				}
+				req.MemberEpoch = resp.MemberEpoch
+				must(t, r.AdvanceClock(time.Second))
+			}
+		})
 	}
 }

@@ -122,10 +122,16 @@ func (s *Store) Group(id string) *Group {
 	g := s.cache.groups[id]
 	if g == nil {
 		g = fill[Group](func(name string) string { return s.groupValue(s.shared, overrides, name) })
-		g.QuickStreamsHeartbeat = s.quick && overrides["streams.heartbeat.interval.ms"] == "" && s.given["group.streams.heartbeat.interval.ms"] == ""
+		g.QuickConsumerHeartbeat = s.isQuickDefault(overrides, "consumer.heartbeat.interval.ms")
+		g.QuickStreamsHeartbeat = s.isQuickDefault(overrides, "streams.heartbeat.interval.ms")
 		s.cache.groups[id] = g
 	}
 	return g
+}
+
+// isQuickDefault reports whether nobody chose a group's setting: not for the group, at the start or in a snapshot.
+func (s *Store) isQuickDefault(overrides map[string]string, name string) bool {
+	return s.quick && overrides[name] == "" && s.given["group."+name] == "" && s.inherited["group."+name] == ""
 }
 
 // SetTopic replaces a topic's overrides. On an error nothing changes.

@@ -50,6 +50,8 @@ type Group struct {
 	ConsumerAssignmentIntervalMs int32 `kafka:"consumer.assignment.interval.ms"`
 	ConsumerHeartbeatIntervalMs  int32 `kafka:"consumer.heartbeat.interval.ms"`
 	ConsumerSessionTimeoutMs     int32 `kafka:"consumer.session.timeout.ms"`
+	// QuickConsumerHeartbeat says that ConsumerHeartbeatIntervalMs is kafsim's quick default, which nobody chose.
+	QuickConsumerHeartbeat bool
 
 	StreamsAssignmentIntervalMs    int32 `kafka:"streams.assignment.interval.ms"`
 	StreamsHeartbeatIntervalMs     int32 `kafka:"streams.heartbeat.interval.ms"`

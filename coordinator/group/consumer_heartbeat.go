@@ -3,6 +3,7 @@ package group
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -168,6 +169,9 @@ func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.Consume
 	resp := &kmsg.ConsumerGroupHeartbeatResponse{
 		MemberID: new(m.id), MemberEpoch: m.epoch, HeartbeatIntervalMillis: settings.ConsumerHeartbeatIntervalMs,
 	}
+	if settings.QuickConsumerHeartbeat && h.client.TakesShortHeartbeats {
+		resp.HeartbeatIntervalMillis = int32(min(g.shortHeartbeatInterval().Milliseconds(), int64(resp.HeartbeatIntervalMillis)))
+	}
 	if h.MemberEpoch == joinEpoch || h.full() || !slices.Equal(before, m.assigned) {
 		resp.Assignment = heartbeatAssignment(m.assigned)
 	}
@@ -176,6 +180,13 @@ func (g *group) serveHeartbeat(h heartbeat, m *member, p *pattern) *kmsg.Consume
 	}
 	g.completeIfSettled()
 	return resp
+}
+
+// shortHeartbeatInterval lets members hear of a change sooner just after one, when the next is most likely.
+// It grows with the time since, and keeps a large group to a thousand heartbeats a second.
+func (g *group) shortHeartbeatInterval() time.Duration {
+	const shortest = 10 * time.Millisecond
+	return max(shortest, g.c.now.Sub(g.rebalance.started)/4, time.Duration(len(g.members))*time.Millisecond)
 }
 
 func heartbeatAssignment(partitions partitionSet) *kmsg.ConsumerGroupHeartbeatResponseAssignment {

@@ -81,6 +81,8 @@ type Client struct {
 	// MayOwn says whether there is memory for a KIP-848 member to own more partitions. If
 	// not, it is asked again at the member's next heartbeat. Nil allows any number.
 	MayOwn func(partitions int) bool
+	// TakesShortHeartbeats says that a KIP-848 heartbeat interval of a few milliseconds does this client no harm.
+	TakesShortHeartbeats bool
 }
 
 // Coordinator holds every group of a cluster.

@@ -1,9 +1,8 @@
 package core
 
 import (
-	"fmt"
-
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -56,6 +55,7 @@ func (c *Core) serveConsumerHeartbeat(call *Call, req *kmsg.ConsumerGroupHeartbe
 		return
 	}
 	client := groupClient(call)
+	client.TakesShortHeartbeats = call.conn.takesShortHeartbeats
 	if c.acls != nil {
 		client.MayDescribe = func(topic string) bool { return c.mayUseTopic(call, kmsg.ACLOperationDescribe, topic) }
 	}

@@ -24,12 +24,19 @@ func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 		resp.ErrorCode = kerr.InvalidRequest.Code
 	default:
 		call.conn.login.sentVersions = true
+		call.conn.takesShortHeartbeats = takesShortHeartbeats(req.ClientSoftwareName)
 		for _, key := range slices.Sorted(maps.Keys(c.runner.apis)) {
 			resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(key))
 		}
 		c.describeFeatures(resp, req.Version)
 	}
 	call.reply(resp)
+}
+
+// takesShortHeartbeats names the clients that were tested with a KIP-848 heartbeat interval of 10 ms. librdkafka is
+// not one: it takes the interval as the request's timeout, and drops its connection when a busy machine misses that.
+func takesShortHeartbeats(software string) bool {
+	return software == "kgo" || software == "apache-kafka-java"
 }
 
 func (c *Core) advertisedVersions(key kmsg.Key) kmsg.ApiVersionsResponseApiKey {
