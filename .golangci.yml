@@ -74,6 +74,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/broker/internal/cleaner/**", "${config-path}/broker/internal/fetchsession/**", "!$test"]
           allow:
+            - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/broker/internal/jobs$
             - github.com/kafsim/kafsim/broker/internal/timers$
             - github.com/kafsim/kafsim/config$
@@ -87,6 +88,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/broker/internal/streams/**", "!$test"]
           allow:
+            - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/broker/internal/timers$
             - github.com/kafsim/kafsim/coordinator/group$
             - github.com/kafsim/kafsim/wire$
@@ -107,6 +109,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/broker/internal/explore/**", "!$test"]
           allow:
+            - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/config$
           deny:
             - pkg: github.com/kafsim/kafsim
@@ -115,6 +118,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/broker/brokertest/**", "${config-path}/broker/httpapi/*.go", "!$test"]
           allow:
+            - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/broker$
             - github.com/kafsim/kafsim/broker/explore$
             - github.com/kafsim/kafsim/broker/httpapi/internal/
@@ -135,6 +139,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/broker/registry/internal/**", "!$test"]
           allow:
+            - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/broker/registry/internal/
           deny:
             - pkg: github.com/kafsim/kafsim

@@ -3,11 +3,11 @@ package broker
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
 	"github.com/kafsim/kafsim/broker/internal/sharegroup"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
@@ -186,7 +186,7 @@ func groupPartitions(state *core.Core, view group.View) []GroupPartition {
 		}
 	}
 	sort := func() {
-		slices.SortFunc(partitions, func(a, b GroupPartition) int {
+		sorting.Sort(partitions, func(a, b GroupPartition) int {
 			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 		})
 	}

@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -252,6 +254,10 @@ func TestHeartbeatIntervalIsShortOnlyAfterAChange(t *testing.T) {
 			req.SubscribedTopicNames, req.Topics = []string{"t"}, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
 			for _, want := range []int32{c.first, c.late} {
 				resp, err := req.RequestWith(t.Context(), client)
+				for errors.Is(err, kerr.CoordinatorNotAvailable) { // with Kafka's defaults, until its topic is made
+					must(t, r.AdvanceClock(time.Second))
+					resp, err = req.RequestWith(t.Context(), client)
+				}
 				must(t, err)
 				if resp.ErrorCode != 0 || resp.HeartbeatIntervalMillis != want {
 					t.Fatalf("want an interval of %d ms, got %+v", want, resp)

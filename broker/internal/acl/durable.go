@@ -1,9 +1,9 @@
 package acl
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Durable is one ACL as plain data, with Kafka's codes. The tags number the fields in saved files, and never change.
@@ -20,7 +20,7 @@ type Durable struct {
 // Export returns the ACLs in order.
 func (a *Authorizer) Export() []Durable {
 	var all []Durable
-	for _, b := range slices.SortedFunc(a.all, compare) {
+	for _, b := range sorting.Sorted(a.all, compare) {
 		all = append(all, Durable{int8(b.Type), b.Name, int8(b.Match), b.Principal, b.Host, int8(b.Operation), int8(b.Permission)})
 	}
 	return all

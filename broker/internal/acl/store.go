@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -61,7 +62,7 @@ func (a *Authorizer) Find(f Filter) []Binding {
 			found = append(found, b)
 		}
 	}
-	slices.SortFunc(found, compare)
+	sorting.Sort(found, compare)
 	return found
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/sharesession"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -109,7 +110,7 @@ func withAcks(entries []shareEntry, acks shareAcks) []shareEntry {
 }
 
 func addShareEntries(resp *wire.ShareFetchResponse, entries []shareEntry) {
-	slices.SortStableFunc(entries, func(a, b shareEntry) int { return slices.Compare(a.topicID[:], b.topicID[:]) })
+	sorting.SortStable(entries, func(a, b shareEntry) int { return slices.Compare(a.topicID[:], b.topicID[:]) })
 	resp.Records = make([][][]byte, len(entries))
 	for i, e := range entries {
 		if i == 0 || e.topicID != entries[i-1].topicID {

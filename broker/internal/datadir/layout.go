@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kafsim/kafsim/broker/internal/snapshot"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/replication"
 )
 
@@ -48,7 +49,7 @@ func layoutsOf(s *store) map[snapshot.PartitionID]*layout {
 		}
 	}
 	for _, l := range layouts {
-		slices.SortFunc(l.pages, func(a, b snapshot.Extent) int { return cmp.Compare(a.First, b.First) })
+		sorting.Sort(l.pages, func(a, b snapshot.Extent) int { return cmp.Compare(a.First, b.First) })
 		for i := 1; i < len(l.pages); i++ {
 			l.pages[i-1].Last = l.pages[i].First - 1
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -72,7 +73,7 @@ func spread(all []candidate) []candidate {
 
 // inOrder sorts candidates, and keeps the first of those that are equal.
 func inOrder(all []candidate) []candidate {
-	slices.SortStableFunc(all, func(x, y candidate) int {
+	sorting.SortStable(all, func(x, y candidate) int {
 		if x.repeat == y.repeat {
 			return cmp.Compare(y.score, x.score)
 		} else if x.repeat {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // A broker is not told which record a write was made from. These rules find the
@@ -123,7 +125,7 @@ func (l *Ledger) Ranges(output string) (ranges []Range) {
 			ranges = append(ranges, r)
 		}
 	}
-	slices.SortFunc(ranges, func(a, b Range) int {
+	sorting.Sort(ranges, func(a, b Range) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
 	return ranges
@@ -162,7 +164,7 @@ func (in *inputs) sourcesOf(r Record, output string, index inputIndex) (sources 
 	if len(sources) > 0 {
 		return sources
 	}
-	for _, p := range slices.SortedFunc(maps.Keys(index.last), func(a, b partition) int { return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.index, b.index)) }) {
+	for _, p := range sorting.Sorted(maps.Keys(index.last), func(a, b partition) int { return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.index, b.index)) }) {
 		if s := (source{p, index.last[p]}); in.committedSource([]source{s}, output) == nil {
 			sources = append(sources, s)
 		}

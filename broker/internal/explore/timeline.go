@@ -3,9 +3,10 @@ package explore
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Describe says what a request asks, with all of its parts.
@@ -55,7 +56,7 @@ func (r *Run) Timeline() []byte {
 			add(e.At, "  * %s", e.Message)
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b line) int { return a.at.Compare(b.at) })
+	sorting.SortStable(lines, func(a, b line) int { return a.at.Compare(b.at) })
 	var out []byte
 	for _, l := range lines {
 		// Clients choose their names, and the file will be shown in a terminal.

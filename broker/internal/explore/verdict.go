@@ -3,6 +3,8 @@ package explore
 import (
 	"slices"
 	"time"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Run is one run of the command under a plan.
@@ -49,7 +51,7 @@ func (r *Run) fired() (firings []Firing) {
 			}
 		}
 	}
-	slices.SortStableFunc(firings, func(a, b Firing) int { return a.At.Compare(b.At) })
+	sorting.SortStable(firings, func(a, b Firing) int { return a.At.Compare(b.At) })
 	return firings
 }
 

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"iter"
 	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -83,7 +83,7 @@ func (c *Cache) Expand(broker int32, req *kmsg.FetchRequest) *kmsg.FetchRequest 
 	}
 	full := *req
 	full.Topics = nil
-	for _, key := range slices.SortedFunc(maps.Keys(keys), compareKeys) {
+	for _, key := range sorting.Sorted(maps.Keys(keys), compareKeys) {
 		if n := len(full.Topics); n == 0 || full.Topics[n-1].Topic != key.Topic || full.Topics[n-1].TopicID != key.TopicID {
 			full.Topics = append(full.Topics, kmsg.FetchRequestTopic{Topic: key.Topic, TopicID: key.TopicID})
 		}

@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"container/list"
 	"maps"
-	"slices"
 	"time"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
@@ -209,7 +209,7 @@ func (r *record) apply(latest *Rebalance, e group.Event) {
 	case group.RebalanceCompleted:
 		latest.Outcome, latest.Ended = Completed, e.At
 		latest.Epoch, latest.Type = e.Epoch, e.Type
-		for _, tp := range slices.SortedFunc(maps.Keys(r.unlisted), comparePartitions) {
+		for _, tp := range sorting.Sorted(maps.Keys(r.unlisted), comparePartitions) {
 			move := r.released[tp]
 			move.TopicPartition = tp
 			latest.Moves = append(latest.Moves, move)

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -156,7 +157,7 @@ func (q *Quotas) Describe(filter []kmsg.DescribeClientQuotasRequestComponent, st
 		return nil, err
 	}
 	entries := []kmsg.DescribeClientQuotasResponseEntry{}
-	for _, e := range slices.SortedFunc(maps.Keys(q.limits), entity.compare) {
+	for _, e := range sorting.Sorted(maps.Keys(q.limits), entity.compare) {
 		entry := kmsg.DescribeClientQuotasResponseEntry{Entity: e.describe()}
 		if slices.ContainsFunc(filter, e.fails) || (strict && len(entry.Entity) != len(filter)) {
 			continue

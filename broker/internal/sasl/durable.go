@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Durable is the SCRAM verifiers as plain data. It holds nothing of PLAIN.
@@ -40,7 +42,7 @@ func (u *Users) Export(configured *Users) Durable {
 			Configured: slices.Equal(c.storedKey, configured.credentials[key].storedKey),
 		})
 	}
-	slices.SortFunc(d.Verifiers, func(a, b DurableVerifier) int {
+	sorting.Sort(d.Verifiers, func(a, b DurableVerifier) int {
 		return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.Mechanism, b.Mechanism))
 	})
 	return d

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -120,6 +121,6 @@ func (c *Coordinator) named(s Set) (named []group.TopicPartition) {
 			}
 		}
 	}
-	slices.SortStableFunc(named, func(a, b group.TopicPartition) int { return cmp.Compare(a.Topic, b.Topic) })
+	sorting.SortStable(named, func(a, b group.TopicPartition) int { return cmp.Compare(a.Topic, b.Topic) })
 	return named
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Partition names a partition by its topic's id.
@@ -22,7 +24,7 @@ type Set []Partition
 
 // NewSet sorts partitions in place.
 func NewSet(partitions []Partition) Set {
-	slices.SortFunc(partitions, comparePartitions)
+	sorting.Sort(partitions, comparePartitions)
 	return slices.Compact(partitions)
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -63,7 +64,7 @@ func (c *Coordinator) sweep(s *shard) (tombstones []log.Record) {
 			tombstones = append(tombstones, log.Record{Key: k.encode(snapshotRecord)})
 		}
 	}
-	slices.SortFunc(tombstones, compareKeys)
+	sorting.Sort(tombstones, compareKeys)
 	return tombstones
 }
 
@@ -79,7 +80,7 @@ func (s *shard) prune(index int32, end, wall int64) Cleanup {
 		whole.snapshotEpoch++
 		snapshots = append(snapshots, whole.record(k, snapshotRecord, wall))
 	}
-	slices.SortFunc(snapshots, compareKeys)
+	sorting.Sort(snapshots, compareKeys)
 	if len(snapshots) == 0 {
 		return Cleanup{Partition: index, DeleteBefore: end}
 	}

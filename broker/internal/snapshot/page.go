@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/log"
 )
 
@@ -42,9 +43,9 @@ type Pager struct {
 func (g *Pager) Partition(p *Captured) []byte {
 	byID := func(a, b log.DurableProducer) int { return cmp.Compare(a.ID, b.ID) }
 	for _, r := range p.State.Replicas {
-		slices.SortFunc(r.Log.Producers, byID)
+		sorting.Sort(r.Log.Producers, byID)
 		for _, s := range r.Log.ProducerSnapshots {
-			slices.SortFunc(s.Producers, byID)
+			sorting.Sort(s.Producers, byID)
 		}
 	}
 	g.state.Reset()

@@ -18,7 +18,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +26,7 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/acl"
 	"github.com/kafsim/kafsim/broker/internal/quota"
 	"github.com/kafsim/kafsim/broker/internal/sasl"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
@@ -116,7 +116,7 @@ func DecodeCommit(value []byte) (c Commit, err error) {
 
 // Encode returns the value of the cluster's frame. It sorts what was exported in no order.
 func (c *Cluster) Encode() []byte {
-	slices.SortFunc(c.Quotas, quota.Durable.Compare)
+	sorting.Sort(c.Quotas, quota.Durable.Compare)
 	return encode(c)
 }
 

@@ -3,6 +3,8 @@ package streams
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Kafka's sticky assignor (StickyTaskAssignor) keeps a task where its state is while that member is below its
@@ -99,10 +101,10 @@ func byPartition(a, b task) int {
 }
 
 func (a *assignor) assignActive(tasks []task) {
-	slices.SortFunc(tasks, byPartition)
+	sorting.Sort(tasks, byPartition)
 	tasks = slices.DeleteFunc(tasks, func(t task) bool { return a.keep(a.wasActive[t], t, active) })
 	tasks = slices.DeleteFunc(tasks, func(t task) bool { return a.keep(a.formerStandby(t), t, active) })
-	slices.SortFunc(tasks, compareTasks)
+	sorting.Sort(tasks, compareTasks)
 	processes := newQueue(a.processes, (*process).load)
 	for _, t := range tasks {
 		a.giveToLeastLoaded(processes, t, active)
@@ -110,7 +112,7 @@ func (a *assignor) assignActive(tasks []task) {
 }
 
 func (a *assignor) assignStandby(tasks []task, copies int) {
-	slices.SortFunc(tasks, byPartition)
+	sorting.Sort(tasks, byPartition)
 	wanted := map[task]int{}
 	for _, t := range slices.Backward(tasks) {
 		left := copies
@@ -119,7 +121,7 @@ func (a *assignor) assignStandby(tasks []task, copies int) {
 		}
 		wanted[t] = left
 	}
-	slices.SortFunc(tasks, compareTasks)
+	sorting.Sort(tasks, compareTasks)
 	processes := newQueue(a.processes, (*process).load)
 	for _, t := range slices.Backward(tasks) {
 		for left := wanted[t]; left > 0 && a.giveToLeastLoaded(processes, t, standby); {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -59,7 +60,7 @@ func (c *Coordinator) Describe(id string) (kmsg.StreamsGroupDescribeResponseGrou
 // describeTopology gives the internal topics their partition counts only if the layout is ready.
 func describeTopology(t *topology, l *layout) *kmsg.StreamsGroupDescribeResponseGroupTopology {
 	describeTopics := func(topics []kmsg.TopicInfo) []kmsg.TopicInfo {
-		topics = slices.SortedStableFunc(slices.Values(topics), func(a, b kmsg.TopicInfo) int { return cmp.Compare(a.Topic, b.Topic) })
+		topics = sorting.SortedStable(slices.Values(topics), func(a, b kmsg.TopicInfo) int { return cmp.Compare(a.Topic, b.Topic) })
 		if l != nil && l.ready() {
 			for i := range topics {
 				topics[i] = l.sized(topics[i])

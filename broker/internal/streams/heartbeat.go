@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -167,7 +168,7 @@ func (h *heartbeat) updateMember() *wire.Error {
 		if name, found := repeated(h.ClientTags, func(t tag) string { return t.Key }); found {
 			return kafkaFails("client tag %q is given twice", name)
 		}
-		m.tags = slices.SortedFunc(slices.Values(h.ClientTags), func(a, b tag) int { return cmp.Compare(a.Key, b.Key) })
+		m.tags = sorting.Sorted(slices.Values(h.ClientTags), func(a, b tag) int { return cmp.Compare(a.Key, b.Key) })
 	}
 	h.member = &m
 	if h.put(key{memberRecord, h.MemberID}, m.encode()) {

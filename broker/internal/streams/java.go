@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"slices"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -22,7 +23,7 @@ func inHashOrder[T any](items []T, capacity int, id func(T) string) []T {
 		hash := uint32(wire.StringHash(id(item)))
 		return (hash ^ hash>>16) % uint32(buckets)
 	}
-	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(bucket(a), bucket(b)) })
+	return sorting.SortedStable(slices.Values(items), func(a, b T) int { return cmp.Compare(bucket(a), bucket(b)) })
 }
 
 // queue is a binary heap. container/heap breaks ties as Java's PriorityQueue does.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 	"github.com/kafsim/kafsim/wire"
 )
@@ -56,7 +57,7 @@ func (g *streamsGroup) Committed(now wire.Now, memberID string) {
 func (g *streamsGroup) Tombstones() (records []group.Record) {
 	order := []int16{assignmentRecord, targetRecord, targetEpochRecord, memberRecord, metadataRecord, topologyRecord}
 	keys := slices.AppendSeq([]key{{recordType: targetEpochRecord}}, maps.Keys(g.stored))
-	slices.SortFunc(keys, func(a, b key) int {
+	sorting.Sort(keys, func(a, b key) int {
 		return cmp.Or(cmp.Compare(slices.Index(order, a.recordType), slices.Index(order, b.recordType)), cmp.Compare(a.memberID, b.memberID))
 	})
 	for _, k := range slices.Compact(keys) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/broker/internal/timers"
 	"github.com/kafsim/kafsim/coordinator/group"
 )
@@ -209,6 +210,6 @@ func (g *streamsGroup) inputPartitions(tasks taskSet) (partitions []group.TopicP
 			}
 		}
 	}
-	slices.SortFunc(partitions, comparePartitions)
+	sorting.Sort(partitions, comparePartitions)
 	return slices.Compact(partitions)
 }

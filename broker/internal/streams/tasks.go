@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // task is one partition of a subtopology's input.
@@ -46,7 +48,7 @@ func compareHeld(a, b heldTask) int {
 type taskSet []heldTask
 
 func newTaskSet(tasks []heldTask) taskSet {
-	slices.SortFunc(tasks, compareHeld)
+	sorting.Sort(tasks, compareHeld)
 	return slices.CompactFunc(tasks, func(a, b heldTask) bool { return compareHeld(a, b) == 0 })
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 type (
@@ -58,7 +60,7 @@ func topicNames(topics []kmsg.TopicInfo) []string {
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 func sortedByID(subtopologies []subtopology) []subtopology {
-	return slices.SortedFunc(slices.Values(subtopologies), func(a, b subtopology) int { return cmp.Compare(a.SubtopologyID, b.SubtopologyID) })
+	return sorting.Sorted(slices.Values(subtopologies), func(a, b subtopology) int { return cmp.Compare(a.SubtopologyID, b.SubtopologyID) })
 }
 
 // equals ignores the order of the subtopologies, and of nothing else.

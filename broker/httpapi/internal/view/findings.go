@@ -6,6 +6,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 const maxFindings = 200
@@ -81,7 +82,7 @@ func (v *Views) findings(last *scan) []broker.Finding {
 		all = append(all, last.findings...)
 	}
 	order := []string{"error", "warning", "notice"}
-	slices.SortStableFunc(all, func(a, b broker.Finding) int {
+	sorting.SortStable(all, func(a, b broker.Finding) int {
 		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
 	})
 	return all

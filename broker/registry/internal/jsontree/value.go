@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // Kind is one of JSON's six types.
@@ -127,7 +129,7 @@ func (v *Value) Sorted() *Value {
 	for _, item := range v.Items {
 		sorted.Items = append(sorted.Items, item.Sorted())
 	}
-	for _, m := range slices.SortedFunc(slices.Values(v.Members), func(a, b Member) int { return CompareUTF16(a.Name, b.Name) }) {
+	for _, m := range sorting.Sorted(slices.Values(v.Members), func(a, b Member) int { return CompareUTF16(a.Name, b.Name) }) {
 		sorted.Set(m.Name, m.Value.Sorted())
 	}
 	return sorted

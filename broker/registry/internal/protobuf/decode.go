@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 	"github.com/kafsim/kafsim/broker/registry/internal/schema"
 )
@@ -216,7 +217,7 @@ func sortEntries[V any](entries []mapEntry[V], t scalar) []mapEntry[V] {
 		return cmp.Or(cmp.Compare(t.signed(a.key.bits), t.signed(b.key.bits)), bytes.Compare(a.key.data, b.key.data))
 	}
 	slices.Reverse(entries)
-	slices.SortStableFunc(entries, compare)
+	sorting.SortStable(entries, compare)
 	return slices.CompactFunc(entries, func(a, b mapEntry[V]) bool { return compare(a, b) == 0 })
 }
 

@@ -2,8 +2,9 @@ package protobuf
 
 import (
 	"cmp"
-	"slices"
 	"unicode/utf16"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // bucket gives the place of a hash in a Java hash table of size entries.
@@ -17,7 +18,7 @@ func bucket(hash uint32, size int) uint32 {
 
 // sortAsHashed orders keys as a Java hash table of size entries lists them, which is the order of Confluent's messages.
 func sortAsHashed[K any](keys []K, size int, hash func(K) uint32) {
-	slices.SortStableFunc(keys, func(a, b K) int { return cmp.Compare(bucket(hash(a), size), bucket(hash(b), size)) })
+	sorting.SortStable(keys, func(a, b K) int { return cmp.Compare(bucket(hash(a), size), bucket(hash(b), size)) })
 }
 
 func hashString(s string) uint32 {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // mapEach returns the results of f for the items.
@@ -125,7 +127,7 @@ func (n normalizer) oneofs(oneofs []oneof) []oneof {
 	if out == nil && len(oneofs) > 0 {
 		return []oneof{{}} // the blocks go, and their empty line stays
 	}
-	slices.SortStableFunc(out, func(a, b oneof) int { return byNumber(a.fields[0], b.fields[0]) })
+	sorting.SortStable(out, func(a, b oneof) int { return byNumber(a.fields[0], b.fields[0]) })
 	return out
 }
 
@@ -134,7 +136,7 @@ func (n normalizer) groups(groups []group) []group {
 		g.fields = n.fields(g.fields)
 		return g
 	})
-	slices.SortStableFunc(out, func(a, b group) int { return cmp.Compare(a.number, b.number) })
+	sorting.SortStable(out, func(a, b group) int { return cmp.Compare(a.number, b.number) })
 	return out
 }
 
@@ -155,7 +157,7 @@ func sortedReserved(statements [][]span) [][]span {
 		}
 		return s.first, itoa(s.first)
 	}
-	slices.SortStableFunc(spans, func(a, b span) int {
+	sorting.SortStable(spans, func(a, b span) int {
 		aNumber, aText := key(a)
 		bNumber, bText := key(b)
 		return cmp.Or(cmp.Compare(aNumber, bNumber), cmp.Compare(aText, bText))
@@ -171,7 +173,7 @@ func (n normalizer) extensions(statements []extensionRanges) []extensionRanges {
 			out = append(out, extensionRanges{[]span{shortest(s)}, options})
 		}
 	}
-	slices.SortStableFunc(out, func(a, b extensionRanges) int { return cmp.Compare(a.spans[0].first, b.spans[0].first) })
+	sorting.SortStable(out, func(a, b extensionRanges) int { return cmp.Compare(a.spans[0].first, b.spans[0].first) })
 	return out
 }
 
@@ -213,7 +215,7 @@ func (n normalizer) enum(e *enum) *enum {
 		c.options = n.options(c.options)
 		return c
 	})
-	slices.SortStableFunc(constants, func(a, b constant) int {
+	sorting.SortStable(constants, func(a, b constant) int {
 		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.name, b.name))
 	})
 	return &enum{name: e.name, reserved: sortedReserved(e.reserved), options: n.options(e.options), constants: constants}
@@ -236,7 +238,7 @@ func (n normalizer) options(options []option) []option {
 		}
 		return o
 	})
-	slices.SortStableFunc(sorted, func(a, b option) int { return cmp.Compare(a.name, b.name) })
+	sorting.SortStable(sorted, func(a, b option) int { return cmp.Compare(a.name, b.name) })
 	var out []option
 	for len(sorted) > 0 {
 		count := 1

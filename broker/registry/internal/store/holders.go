@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"unicode/utf16"
+
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 )
 
 // holders is the subjects that have one id, each with the version that was written last.
@@ -48,7 +50,7 @@ func (h *holders) set(subject string, number int32) {
 	h.list = slices.Insert(h.list, i, holder{versionKey{subject, number}, javaHash(subject)})
 	if len(h.list) >= int(h.buckets/4*3) {
 		h.buckets *= 2
-		slices.SortStableFunc(h.list, func(a, b holder) int { return cmp.Compare(a.hash%h.buckets, b.hash%h.buckets) })
+		sorting.SortStable(h.list, func(a, b holder) int { return cmp.Compare(a.hash%h.buckets, b.hash%h.buckets) })
 	}
 }
 

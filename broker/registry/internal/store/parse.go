@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 	"github.com/kafsim/kafsim/broker/registry/internal/schema"
 )
@@ -103,7 +104,7 @@ func (s *State) prepare(subject string, d Definition, config *Config, isNew, nor
 }
 
 func sortedReferences(references []Reference) (distinct []Reference) {
-	slices.SortStableFunc(references, func(a, b Reference) int {
+	sorting.SortStable(references, func(a, b Reference) int {
 		return cmp.Or(jsontree.CompareUTF16(a.Subject, b.Subject), cmp.Compare(a.Version, b.Version))
 	})
 	for _, r := range references {

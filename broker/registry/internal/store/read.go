@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/broker/registry/internal/jsontree"
 )
 
@@ -195,7 +196,7 @@ func (s *State) MaxID(v *Version) int32 { return s.maxIDs[contextOf(v.Subject)] 
 
 // Referrers lists in order the ids of the schemas that refer to v.
 func (s *State) Referrers(v *Version, deleted bool) []ContextID {
-	ids := slices.SortedFunc(maps.Keys(s.referrers[versionKey{v.Subject, v.Number}]), func(a, b ContextID) int {
+	ids := sorting.Sorted(maps.Keys(s.referrers[versionKey{v.Subject, v.Number}]), func(a, b ContextID) int {
 		return cmp.Or(jsontree.CompareUTF16(a.Context, b.Context), cmp.Compare(a.ID, b.ID))
 	})
 	return slices.DeleteFunc(ids, func(id ContextID) bool { return !deleted && len(s.sharingID(id, false)) == 0 })
