@@ -3,12 +3,11 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-# The image stays under 25 MB without HTTP/2, and with no inlining in the packages that serve no Kafka request.
+# The image stays under 25 MB without HTTP/2, and with no inlining in the packages that the brokers' server does not use.
 ENV CGO_ENABLED=0 GOFLAGS="-trimpath -tags=nethttpomithttp2"
+RUN go list -deps ./cmd/kafsim | grep -vxF "$(go list -deps ./broker/internal/server)" > /cold
 # /data becomes the working directory, where --tls writes its CA.
-RUN go build -ldflags='-s -w -funcalign=16' -o /image/kafsim $(printf ' -gcflags=%s=-l' \
-      ./cmd/... ./broker ./broker/httpapi ./broker/registry/... ./broker/internal/explore \
-      github.com/twmb/franz-go/pkg/kgo github.com/prometheus/... google.golang.org/... go.yaml.in/...) ./cmd/kafsim && mkdir /data
+RUN go build -ldflags='-s -w -funcalign=16' $(printf ' -gcflags=%s=-l' $(cat /cold)) -o /image/kafsim ./cmd/kafsim && mkdir /data
 
 FROM build AS compat-files
 RUN go build -ldflags='-s -w' -o /image/kafka-tools ./cmd/kafka-tools && sh cmd/kafka-tools/image/install.sh /compat
