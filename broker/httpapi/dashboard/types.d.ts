@@ -1,96 +1,64 @@
-// The parts of the API's answers that the page reads. /openapi.json has them whole.
+// The page's own types. api.d.ts has those of the server's answers.
 
-interface Status {
-  kafkaVersion: string;
-  clockAhead: string;
-  brokers: Broker[];
-  memoryBytes: number;
-  memoryLimitBytes: number;
-  memoryFull: boolean;
-  refusedWrites: number;
-  evictedRecords: number;
+type Markup = { type: unknown; props: unknown };
+type View = Markup | string | number | boolean | null | undefined | View[];
+type Tone = "good" | "warn" | "bad" | "info" | "plain";
+
+/** Parameters of an address. One that is undefined, false or empty is left out. */
+type Query = Record<string, string | number | boolean | undefined>;
+
+interface Section {
+  title: string;
+  view: (props: { overview: Overview }) => View;
+  /** A path in a square of 16. */
+  icon: string;
+  count?: (overview: Overview) => number;
+  warns?: boolean;
 }
 
-interface Broker {
-  id: number;
-  address: string;
-  rack?: string;
-  state: "running" | "frozen" | "killed" | "stopped";
-  fenced: boolean;
-  replicationPaused: boolean;
-  replicationLag: string;
-  leaders: number;
-  connections: number;
+interface SharedState {
+  route: { path: string[]; query: Record<string, string> };
+  /** The last overview, and when it came by performance.now. */
+  overview?: Overview;
+  overviewAt: number;
+  /** Why the overview is out of date, if it is. */
+  trouble?: string;
+  notice?: { text: string; failed: boolean };
+  dialog?: () => View;
 }
 
-interface Topic {
+interface Loaded<T> {
+  data?: T;
+  /** With data, why that is out of date. */
+  error?: Error;
+  /** The data answers the request before this one. */
+  pending: boolean;
+}
+
+/** Does something, and returns the sentence that confirms it. */
+type Action = () => Promise<string>;
+
+interface Column<Row> {
+  title: string;
+  cell: (row: Row) => View;
+  class?: string;
+}
+
+/** The properties that tie a control to a value. */
+interface Binding {
   name: string;
-  internal: boolean;
-  partitions: Partition[];
+  value: string;
+  onInput: (event: { currentTarget: { value: string } }) => void;
 }
 
-interface Partition {
-  partition: number;
-  leader: number;
-  leaderEpoch: number;
-  isr: number[];
-  minIsr: number;
-  highWatermark: number;
-  replicas: { broker: number; logStartOffset: number; logEndOffset: number }[];
-}
-
-interface Member {
-  id: string;
-  clientId: string;
-  instanceId?: string;
-}
-
-interface Group {
-  id: string;
-  type: string;
-  state: string;
-  assignor: string;
-  lag: number;
-  members: (Member & { assignment: Record<string, number[]> })[];
-  partitions: { owner: string; lag: number }[];
-  waitingFor: string[];
-}
-
-interface Rebalance {
-  number: number;
-  cause: string;
-  member?: Member;
-  reason?: string;
-  outcome: string;
-  tookMs: number;
-  waits: { member: Member; for: string; atMs: number; tookMs: number }[];
-  moves: { from?: Member; to?: Member; unownedMs: number }[];
-}
-
-interface StoredRecord {
-  offset: number;
-  timestamp?: number;
-  key?: string | null;
-  keyBase64?: string;
-  value?: string | null;
-  valueBase64?: string;
-  headers?: { key: string; value?: string | null; valueBase64?: string }[];
-}
-
-type Fault = { id: number; action: string; hits: number; active: boolean } & Record<string, string | number | boolean>;
-
-interface Finding {
-  rule: string;
-  severity: string;
-  message: string;
-  fix: string;
-  count: number;
-}
-
-interface ClusterEvent {
-  seq: number;
-  time: string;
-  level: string;
-  kind: string;
-  message: string;
+/** The Produce form. A format is "text", "base64", "null", or "schema:" and a subject. */
+interface Draft {
+  key: string;
+  keyFormat: string;
+  keyMessage: string;
+  value: string;
+  valueFormat: string;
+  valueMessage: string;
+  partition: string;
+  headers: { id: number; key: string; value: string; format: string }[];
 }

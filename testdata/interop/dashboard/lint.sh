@@ -6,5 +6,6 @@ cd "$(dirname "$0")"
 ../clients/install.sh node
 export PATH="$PWD/../clients/node/node_modules/.bin:$PATH"
 
-biome check --error-on-warnings --config-path ../clients/node "$@" ./*.js ../../../broker/httpapi/dashboard
+page=../../../broker/httpapi/dashboard # lib/*.js is Preact and htm, as published
+biome check --error-on-warnings --config-path ../clients/node "$@" ./*.js "$page"/{*.*,core,ui,views,style,lib/*.d.ts}
 tsc

@@ -1,0 +1,31 @@
+import { number } from "../core/format.js";
+import { html } from "../core/view.js";
+import { badge } from "../ui/parts.js";
+
+/** @param {Group} group */
+export function groupState({ state, coordinator }) {
+  if (coordinator < 0) return badge("bad", "no coordinator");
+  return badge(state === "Stable" ? "good" : state === "Empty" ? "plain" : "warn", state);
+}
+
+/** @param {Group} group */
+export function groupType({ type, protocolType }) {
+  if (type === "consumer") return "consumer (KIP-848)";
+  return type === "classic" && protocolType && protocolType !== "consumer" ? `classic (${protocolType})` : type;
+}
+
+/**
+ * @param {number | null} total null while a partition has no leader
+ * @param {number} known the lag in the others
+ */
+export const lag = (total, known = 0) =>
+  total === null ? badge("warn", known > 0 ? `unknown, at least ${number(known)}` : "unknown") : number(total);
+
+/**
+ * A member's whole client id, and what tells it from others with the same.
+ * @param {Member} member
+ */
+export function memberName({ id, clientId, instanceId }) {
+  const uuid = id.match(/([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/);
+  return html`<span class="member" title=${id}>${clientId} <code>${instanceId ?? uuid?.[1] ?? id}</code></span>`;
+}

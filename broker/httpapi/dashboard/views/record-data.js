@@ -1,0 +1,50 @@
+// Keys and values in a line. What the page says about data is always a badge, so no text can be taken for it.
+
+import { bytes } from "../core/format.js";
+import { html } from "../core/view.js";
+import { badge } from "../ui/parts.js";
+
+/** @param {Data} data */
+export function preview(data) {
+  if (data === null) return badge("plain", "null");
+  if (data.size === 0) return badge("plain", "empty");
+  const { decoded, base64, schema } = data;
+  const cut = decoded === undefined ? data.cut : data.decodedCut;
+  const labels = [
+    decoded !== undefined && badge("info", schemaType(schema?.type)),
+    schema?.error && badge("warn", "not decoded"),
+    decoded === undefined && base64 !== undefined && badge("plain", "base64"),
+    cut && badge("plain", bytes(data.size)),
+  ];
+  return html`${labels}<code>${decoded ?? data.text ?? base64}${cut && "…"}</code>`;
+}
+
+/** @param {string} [type] the registry's name, which it leaves out for Avro */
+export const schemaType = (type = "AVRO") => ({ AVRO: "Avro", PROTOBUF: "Protobuf", JSON: "JSON Schema" })[type] ?? type;
+
+/** @param {StoredRecord} record */
+export const marks = ({ transaction, unreplicated }) => [
+  transaction === "committed" && badge("good", "committed"),
+  transaction === "aborted" && badge("bad", "aborted"),
+  transaction === "open" && badge("warn", "open transaction"),
+  unreplicated && badge("warn", "above the high watermark"),
+];
+
+/**
+ * Gives data the fields that Produce takes, such as key or keyBase64.
+ * @param {string} name
+ * @param {Data} data whole
+ */
+const field = (name, data) =>
+  data?.base64 === undefined ? { [name]: data?.text ?? null } : { [`${name}Base64`]: data.base64 };
+
+/**
+ * A record as kafsim produce reads it.
+ * @param {StoredRecord} record whole
+ */
+export const toProduce = ({ key, value, headers, partition }) => ({
+  ...field("key", key),
+  ...field("value", value),
+  headers: headers.map((header) => ({ key: header.key, ...field("value", header.value) })),
+  partition,
+});
