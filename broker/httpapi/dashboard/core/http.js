@@ -85,7 +85,12 @@ export function send(method, path, body, { topicId, timeoutMs = TIMEOUT_MS } = {
   };
   return request(
     path,
-    { method, headers, body: body instanceof Blob ? body : JSON.stringify(body), signal: AbortSignal.timeout(timeoutMs) },
+    {
+      method,
+      headers,
+      body: body instanceof Blob ? body : JSON.stringify(body),
+      signal: AbortSignal.timeout(timeoutMs),
+    },
     "kafsim did not answer. Unless it had already begun this, it will not do it later.",
   );
 }

@@ -139,6 +139,8 @@ function FaultList() {
 
 /** @param {Fault} fault */
 function selectors({ id, action, hits, active, ...fields }) {
-  const pairs = Object.entries(fields).map(([name, value]) => (name === "brokerZero" ? "broker=0" : `${name}=${value}`));
+  const pairs = Object.entries(fields).map(([name, value]) =>
+    name === "brokerZero" ? "broker=0" : `${name}=${value}`,
+  );
   return pairs.length > 0 ? html`<code>${pairs.join(" ")}</code>` : note("every request");
 }

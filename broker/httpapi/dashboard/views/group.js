@@ -75,7 +75,11 @@ function partitions(detail) {
     { title: share ? "Members" : "Owner", cell: (p) => (p.owners.length > 0 ? p.owners.map(owner) : note("none")) },
     { title: share ? "Start offset" : "Committed", cell: committed, class: "number" },
     share && { title: "Locked", cell: (p) => number(p.acquired ?? 0), class: "number" },
-    { title: "End", cell: (p) => (p.highWatermark === null ? note("no leader") : number(p.highWatermark)), class: "number" },
+    {
+      title: "End",
+      cell: (p) => (p.highWatermark === null ? note("no leader") : number(p.highWatermark)),
+      class: "number",
+    },
     { title: "Lag", cell: (p) => lag(p.lag), class: "number" },
   ];
   return html`

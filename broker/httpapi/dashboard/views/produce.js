@@ -128,7 +128,10 @@ export function Produce({ topic }) {
       headers: draft.headers.map((header) => ({ key: header.key, ...field("value", header.format, header.value) })),
       partition: optionalNumber(draft.partition),
     };
-    const schemas = { ...encoding("key", keyFormat, draft.keyMessage), ...encoding("value", valueFormat, draft.valueMessage) };
+    const schemas = {
+      ...encoding("key", keyFormat, draft.keyMessage),
+      ...encoding("value", valueFormat, draft.valueMessage),
+    };
     return produce(topic, record, schemas, setLast);
   }
 
@@ -146,7 +149,8 @@ export function Produce({ topic }) {
     </div>
     ${headerFields(draft.headers, (headers) => edit({ headers }))}
     ${note("Faults, quotas and ACLs spare this form, since they act on Kafka connections. Ctrl+Enter produces too.")}`;
-  const after = last && html`<a href=${address(["topics", topic.name, "records"], { open: last })}>Open the record at ${last}</a>`;
+  const after =
+    last && html`<a href=${address(["topics", topic.name, "records"], { open: last })}>Open the record at ${last}</a>`;
   return html`<div class="card">${h(Form, { submit: "Produce", deliberate: true, action, body, after })}</div>`;
 }
 

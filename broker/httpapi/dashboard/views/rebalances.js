@@ -35,7 +35,9 @@ function lanes(rebalances) {
     ...r.moves.flatMap((move) => [move.from, move.to]),
   ]);
   const all = [...new Map(involved.flatMap((m) => (m ? [[m.id, m]] : []))).values()];
-  const members = all.slice(0, MOST_LANES).sort((a, b) => a.clientId.localeCompare(b.clientId) || a.id.localeCompare(b.id));
+  const members = all
+    .slice(0, MOST_LANES)
+    .sort((a, b) => a.clientId.localeCompare(b.clientId) || a.id.localeCompare(b.id));
   const lane = (/** @type {Member} */ member) => html`
     <tr key=${member.id}><th scope="row">${memberName(member)}</th>${rebalances.map((r) => cell(r, member.id))}</tr>`;
   return html`
@@ -74,7 +76,9 @@ function cell(r, id) {
     unowned >= 0.5 && `(${lasting(unowned)})`,
   ];
   const text = words.filter(Boolean).join(" ");
-  const bars = waits.map((w) => bar("pending", Math.min(w.atMs / scale, 0.98), Math.min((w.atMs + w.tookMs) / scale, 1)));
+  const bars = waits.map((w) =>
+    bar("pending", Math.min(w.atMs / scale, 0.98), Math.min((w.atMs + w.tookMs) / scale, 1)),
+  );
   return html`
     <td key=${r.number}>
       ${(text || bars.length > 0) && html`<div class="track">${bars}</div>`}

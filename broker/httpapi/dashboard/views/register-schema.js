@@ -58,8 +58,12 @@ function parseReferences(text) {
 function explain(error) {
   if (!(error instanceof Refusal) || error.status !== 409) throw error;
   const [details] = error.message.split("{oldSchema:");
-  const reasons = [...details.matchAll(/description: ?['"](.*?)['"](?:, additionalInfo|\})/gs)].map((match) => match[1]);
+  const reasons = [...details.matchAll(/description: ?['"](.*?)['"](?:, additionalInfo|\})/gs)].map(
+    (match) => match[1],
+  );
   if (reasons.length === 0) throw error;
   const version = details.match(/oldSchemaVersion: (\d+)/)?.[1];
-  throw new Error([`It is incompatible with ${version ? `version ${version}` : "an earlier version"}:`, ...reasons].join("\n"));
+  throw new Error(
+    [`It is incompatible with ${version ? `version ${version}` : "an earlier version"}:`, ...reasons].join("\n"),
+  );
 }

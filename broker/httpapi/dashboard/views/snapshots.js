@@ -21,13 +21,19 @@ export function Snapshots() {
     await send("PUT", "v1/snapshot", file, TIMEOUT);
     return `Loaded ${file?.name}.`;
   });
-  const reset = confirmation("Reset the cluster?", "All that has happened since the start is lost.", "Reset", async () => {
-    await send("POST", "v1/reset", undefined, TIMEOUT);
-    return "The cluster is as it was at the start.";
-  });
+  const reset = confirmation(
+    "Reset the cluster?",
+    "All that has happened since the start is lost.",
+    "Reset",
+    async () => {
+      await send("POST", "v1/reset", undefined, TIMEOUT);
+      return "The cluster is as it was at the start.";
+    },
+  );
 
   /** @type {(title: string, text: View, controls: View) => View} */
-  const task = (title, text, controls) => card(title, html`<p class="note">${text}</p><div class="row">${controls}</div>`);
+  const task = (title, text, controls) =>
+    card(title, html`<p class="note">${text}</p><div class="row">${controls}</div>`);
   return html`
     ${heading("Snapshots")}
     ${task(

@@ -21,7 +21,10 @@ export function snippets(listener, connection, registry) {
     Java: properties([["bootstrap.servers", bootstrap], ...forJava, ["schema.registry.url", registry]]),
     Spring: properties([
       ["spring.kafka.bootstrap-servers", bootstrap],
-      ...[...forJava, ["schema.registry.url", registry]].map(([name, value]) => [`spring.kafka.properties.${name}`, value]),
+      ...[...forJava, ["schema.registry.url", registry]].map(([name, value]) => [
+        `spring.kafka.properties.${name}`,
+        value,
+      ]),
     ]),
     Python: [
       "producer = confluent_kafka.Producer({",

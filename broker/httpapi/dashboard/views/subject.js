@@ -28,7 +28,8 @@ export function SubjectView({ subject }) {
   /** @type {Loaded<Subject>} */
   const result = useLoad(`${version} ${against}`, async (cancel) => {
     /** @type {(number: string) => Promise<Schema>} */
-    const schema = (number) => read(subjectPath("subjects", subject, `/versions/${Number(number) || "latest"}`), cancel);
+    const schema = (number) =>
+      read(subjectPath("subjects", subject, `/versions/${Number(number) || "latest"}`), cancel);
     /** @type {[number[], { compatibilityLevel: string }, Schema, Schema | undefined]} */
     const [versions, config, shown, other] = await Promise.all([
       read(subjectPath("subjects", subject, "/versions"), cancel),

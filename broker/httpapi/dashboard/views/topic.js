@@ -74,15 +74,25 @@ export function measured({ leaderless, partitions }, sum) {
 /** @param {Topic} topic */
 function controls(topic) {
   const { name, id: topicId } = topic;
-  const truncate = confirmation(`Empty ${name}?`, "Every record goes. The topic and its settings stay.", "Empty", async () => {
-    await send("POST", `v1/topics/${segment(name)}/truncate`, {}, { topicId });
-    return `Emptied ${name}.`;
-  });
-  const remove = confirmation(`Delete ${name}?`, "Its records and the groups' offsets in it go too.", "Delete", async () => {
-    await send("DELETE", `v1/topics/${segment(name)}`, undefined, { topicId });
-    go(address(["topics"]));
-    return `Deleted ${name}.`;
-  });
+  const truncate = confirmation(
+    `Empty ${name}?`,
+    "Every record goes. The topic and its settings stay.",
+    "Empty",
+    async () => {
+      await send("POST", `v1/topics/${segment(name)}/truncate`, {}, { topicId });
+      return `Emptied ${name}.`;
+    },
+  );
+  const remove = confirmation(
+    `Delete ${name}?`,
+    "Its records and the groups' offsets in it go too.",
+    "Delete",
+    async () => {
+      await send("DELETE", `v1/topics/${segment(name)}`, undefined, { topicId });
+      go(address(["topics"]));
+      return `Deleted ${name}.`;
+    },
+  );
   return html`
     ${dialogButton("Add partitions", () => h(AddPartitions, { topic }))}
     ${dialogButton("Empty", truncate, { name: "Empty the topic", kind: "danger" })}

@@ -17,7 +17,11 @@ export function Topics() {
 
 /** @type {Column<Topic>[]} */
 const COLUMNS = [
-  { title: "Topic", cell: (t) => html`${topicLink(t.name)} ${t.internal && badge("plain", "internal")}`, class: "name" },
+  {
+    title: "Topic",
+    cell: (t) => html`${topicLink(t.name)} ${t.internal && badge("plain", "internal")}`,
+    class: "name",
+  },
   { title: "Health", cell: topicHealth },
   { title: "Cleanup", cell: (t) => t.cleanupPolicy },
   { title: "Partitions", cell: (t) => number(t.partitions), class: "number" },
