@@ -8,7 +8,7 @@ import { filterBox, pageOf, parameter, toggle, toolbar } from "../ui/list.js";
 import { badge, callout, empty, heading, time } from "../ui/parts.js";
 
 /** So many events of one kind and cause, each within the gap of the last, are shown as one row. */
-const BURST = 4;
+const BURST = 8;
 const BURST_GAP_MS = 1000;
 
 /** @param {{ overview: Overview }} props */

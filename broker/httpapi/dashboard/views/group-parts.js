@@ -26,6 +26,7 @@ export const lag = (total, known = 0) =>
  * @param {Member} member
  */
 export function memberName({ id, clientId, instanceId }) {
-  const uuid = id.match(/([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/);
-  return html`<span class="member" title=${id}>${clientId} <code>${instanceId ?? uuid?.[1] ?? id}</code></span>`;
+  // An id is random, as a UUID after the client id or in base64, unless the client chose it.
+  const random = id.match(/([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/) ?? id.match(/^([\w+/-]{8})[\w+/-]{14}(==)?$/);
+  return html`<span class="member" title=${id}>${clientId} <code>${instanceId ?? random?.[1] ?? id}</code></span>`;
 }

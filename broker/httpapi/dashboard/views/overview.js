@@ -44,7 +44,7 @@ function figures({ cluster, unhealthyPartitions, userTopics, groups, connections
   return html`
     <div class="figures">
       ${figure("Brokers", address(["brokers"]), cluster.brokers.length, down ? `${down} down` : "all running", down ? "bad" : "good")}
-      ${figure("Topics", address(["topics"]), userTopics, "not internal")}
+      ${figure("Topics", address(["topics"]), userTopics, "besides internal")}
       ${figure("Partitions", partitions, cluster.partitions, health, healthTone)}
       ${figure("Groups", address(["groups"]), groups, "of every type")}
       ${figure("Connections", address(["brokers", "clients"]), connections, plural(clientIds, "client id"))}

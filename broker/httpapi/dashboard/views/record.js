@@ -46,9 +46,10 @@ function details(topic, record) {
   }
   /** @type {Column<StoredRecord["headers"][number]>[]} */
   const columns = [
-    { title: "Header", cell: ({ key }) => html`<code>${key}</code>`, class: "name" },
+    { title: "Name", cell: ({ key }) => html`<code>${key}</code>`, class: "name" },
     { title: "Value", cell: ({ value }) => html`<div class="labelled">${preview(value)}</div>` },
   ];
+  const headerTable = table(headers, (header) => headers.indexOf(header), columns, "");
   return html`
     <div class="row">
       ${h(ActionButton, { text: "Send again", kind: "primary", action: () => produce(topic, toProduce(record)) })}
@@ -62,7 +63,7 @@ function details(topic, record) {
     })}
     ${h(Part, { title: "Key", data: record.key, file })}
     ${h(Part, { title: "Value", data: record.value, file })}
-    ${headers.length > 0 && table(headers, (header) => headers.indexOf(header), columns, "")}`;
+    ${headers.length > 0 && html`<section class="stack close"><h3>Headers</h3>${headerTable}</section>`}`;
 }
 
 /** @param {NonNullable<Data>} data */

@@ -42,9 +42,10 @@ export function Records({ topic }) {
       <label class="toggle">
         <input type="checkbox" checked=${Boolean(query.paused)} onChange=${() => setQuery({ paused: !query.paused })} />Pause updates
       </label>
+      <p id="records-summary" class="note">${result.data && summary(result.data, atNewest)}</p>
       ${pager(result, atNewest)}
     </div>
-    ${loaded(result, (page) => recordTable(page, atNewest))}
+    ${loaded(result, recordTable)}
     ${query.open && h(RecordDrawer, { key: query.open, topic, position: query.open })}`;
 }
 
@@ -87,7 +88,7 @@ function searchFields(topic) {
       ${input("Text", parameter("text"), search("in key, value or headers"))}
       ${input("Key", parameter("key"), search("exactly"))}
       ${input("Header", parameter("header"), search("name=value"))}
-      ${input("Since", parameter("since"), search("10m, or a date"))}
+      ${input("Since", parameter("since"), search("10m, or date"))}
       ${input("Until", parameter("until"), search("now"))}
       ${input("Partition", parameter("partition"), { ...count, max: topic.partitions - 1, placeholder: "all" })}
       ${input("From offset", parameter("offset"), { ...count, disabled, title: "Needs a partition" })}
@@ -115,13 +116,23 @@ function pager({ data, pending }, atNewest) {
 /** @param {StoredRecord} record */
 const position = ({ partition, offset }) => `${partition}:${offset}`;
 
+const isSearch = () => SEARCH.some((name) => state.route.query[name]);
+
 /**
  * @param {RecordPage} page
  * @param {boolean} atNewest
  */
-function recordTable({ records, leaderless, searched, older }, atNewest) {
-  const { query } = state.route;
-  const searching = SEARCH.some((name) => query[name]);
+function summary({ records, searched, older }, atNewest) {
+  const parts = [
+    state.route.query.paused ? "Paused" : atNewest && !state.trouble && "Following",
+    `${atNewest && older ? "the newest " : ""}${plural(records.length, "record")}`,
+    isSearch() && `${number(searched)} searched`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** @param {RecordPage} page */
+function recordTable({ records, leaderless }) {
   /** @param {StoredRecord} r */
   const link = (r) =>
     html`<a class="whole-row" href=${here({ open: position(r) })} aria-label="Open offset ${r.offset} of partition ${r.partition}">${r.offset}</a>`;
@@ -134,18 +145,11 @@ function recordTable({ records, leaderless, searched, older }, atNewest) {
     { title: "Value", cell: (r) => html`<div class="preview">${marks(r)}${preview(r.value)}</div>`, class: "value" },
     records.some((r) => r.headers.length > 0) && { title: "Headers", cell: headers, class: "headers" },
   ];
-  const summary = [
-    query.paused ? "Paused" : atNewest && !state.trouble && "Following new records",
-    `${plural(records.length, "record")}, newest first`,
-    searching && `${number(searched)} searched`,
-    older && "there are older ones",
-  ];
   const unread = `No leader, so not read: ${leaderless.length > 1 ? "partitions" : "partition"} ${ranges(leaderless)}.`;
-  let nothing = searching ? "No record matches." : "No records here.";
+  let nothing = isSearch() ? "No record matches." : "No records here.";
   if (leaderless.length > 0) nothing = "Nothing to show from the partitions that could be read.";
   return html`
     ${leaderless.length > 0 && callout("warn", unread)}
-    <p id="records-summary" class="note">${summary.filter(Boolean).join(" · ")}</p>
     <div class="records">${table(records, position, columns, nothing)}</div>`;
 }
 
