@@ -1,4 +1,4 @@
-import { plural } from "../core/format.js";
+import { number } from "../core/format.js";
 import { api, send } from "../core/http.js";
 import { useLoad } from "../core/load.js";
 import { h, html, useRef } from "../core/view.js";
@@ -128,7 +128,7 @@ function FaultList() {
     { title: "Fault", cell: (f) => `${f.id}. ${f.action}`, class: "name" },
     { title: "Applies to", cell: selectors, class: "selectors" },
     { title: "State", cell: status, class: "steady" },
-    { title: "Hits", cell: (f) => plural(f.hits, "hit"), class: "number steady" },
+    { title: "Hits", cell: (f) => number(f.hits), class: "number steady" },
     { title: "", cell: removeButton, class: "buttons" },
   ];
   const page = pageOf([...seen.values()]);

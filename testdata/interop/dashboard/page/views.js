@@ -43,7 +43,7 @@ check(
     await look(page, "group", "groups/billing", ["td", "billing-4"]);
     await look(page, "members", "groups/billing/members", ["td", "billing-4"]);
     await look(page, "rebalances", "groups/billing/rebalances", [".lanes th", "member-left"]);
-    await look(page, "faults", "faults", ["tr", "1 hit"]);
+    await look(page, "faults", "faults", ['[data-title="Hits"]', "1"]);
     await look(page, "findings", "findings", [".findings", "duplicate-write"]);
     await look(page, "events", "events", [".events", "broker 3 was killed"]);
     await look(page, "snapshots", "snapshots", ["button", "Save a snapshot"]);
@@ -78,7 +78,7 @@ check("share and streams groups show what is theirs", "groups", async (page) => 
 check("what clients chose is shown as text", "markup", async (page, cluster) => {
   const name = encodeURIComponent(MARKUP);
   await cluster.post(`subjects/${name}/versions`, {
-    schema: JSON.stringify({ type: "string", doc: MARKUP.slice(0, 10) }),
+    schema: JSON.stringify({ type: "enum", name: "E", symbols: ["A"], doc: MARKUP }),
   });
   for (const [address, ...places] of [
     ["groups", "td a"],
