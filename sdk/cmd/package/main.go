@@ -18,6 +18,7 @@ import (
 // languages has, for each folder of sdk, the function that writes its packages into job.out.
 var languages = map[string]func(job) error{
 	"java":   packageJava,
+	"node":   packageNode,
 	"python": packagePython,
 }
 

@@ -111,10 +111,12 @@ export class Client extends Controls {
 
   /** The audit's findings, the groups and the last events, for people. It never fails. */
   async report(): Promise<string> {
+    const unanswered = [...this.unanswered].slice(0, 10).map(({ method, path }) => `${method} ${path}`);
     try {
       const [audit, groups, events] = await Promise.all([this.audit(), this.groups(), this.events()]);
       const findings = findingLines(audit);
       return [
+        ...section("The test was still waiting for:", unanswered),
         ...(findings.length > 0 ? section("kafsim's audit:", findings) : ["kafsim's audit has no findings."]),
         ...section("kafsim's groups:", groupLines(groups)),
         ...section("kafsim's last events:", eventLines(events)),

@@ -25,6 +25,7 @@ const globals = globalThis as {
   [jestKey]?: { state: ExpectState };
   [vitestKey]?: { getState(): ExpectState };
   afterEach?: (hook: () => Promise<void>) => void;
+  afterAll?: (hook: () => Promise<void>) => void;
 };
 
 /** A name that is the same in every run, whichever worker has the file. */
@@ -51,36 +52,41 @@ export interface Call {
 export function testFunction<Args extends unknown[]>(
   run: (call: Call, args: Args) => Promise<void>,
 ): (...args: Args) => Promise<void> {
-  // Jest takes hooks only while it collects a file's tests.
+  const running = new Set<Call>();
+  const abandon = async (call: Call, show: (text: string) => void) => {
+    if (running.delete(call) && call.onAbandoned) show(await call.onAbandoned());
+  };
+
+  // Jest takes hooks only while it collects a file's tests, and runs no afterEach for a concurrent test.
   const jest = globals[jestKey]?.state;
-  const jestHooks = new Map<string, () => Promise<void>>();
-  if (jest && jest.currentTestName === undefined) globals.afterEach?.(async () => await jestHooks.get(testName())?.());
+  if (jest && jest.currentTestName === undefined) {
+    globals.afterEach?.(async () => {
+      for (const call of running) if (call.name === testName()) await abandon(call, fail);
+    });
+    globals.afterAll?.(async () => {
+      await Promise.all([...running].map((call) => abandon(call, (text) => call.note(`${call.name}\n${text}`))));
+    });
+  }
 
   return async (...args) => {
     const context = args.find(isContext);
-    const call: Call = { name: testName(context), note: (text) => console.log(text) };
-    if (context?.diagnostic) call.note = (text) => context.diagnostic?.(text);
-
-    let running = true;
-    const atEnd = async () => {
-      if (!running || !call.onAbandoned) return;
-      running = false;
-      const text = await call.onAbandoned();
-      // node:test shows only a test's first error.
-      if (context?.diagnostic) call.note(text);
-      else throw Object.assign(new Error(text), { stack: text });
-    };
-    if (context) (context.after ?? context.onTestFinished)?.call(context, atEnd);
-    else jestHooks.set(call.name, atEnd);
-
+    const call: Call = { name: testName(context), note: context?.diagnostic?.bind(context) ?? console.log };
+    // node:test shows only a test's first error.
+    context?.after?.(() => abandon(call, call.note));
+    context?.onTestFinished?.(() => abandon(call, fail));
+    running.add(call);
     try {
       await run(call, args);
     } catch (error) {
-      if (running) throw error;
+      if (running.has(call)) throw error;
     } finally {
-      running = false;
+      running.delete(call);
     }
   };
+}
+
+function fail(text: string): never {
+  throw Object.assign(new Error(text), { stack: text });
 }
 
 /** A row of `test.each` comes as arguments too. */

@@ -16,6 +16,8 @@ export class Transport {
   /** The address of the control API, the dashboard and the schema registry. */
   readonly url: string;
   readonly #token: string | undefined;
+  /** The requests that have no answer yet. */
+  protected readonly unanswered = new Set<{ method: string; path: string }>();
 
   constructor(url: string, token?: string) {
     if (!URL.canParse(url) || new URL(url).protocol !== "http:") {
@@ -47,6 +49,8 @@ export class Transport {
       signal: request.signal,
     };
     let response: http.IncomingMessage;
+    const pending = { method, path };
+    this.unanswered.add(pending);
     try {
       response = await new Promise((resolve, reject) => {
         http.request(this.url, options, resolve).on("error", reject).end(content?.data);
@@ -54,6 +58,8 @@ export class Transport {
     } catch (cause) {
       request.signal?.throwIfAborted();
       throw new KafsimError(`${method} ${path}: no answer from kafsim at ${this.url}; has it stopped?`, { cause });
+    } finally {
+      this.unanswered.delete(pending);
     }
     if (response.statusCode === 200) return response;
     const answer = (await buffer(response)).toString();

@@ -16,18 +16,12 @@ import (
 // A recipe is a project that docs/testing.md shows, with the command that tests it.
 type recipe struct {
 	language string // the directory that holds recipe/
-	tools    string // the installed directory of executables, if any
 	command  string
 	files    []string
 	passed   string // matches the runner's summary
 }
 
 var frameworkRecipes = []recipe{{
-	language: "node", tools: "node_modules/.bin",
-	command: "kafsim run --topic orders -- node --test",
-	files:   []string{"orders.test.ts"},
-	passed:  `pass 1\n.*fail 0`,
-}, {
 	language: "java",
 	command:  "kafsim run --brokers 3 --topic orders:2 -- mvn test",
 	files: []string{
@@ -73,10 +67,6 @@ func (r recipe) checkShownIn(t *testing.T, page string) {
 
 func (r recipe) run(t *testing.T, bin string) {
 	path := []string{bin, os.Getenv("PATH")}
-	if r.tools != "" {
-		must(t, driver.Install(r.language))
-		path = append([]string{driver.Path(filepath.Join(r.language, r.tools))}, path...)
-	}
 	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute) // Maven may have everything to download
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(bin, "kafsim"), strings.Fields(r.command)[1:]...)

@@ -201,6 +201,8 @@ export interface Group {
   partitions: GroupPartition[];
   /** `lag` is the sum of the partitions' lags that are known. */
   lag: number;
+  /** `lagUnknown` says that a partition has no leader, so the group may lag by more than Lag. */
+  lagUnknown?: boolean;
   /** `waitingFor` says what keeps the group from being stable. It is empty when nothing does. */
   waitingFor: string[];
 }
