@@ -149,6 +149,7 @@ func TestTheComplaintIsTheLineThatSaysWhy(t *testing.T) {
 		"--- FAIL: TestA (0s)\n    a_test.go:9: \n    \tError Trace:\ta_test.go:9\n    \tError:   \tShould be true\n": "Error: Should be true",
 		log + "1) settles(shop.ATest)\nshop.CommitFailedException: too late\n\tat A.b\nTests run: 1\n":                "shop.CommitFailedException: too late",
 		"  ● orders › are stored\n\n    expect(received).toBe(expected)\n\nRan all test suites.\n":                    "expect(received).toBe(expected)",
+		"not ok 1 - a\n  error: |-\n    Expected equal:\n    \n    2 !== 1\n    \n  name: 'AssertionError'\n":         "Expected equal: 2 !== 1",
 		log + "it broke\n": "it broke",
 	} {
 		if got := firstComplaint([]byte(output)); got != want {

@@ -29,7 +29,7 @@ var failureLines = lazyRegexp(`(?m)` + strings.Join([]string{
 var (
 	colours = lazyRegexp("\x1b\\[[0-9;]*[A-Za-z]|\r")
 	// complaint is a line that says why a test failed, wherever it stands.
-	complaint = lazyRegexp(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: +\S.*|^\s+Error: +\t.*|^ +error: '.*|^.*\b(?:Assertion\w*|panic:).*`)
+	complaint = lazyRegexp(`(?m)^E {2,}\S.*|^\s*\w+_test\.go:\d+: +\S.*|^\s+Error: +\t.*|^ +error: (?:'.*|\|-(?:\n.*){1,3})|^.*\b(?:Assertion\w*|panic:).*`)
 	// exception says so only after the test's name. Before that it is usually a client's log.
 	exception = lazyRegexp(`(?m)^\s*(?:[\w.$]*(?:Exception|Error|Failure)\b|expect\().*`)
 )
@@ -56,7 +56,8 @@ func firstComplaint(output []byte) string {
 	if line == "" {
 		line = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	return clip(strings.Join(strings.Fields(strings.TrimPrefix(line, "E  ")), " "))
+	line = strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(line, "E  ")), "error: |-") // pytest's and TAP's marks
+	return clip(strings.Join(strings.Fields(line), " "))
 }
 
 func clip(line string) string {
