@@ -125,17 +125,18 @@ func TestNode(t *testing.T) {
 }
 
 func exploreInNode(t *testing.T, p *project) {
-	const summary = "charges once fails when the answer to the first Produce of client billing to charges is lost"
+	const summary = "charges once fails when the answer to the first Produce of client billing to charges"
 	out := p.fail(t, "node --test --test-reporter=spec explore.test.mjs")
 	plan := regexp.MustCompile(`with the option plan: (".*")`).FindStringSubmatch(out)
-	if contains(t, out, summary, "2 !== 1"); plan == nil {
+	if contains(t, out, summary+" is lost", "2 !== 1"); plan == nil {
 		t.Fatalf("no plan is named in:\n%s", out)
 	}
 	p.run(t, "mkdir plans; cp "+plan[1]+" plans/lost-response.yaml")
 	contains(t, p.fail(t, "node --test replay.test.mjs"), "2 !== 1", "lost-response")
 
 	p.write(t, "suite.test.mjs", strings.NewReplacer("explore", "withCluster", ", runs: 2", "").Replace(examples(t, nodeGuide)["explore.test.mjs"]))
-	contains(t, p.fail(t, "npx kafsim explore --only lost-response --runs 1 -- node --test suite.test.mjs"), summary)
+	contains(t, p.fail(t, "npx kafsim explore --only lost-response --runs 1 -- node --test suite.test.mjs"),
+		summary+" on the cluster of suite.test.mjs > charges once is lost", "2 !== 1")
 
 	p.run(t, "sed -i 's/idempotent: false/idempotent: true/' charge.mjs")
 	contains(t, p.run(t, "node --test replay.test.mjs"), "pass 1")
