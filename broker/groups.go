@@ -1,13 +1,9 @@
 package broker
 
 import (
-	"cmp"
-	"maps"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/sharegroup"
-	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/coordinator/group"
 )
 
@@ -142,58 +138,4 @@ func partitionsByTopic(partitions []group.TopicPartition) map[string][]int32 {
 		byTopic[tp.Topic] = append(byTopic[tp.Topic], tp.Partition)
 	}
 	return byTopic
-}
-
-func groupPartitions(state *core.Core, view group.View) []GroupPartition {
-	rows := map[group.TopicPartition]*GroupPartition{}
-	row := func(tp group.TopicPartition) *GroupPartition {
-		if rows[tp] == nil {
-			rows[tp] = &GroupPartition{Topic: tp.Topic, Partition: tp.Partition, Committed: -1, HighWatermark: -1, Lag: -1}
-		}
-		return rows[tp]
-	}
-	for _, name := range view.Topics {
-		if t := state.Cluster().Topic(name); t != nil {
-			for _, p := range t.Partitions {
-				state.Spend(2 * core.ItemCost)
-				row(group.TopicPartition{Topic: name, Partition: p.Index})
-			}
-		}
-	}
-	for _, m := range view.Members {
-		for _, tp := range m.Owned {
-			if r := row(tp); view.Type == sharegroup.Type {
-				r.Members = append(r.Members, m.MemberID)
-			} else {
-				r.Owner = m.MemberID
-			}
-		}
-	}
-	for _, o := range view.Offsets {
-		r := row(o.TopicPartition)
-		r.Committed, r.Metadata = o.Offset, o.Metadata
-	}
-	partitions := []GroupPartition{}
-	for r := range maps.Values(rows) {
-		state.Spend(4 * core.ItemCost)
-		if p := state.Cluster().Topic(r.Topic).Partition(r.Partition); p != nil {
-			if l := p.LeaderLog(); l != nil && view.Type == sharegroup.Type {
-				r.HighWatermark, r.Lag, r.Acquired = l.HighWatermark(), state.ShareLag(view.ID, p), state.ShareProgress(view.ID, p).Acquired
-			} else if l != nil {
-				r.HighWatermark, r.Lag = l.HighWatermark(), core.Lag(l, r.Committed)
-			}
-			partitions = append(partitions, *r)
-		}
-	}
-	sort := func() {
-		sorting.Sort(partitions, func(a, b GroupPartition) int {
-			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-		})
-	}
-	if len(partitions) > 4000 { // about a millisecond
-		state.Unlocked(sort)
-	} else {
-		sort()
-	}
-	return partitions
 }

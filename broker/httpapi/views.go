@@ -36,6 +36,7 @@ func viewRoutes(v *view.Views) []route {
 		viewRoute(http.MethodGet, "groups", queried(v.Groups)),
 		viewRoute(http.MethodGet, "group", queried(v.Group)),
 		viewRoute(http.MethodGet, "rebalances", queried(v.Rebalances)),
+		viewRoute(http.MethodGet, "subjects", v.Subjects),
 		viewRoute(http.MethodGet, "findings", plain(v.Findings)),
 		viewRoute(http.MethodPost, "scan", plain(v.Scan)),
 		viewRoute(http.MethodGet, "choices", queried(func(q view.ChoicesQuery) (view.Choices, error) { return v.Choices(q), nil })),
@@ -62,12 +63,10 @@ func queried[In, Out any](build func(In) (Out, error)) func(context.Context, In)
 	return func(_ context.Context, in In) (Out, error) { return build(in) }
 }
 
-// registryView serves the registry to the page as to kafsim's commands, which no fault hits.
+// registryView keeps the page from using up a fault that was meant for a client.
 func registryView(registry http.Handler) http.Handler {
 	return http.StripPrefix(viewPrefix+"registry", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r = r.Clone(r.Context())
-		r.Header.Set("User-Agent", "kafsim")
 		w.Header().Set("Cache-Control", "no-store")
-		registry.ServeHTTP(w, r)
+		view.ServeRegistry(registry, w, r)
 	}))
 }

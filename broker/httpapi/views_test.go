@@ -77,6 +77,7 @@ func TestThePageUsesUpNoFaultOfTheRegistry(t *testing.T) {
 	const subject, asJSON = "/dashboard/api/registry/subjects/a%2Fb/versions ", "Content-Type: application/json"
 	a.expect("POST "+subject+`{"schema":"\"int\""}`, http.StatusOK, `"id":1`, asJSON)
 	a.expect("GET /dashboard/api/registry/subjects", http.StatusOK, `["a/b"]`)
+	a.expect("GET /dashboard/api/subjects?q=A", http.StatusOK, `[{"subject":"a/b","schemaType":"AVRO","version":1,"id":1,"versions":1,"compatibility":"BACKWARD"}]`)
 	if w := a.send("POST "+subject+`{"schema":"\"boolean\""}`, asJSON); w.Code != http.StatusConflict || !strings.Contains(w.Body.String(), "TYPE_MISMATCH") {
 		t.Errorf("the refusal is %d %s", w.Code, w.Body)
 	}

@@ -26,7 +26,7 @@ func TestTopicsAreFilteredAndPaged(t *testing.T) {
 	r := newRig(t, brokertest.Topic("orders", 2), brokertest.Topic("Orders.EU", 1), brokertest.Topic("payments", 1), brokertest.Topic("_schemas", 1))
 	for q, want := range map[TopicsQuery]string{
 		{}:               "{3 0} [Orders.EU orders payments]",
-		{Internal: true}: "{4 0} [Orders.EU _schemas orders payments]",
+		{Internal: true}: "{4 0} [Orders.EU orders payments _schemas]",
 		{ListQuery: ListQuery{Words: " eu  ORDERS "}}: "{1 0} [Orders.EU]",
 		{ListQuery: ListQuery{Offset: 1, Limit: 1}}:   "{3 1} [orders]",
 		{ListQuery: ListQuery{Offset: 40, Limit: 2}}:  "{3 2} [payments]",

@@ -132,7 +132,7 @@ func (v *Views) decode(m *merge, r log.Record) broker.Decoded {
 	for _, h := range r.Headers {
 		record.Headers = append(record.Headers, broker.Header(h))
 	}
-	if decoded := v.decoder.Decode(m.topic.Name, record); decoded != nil {
+	if decoded := v.schemas.Decode(m.topic.Name, record); decoded != nil {
 		return *decoded
 	}
 	return broker.Decoded{}

@@ -62,7 +62,7 @@ type TopicsQuery struct {
 	Unhealthy bool `query:"unhealthy"`
 }
 
-// TopicList is a page of topics, by name.
+// TopicList is a page of topics, by name, with the internal ones last.
 type TopicList struct {
 	Span
 	Topics []TopicRow `json:"topics"`
@@ -84,13 +84,18 @@ func (v *Views) Topics(q TopicsQuery) (TopicList, error) {
 
 func (q TopicsQuery) choose(state *core.Core) (chosen []*replication.Topic) {
 	matches := q.matcher()
+	var internal []*replication.Topic
 	for _, t := range state.Cluster().Topics() {
 		state.Spend(core.ItemCost)
-		if (q.Internal || !isInternal(t.Name)) && matches(t.Name) && (!q.Unhealthy || countUnhealthy(state, t) > 0) {
+		switch {
+		case !matches(t.Name), q.Unhealthy && countUnhealthy(state, t) == 0:
+		case !isInternal(t.Name):
 			chosen = append(chosen, t)
+		case q.Internal:
+			internal = append(internal, t)
 		}
 	}
-	return chosen
+	return append(chosen, internal...)
 }
 
 func topicRow(state *core.Core, t *replication.Topic) TopicRow {

@@ -9,13 +9,14 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/registry"
 )
 
 // Views serves every page that is open on one cluster.
 type Views struct {
 	cluster *broker.Cluster
 	runner  *core.Runner
-	decoder broker.Decoder
+	schemas *registry.Registry
 
 	mu       sync.Mutex
 	core     weak.Pointer[core.Core] // weak, or it would keep the records alive after a reset
@@ -24,8 +25,8 @@ type Views struct {
 }
 
 // New starts no goroutine.
-func New(cluster *broker.Cluster, decoder broker.Decoder) *Views {
-	return &Views{cluster: cluster, runner: core.RunnerOf(cluster), decoder: decoder}
+func New(cluster *broker.Cluster, schemas *registry.Registry) *Views {
+	return &Views{cluster: cluster, runner: core.RunnerOf(cluster), schemas: schemas}
 }
 
 // runOf names the time from a start, a reset or a snapshot's load until the next.
