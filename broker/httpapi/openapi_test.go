@@ -22,7 +22,7 @@ type schema struct {
 	Items                *schema
 	Properties           map[string]schema
 	AdditionalProperties *schema
-	Required             []string
+	Required, Enum       []string
 }
 
 type payload struct {

@@ -98,7 +98,7 @@ def test_always_wrong():
         [
             "It fails on the explorer's cluster with no disturbance.",
             "> *assert 1 + 1 == 3",
-            "*test_right: 0 failures in * run*",
+            "*test_right: No failure. Plans tried: 1.",
             "*test_no_client: Not explored*",
         ]
     )
@@ -145,3 +145,13 @@ def test_the_explore_command_reaches_the_plugins_clusters(pytester, monkeypatch,
     result = pytester.run("kafsim", "explore", "--only=lost-response", "--runs=1", "--", sys.executable, "-m", "pytest")
     assert result.ret == 1
     result.stdout.fnmatch_lines(["*test_billing.py::test_charges_once fails when the answer to the first Produce*"])
+
+    (found,) = pytester.path.glob("kafsim-explore/*.yaml")
+    pytester.run("kafsim", "run", "--plan", found, "--", sys.executable, "-m", "pytest").stdout.fnmatch_lines(
+        ["E *2 == 1"]
+    )
+
+
+def test_a_plan_that_no_test_would_follow_is_refused(pytester, run):
+    pytester.makepyfile("def test_shared(kafsim): pass")
+    run("--kafsim-plan=plan.yaml", "-o", "kafsim_scope=session").stderr.fnmatch_lines(["ERROR: *kafsim run --plan*"])

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Result:
-    """How a test's search ended."""
+    """How a test's search ended. Unless it failed, the text's first line sums it up."""
 
     text: str
     failed: bool = False
@@ -76,7 +76,9 @@ def _search(item: pytest.Item) -> _Result | None:
             first = False
     finally:
         status = process.close()
-    return _Result(line["text"] + _replay_recipe(item, line["report"]), failed=status != 0)
+    if status == 0:
+        return _Result(f"No failure. Plans tried: {line['report']['runs']}.\n{line['text']}")
+    return _Result(line["text"] + _replay_recipe(item, line["report"]), failed=True)
 
 
 def _run_quietly(item: pytest.Item, cluster: Cluster) -> list[pytest.TestReport]:
@@ -144,9 +146,9 @@ def pytest_terminal_summary(terminalreporter: TerminalReporter, config: pytest.C
         if (text := getattr(report, "kafsim_explored", None)) is None:
             others += 1
         elif config.getoption("verbose") > 0:
-            lines.append(f"{report.nodeid}\n{text}\n")
+            lines.append(f"{report.nodeid}: {text}\n")
         else:
-            lines.append(f"{report.nodeid}: {text.splitlines()[-1]}")
+            lines.append(f"{report.nodeid}: {text.splitlines()[0]}")
     if others:
         lines.append(f"Passed without a search, having a plan or no cluster of their own: {others}")
     if others and shares_a_cluster(config):
@@ -154,6 +156,14 @@ def pytest_terminal_summary(terminalreporter: TerminalReporter, config: pytest.C
     if lines:
         terminalreporter.section("kafsim explore")
         terminalreporter.line("\n".join(lines))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.getoption("kafsim_plan") and items and not any(map(has_own_cluster, items)):
+        raise pytest.UsageError(
+            "--kafsim-plan needs a test with a cluster of its own; otherwise use kafsim run --plan FILE -- pytest"
+        )
 
 
 @pytest.hookimpl(specname="pytest_runtest_protocol", tryfirst=True)
