@@ -229,10 +229,19 @@ func TestTheShareStateLogIsPrunedAndLosesNothing(t *testing.T) {
 	if !slices.ContainsFunc(state.Partitions, func(p broker.Partition) bool { return p.LogStartOffset > records/2 }) {
 		t.Error("no partition of the log was pruned")
 	}
+	for _, p := range state.Partitions {
+		if p.HighWatermark > records+records/10 {
+			t.Errorf("%d acknowledgements took %d records", records, p.HighWatermark)
+		}
+	}
 	q.must(q.KillBroker(1))
 	q.must(q.StartBroker(1, broker.StartOptions{}))
 	q.connect()
 	q.wantFetch("7:1")
+
+	// With no share partition left, the pruning must still end.
+	q.must(q.EvictMember("g", "worker"))
+	q.must(q.DeleteGroup("g"))
 }
 
 func TestAShareGroupIsResetAndDeleted(t *testing.T) {

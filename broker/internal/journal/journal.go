@@ -26,7 +26,7 @@ const Kinds = `
 	member-joined member-left member-away member-replaced instance-clash
 	rebalance-started rebalance-waiting rebalance-waited rebalance-completed partitions-released partitions-assigned
 	offset-rewound offsets-reset offsets-expired offsets-kept group-not-written group-deleted limit-reached
-	share-partition-started records-released records-archived
+	share-partition-started records-released records-archived share-state-kept
 	producer-initialized transaction-began transaction-committed transaction-aborted transactional-id-expired marker-skipped
 	settings-changed setting-ignored feature-changed quota-changed authentication-failed certificate-replaced credentials-changed acl-created acl-deleted access-denied
 	client-left fault-added fault-hit fault-ended clock-advanced reset state-restored save-failed save-resumed finding`

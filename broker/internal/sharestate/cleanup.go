@@ -20,7 +20,8 @@ func (s *shard) mayPrune(l *log.Log) bool {
 	if s.pruneUntil > 0 {
 		return l.HighWatermark() >= s.pruneUntil
 	}
-	return l.Size() > 2*s.snapshotBytes+pruneSlack
+	// Not l.Size, which a cut within a segment leaves as it was.
+	return int64(l.BytesBetween(l.StartOffset(), l.EndOffset())) > 2*s.snapshotBytes+pruneSlack
 }
 
 // Cleanup is what the coordinator wants done to one partition of its topic.
@@ -49,6 +50,7 @@ func (c *Coordinator) NextCleanup(now wire.Now, logOf func(partition int32) *log
 		index := c.overgrown[0]
 		c.overgrown = c.overgrown[1:]
 		if s, l := c.shards[index], logOf(index); l != nil && s.active && s.mayPrune(l) {
+			c.overgrown = enqueue(c.overgrown, index) // with no snapshot to write, nothing else leads to the second call
 			return s.prune(index, l.EndOffset(), now.Wall()), true
 		}
 	}
@@ -81,9 +83,6 @@ func (s *shard) prune(index int32, end, wall int64) Cleanup {
 		snapshots = append(snapshots, whole.record(k, snapshotRecord, wall))
 	}
 	sorting.Sort(snapshots, compareKeys)
-	if len(snapshots) == 0 {
-		return Cleanup{Partition: index, DeleteBefore: end}
-	}
 	s.pruneFrom, s.pruneUntil = end, end+int64(len(snapshots))
 	return Cleanup{Partition: index, Records: snapshots}
 }
