@@ -54,12 +54,7 @@ func (v *Views) Groups(q GroupsQuery) (list GroupList, err error) {
 		})
 	})
 	ids, list.Span, err = pageOf(q.ListQuery, ids)
-	list.Groups = []GroupRow{}
-	for _, id := range ids {
-		if g, err := v.cluster.Group(id); err == nil { // it may have been deleted meanwhile
-			list.Groups = append(list.Groups, groupRow(g))
-		}
-	}
+	list.Groups = v.rowsOf(ids)
 	return list, err
 }
 

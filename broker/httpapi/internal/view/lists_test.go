@@ -88,6 +88,30 @@ func TestLagIsUnknownWithoutALeader(t *testing.T) {
 	r.expect("after the kill", lags(), "[1,null,null,1,[1,null]]")
 }
 
+func TestAGroupsRowIsKeptOnlyWhileNothingHappens(t *testing.T) {
+	r := newRig(t, brokertest.Topic("orders", 1))
+	lag := func() int64 {
+		list, err := r.views.Groups(GroupsQuery{})
+		r.must(err)
+		return *list.Groups[0].Lag
+	}
+	rewind := func(to string) {
+		_, err := r.ResetGroup("billing", broker.ResetOptions{To: to, Topic: "orders"})
+		r.must(err)
+	}
+	rewind("earliest")
+	r.expect("at first", lag(), 0)
+	r.views.Overview()
+	r.expect("kept", r.views.groups.current(), true)
+	r.produce(broker.Record{}, broker.Record{})
+	r.expect("after a write", lag(), 2)
+	rewind("1")
+	r.expect("after a commit", lag(), 1)
+	r.must(r.Reset())
+	rewind("earliest")
+	r.expect("after a reset", lag(), 0)
+}
+
 func TestMembersWithOneClientIDAreToldApart(t *testing.T) {
 	r := newRig(t, brokertest.Topic("orders", 2))
 	r.join("billing", "orders", 1, kgo.ClientID("same"), kgo.ServerSideBalancer())

@@ -22,6 +22,9 @@ type Views struct {
 	core     weak.Pointer[core.Core] // weak, or it would keep the records alive after a reset
 	run      string
 	lastScan *scan
+
+	groupsMu sync.Mutex // taken before the core's lock, where mu is taken after it
+	groups   groupRows
 }
 
 // New starts no goroutine.
