@@ -69,7 +69,8 @@ func (o options) build(root string) error {
 			return fmt.Errorf("unknown language %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(languages)), ", "))
 		}
 	}
-	if root, err = filepath.Abs(root); err != nil {
+	root, err = filepath.Abs(root)
+	if err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(root, "cmd", "kafsim")); err != nil {

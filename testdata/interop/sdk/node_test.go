@@ -128,7 +128,8 @@ func exploreInNode(t *testing.T, p *project) {
 	const summary = "charges once fails when the answer to the first Produce of client billing to charges"
 	out := p.fail(t, "node --test --test-reporter=spec explore.test.mjs")
 	plan := regexp.MustCompile(`with the option plan: (".*")`).FindStringSubmatch(out)
-	if contains(t, out, summary+" is lost", "2 !== 1"); plan == nil {
+	contains(t, out, summary+" is lost", "2 !== 1")
+	if plan == nil {
 		t.Fatalf("no plan is named in:\n%s", out)
 	}
 	p.run(t, "mkdir plans; cp "+plan[1]+" plans/lost-response.yaml")

@@ -21,7 +21,8 @@ var (
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "kafsim-sdk-"); err != nil {
+	scratch, err = os.MkdirTemp("", "kafsim-sdk-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)
@@ -72,7 +73,8 @@ var pathWithoutGo = sync.OnceValues(func() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if dirs[i], err = os.MkdirTemp(scratch, "path-"); err != nil {
+		dirs[i], err = os.MkdirTemp(scratch, "path-")
+		if err != nil {
 			return "", err
 		}
 		for _, program := range programs {
