@@ -9,7 +9,7 @@ var notRun = map[*regexp.Regexp]string{
 	re(`^docker `): "it needs a Docker engine; package packaging builds and runs the image",
 	re(`^cd testdata/|^go test |^\.ci/|^\S*/lint\.sh`):                     "it is one of the repository's own checks",
 	re(`^go run .*\./cmd/(bench|compare)|^perf `):                          "it measures for minutes",
-	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|npm|go|\./gradlew)\b`): "it needs the reader's project; packages clients and sdk run one for pytest, Maven and Node",
+	re(`^kafsim (run|explore) .*-- (pytest|mvn|node|npm|go|\./gradlew)\b`): "it needs the reader's project; package sdk runs one for pytest, Maven and Node",
 	re(`^go run \./sdk/cmd/package\b`):                                     "package sdk runs it",
 	re(`^bin/connect-mirror-maker\.sh `):                                   "it needs Apache Kafka; package clients runs it with -kafka",
 	re(`^(pip install|npm install|npx|node --test) `):                      "package sdk runs it, in a project of its own",
