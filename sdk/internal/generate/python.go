@@ -95,7 +95,8 @@ func pyField(f field, module string) (annotation, read string) {
 	case (kind == kindInt || kind == kindLong || kind == kindFloat) && !f.nullable:
 		return annotation, fmt.Sprintf("data.get(%q, 0)", f.name)
 	}
-	if read = pyRead(f.typ, module, value); read == value {
+	read = pyRead(f.typ, module, value)
+	if read == value {
 		return annotation + " | None", lookup
 	}
 	return annotation + " | None", fmt.Sprintf("None if %s is None else %s", lookup, read)
