@@ -217,6 +217,15 @@ interface Rebalance {
   moves: { from?: Member; to?: Member; unownedMs: number }[];
 }
 
+interface SubjectRow {
+  subject: string;
+  schemaType?: string;
+  version: number;
+  id: number;
+  versions: number;
+  compatibility: string;
+}
+
 interface Schema {
   subject: string;
   version: number;

@@ -43,7 +43,8 @@ const SECTIONS = {
 export function Shell() {
   useSharedState();
   const { overview, trouble, dialog } = state;
-  const [name, item] = state.route.path;
+  const [name, below] = state.route.path;
+  const item = name === "brokers" ? undefined : below; // there it names a tab
   const section = Object.hasOwn(SECTIONS, name) ? SECTIONS[name] : undefined;
   const main = useRef(/** @type {HTMLElement | null} */ (null));
   const opened = useRef(false);

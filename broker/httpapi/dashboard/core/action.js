@@ -5,8 +5,8 @@ import { refresh } from "./load.js";
 import { state, update } from "./state.js";
 import { useRef, useState } from "./view.js";
 
-/** A control stays busy at least this long, which outlasts a key that is pressed twice. */
-const SHORTEST_BUSY_MS = 400;
+/** A second press of a key within this time is taken for a slip. A control stays busy at least so long. */
+export const DOUBLE_PRESS_MS = 400;
 
 /**
  * Drops the second click of a double click, and the repeats of a held Enter. By then the first has
@@ -42,7 +42,7 @@ export function useAction(onFailure = (error) => notify(error.message, true)) {
     running.current = true;
     setBusy(true);
     update({ notice: undefined });
-    const shortest = new Promise((resolve) => setTimeout(resolve, SHORTEST_BUSY_MS));
+    const shortest = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
     try {
       notify(await action());
     } catch (thrown) {

@@ -9,7 +9,7 @@ const REDRAW_MS = 100;
 
 /**
  * The main events are also kept apart, so that a flood of details does not push them out. Both lists are oldest first.
- * @type {{ run?: string, all: ClusterEvent[], main: ClusterEvent[] }}
+ * @type {{ run?: string, begun?: boolean, all: ClusterEvent[], main: ClusterEvent[] }}
  */
 let feed = { all: [], main: [] };
 
@@ -46,9 +46,11 @@ function follow(redraw) {
   let timer = 0;
 
   function flush() {
+    timer = 0;
     const events = arrived.splice(0);
     feed = {
       run: feed.run,
+      begun: true,
       all: feed.all.concat(events).slice(-MOST_EVENTS),
       main: feed.main.concat(events.filter((event) => event.level !== "debug")).slice(-MOST_EVENTS),
     };
@@ -60,8 +62,14 @@ function follow(redraw) {
     clearTimeout(timer);
   }
 
+  function flushSoon() {
+    timer ||= setTimeout(flush, REDRAW_MS);
+  }
+
+  source.addEventListener("open", flushSoon);
   source.addEventListener("message", (message) => {
-    if (arrived.push(JSON.parse(message.data)) === 1) timer = setTimeout(flush, REDRAW_MS);
+    arrived.push(JSON.parse(message.data));
+    flushSoon();
   });
   source.addEventListener("error", stop);
   return { stop, isOpen: () => source.readyState !== EventSource.CLOSED };

@@ -1,4 +1,4 @@
-import { useAction } from "../core/action.js";
+import { DOUBLE_PRESS_MS, useAction } from "../core/action.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
 import { message } from "./notice.js";
 
@@ -22,6 +22,7 @@ export function Form({ submit, action, body, before, after, danger, off, deliber
   const [refusal, setRefusal] = useState("");
   const { run, busy, blocked } = useAction((error) => setRefusal(error.message));
   const alert = useRef(/** @type {HTMLElement | null} */ (null));
+  const shownAt = useRef(performance.now()).current;
   const clear = () => setRefusal("");
   useLayoutEffect(() => {
     if (refusal) alert.current?.scrollIntoView({ block: "nearest" });
@@ -39,7 +40,9 @@ export function Form({ submit, action, body, before, after, danger, off, deliber
   function onKeyDown(event) {
     if (event.key !== "Enter") return;
     const chord = event.ctrlKey || event.metaKey;
-    if (chord || (deliberate && event.target instanceof HTMLInputElement)) event.preventDefault();
+    const inField = event.target instanceof Element && event.target.matches("input, select");
+    const repeatsTheOpening = event.timeStamp - shownAt < DOUBLE_PRESS_MS;
+    if (chord || (inField && (deliberate || repeatsTheOpening))) event.preventDefault();
     if (chord && !event.repeat) event.currentTarget.requestSubmit();
   }
 

@@ -36,7 +36,7 @@ export function Events({ overview }) {
     ${heading("Events")}
     ${toolbar(filters, page)}
     ${burst && callout("plain", html`These are the events of one burst. <a href=${everything}>Show all events</a>`)}
-    <div class="card">${eventList(page.rows)}</div>`;
+    <div class="card">${feed.begun ? eventList(page.rows) : empty("Loading…")}</div>`;
 }
 
 /**

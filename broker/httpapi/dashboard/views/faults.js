@@ -9,6 +9,8 @@ import { pageOf, table, toolbar } from "../ui/list.js";
 import { badge, card, heading, loaded, note } from "../ui/parts.js";
 import { clockButton } from "./clock.js";
 
+const MOST_REMOVED = 25;
+
 /**
  * What each action does, and the field that it needs, if any.
  * @type {Record<string, { effect: string, needs?: "error" | "delay" }>}
@@ -108,6 +110,7 @@ function FaultList() {
   const list = useLoad("v1/faults");
   const seen = useRef(/** @type {Map<number, Fault>} */ (new Map())).current;
   const present = new Set(list.data?.faults.map((fault) => fault.id));
+  if (seen.size - present.size > MOST_REMOVED) seen.clear();
   for (const fault of list.data?.faults ?? []) seen.set(fault.id, fault);
 
   /** @param {Fault} fault */

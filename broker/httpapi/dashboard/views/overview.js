@@ -76,7 +76,7 @@ function FirstFindings() {
 
 /** @param {{ run: string }} props */
 function LatestEvents({ run }) {
-  const { main } = useEvents(run);
+  const { main, begun } = useEvents(run);
   const latest = useMemo(() => fold(main).slice(0, EVENTS), [main]);
-  return card("Events", eventList(latest), more("All events", address(["events"])));
+  return card("Events", begun ? eventList(latest) : empty("Loading…"), more("All events", address(["events"])));
 }

@@ -20,8 +20,8 @@ export function preview(data) {
 }
 
 /** @param {string} [type] the registry's name, which it leaves out for Avro */
-export const schemaType = (type = "AVRO") =>
-  ({ AVRO: "Avro", PROTOBUF: "Protobuf", JSON: "JSON Schema" })[type] ?? type;
+export const schemaType = (type) =>
+  ({ AVRO: "Avro", PROTOBUF: "Protobuf", JSON: "JSON Schema" })[type || "AVRO"] ?? String(type);
 
 /** @param {StoredRecord} record */
 export const marks = ({ transaction, unreplicated }) => [

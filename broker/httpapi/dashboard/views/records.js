@@ -132,7 +132,7 @@ function summary({ records, searched, older }, atNewest) {
 }
 
 /** @param {RecordPage} page */
-function recordTable({ records, leaderless }) {
+function recordTable({ records, leaderless, older }) {
   /** @param {StoredRecord} r */
   const link = (r) =>
     html`<a class="whole-row" href=${here({ open: position(r) })} aria-label="Open offset ${r.offset} of partition ${r.partition}">${r.offset}</a>`;
@@ -150,7 +150,8 @@ function recordTable({ records, leaderless }) {
   if (leaderless.length > 0) nothing = "Nothing to show from the partitions that could be read.";
   return html`
     ${leaderless.length > 0 && callout("warn", unread)}
-    <div class="records">${table(records, position, columns, nothing)}</div>`;
+    <div class="records">${table(records, position, columns, nothing)}</div>
+    ${older && html`<a class="pager" href=${here({ ...FIRST_PAGE, before: older })} onClick=${() => scrollTo(0, 0)}>Older records</a>`}`;
 }
 
 /** @param {StoredRecord} record */

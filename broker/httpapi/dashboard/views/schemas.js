@@ -1,13 +1,13 @@
-import { matcher } from "../core/format.js";
+import { api } from "../core/http.js";
 import { useLoad } from "../core/load.js";
 import { address } from "../core/route.js";
 import { state } from "../core/state.js";
 import { h, html } from "../core/view.js";
 import { dialogButton } from "../ui/dialog.js";
-import { filterBox, pageOf, table, toolbar } from "../ui/list.js";
-import { heading, loaded } from "../ui/parts.js";
+import { filterBox, listQuery, table, toolbar } from "../ui/list.js";
+import { badge, heading, loaded } from "../ui/parts.js";
+import { schemaType } from "./record-data.js";
 import { RegisterSchema } from "./register-schema.js";
-import { SUBJECTS } from "./registry.js";
 import { SubjectView } from "./subject.js";
 
 export function Schemas() {
@@ -15,18 +15,22 @@ export function Schemas() {
   return subject ? h(SubjectView, { key: subject, subject }) : h(SubjectList, {});
 }
 
-/** @type {Column<string>[]} */
+/** @type {Column<SubjectRow>[]} */
 const COLUMNS = [
-  { title: "Subject", cell: (name) => html`<a href=${address(["schemas", name])}>${name}</a>`, class: "name" },
+  { title: "Subject", cell: (s) => html`<a href=${address(["schemas", s.subject])}>${s.subject}</a>`, class: "name" },
+  { title: "Type", cell: (s) => badge("info", schemaType(s.schemaType)) },
+  { title: "Compatibility", cell: (s) => s.compatibility },
+  { title: "Versions", cell: (s) => s.versions, class: "number" },
+  { title: "Latest", cell: (s) => s.version, class: "number" },
+  { title: "Schema id", cell: (s) => s.id, class: "number" },
 ];
 
 function SubjectList() {
-  /** @type {Loaded<string[]>} */
-  const subjects = useLoad(SUBJECTS);
-  const page = pageOf(subjects.data?.filter(matcher(state.route.query.q)) ?? []);
+  /** @type {Loaded<Paged & { subjects: SubjectRow[] }>} */
+  const list = useLoad(api("subjects", listQuery()));
   const register = dialogButton("Register a schema", () => h(RegisterSchema, {}), { kind: "primary" });
   return html`
     ${heading("Schemas", register)}
-    ${toolbar(filterBox("Filter subjects"), page)}
-    ${loaded(subjects, () => table(page.rows, (name) => name, COLUMNS, "No subject to show."))}`;
+    ${toolbar(filterBox("Filter subjects"), list.data)}
+    ${loaded(list, ({ subjects }) => table(subjects, (s) => s.subject, COLUMNS, "No subject to show."))}`;
 }

@@ -89,5 +89,9 @@ check("what cannot be undone is asked first, and a double press does not answer"
   await page.press("Escape");
   await page.gone("dialog");
   assert.equal(await page.evaluate(() => document.activeElement.ariaLabel), "Delete the topic");
-  await cluster.get("v1/topics/orders");
+
+  await page.activateTwice(page.named("Add partitions"));
+  await page.use("Cancel");
+  await page.gone("dialog");
+  assert.equal((await cluster.get("v1/topics/orders")).partitions.length, 6);
 });
