@@ -148,7 +148,10 @@ class Page {
     if (this.#variant.input === "mouse") return this.#click(target, times);
     await this.focus(target);
     const isBox = await this.evaluate(() => ["checkbox", "radio"].includes(document.activeElement.type));
-    for (let i = 0; i < times; i++) await this.press(isBox ? " " : "Enter");
+    const key = isBox ? " " : "Enter";
+    // The presses are sent together, so that a slow machine does not part a double press.
+    const { keyboard } = this.raw;
+    await Promise.all(Array.from({ length: times }, () => [keyboard.down(key), keyboard.up(key)]).flat());
   }
 
   activateTwice = (target) => this.activate(target, 2);

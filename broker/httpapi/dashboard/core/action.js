@@ -5,7 +5,7 @@ import { refresh } from "./load.js";
 import { state, update } from "./state.js";
 import { useRef, useState } from "./view.js";
 
-/** A second press of a key within this time is taken for a slip. A control stays busy at least so long. */
+/** A second press of a key within this time is taken for a slip. A control stays busy so long after its action. */
 export const DOUBLE_PRESS_MS = 400;
 
 /**
@@ -42,13 +42,12 @@ export function useAction(onFailure = (error) => notify(error.message, true)) {
     running.current = true;
     setBusy(true);
     update({ notice: undefined });
-    const shortest = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
     try {
       notify(await action());
     } catch (thrown) {
       onFailure(asError(thrown));
     }
-    await Promise.all([refresh(), shortest]);
+    await Promise.all([refresh(), new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS))]);
     running.current = false;
     setBusy(false);
   }

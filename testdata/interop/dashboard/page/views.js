@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { usualVariants } from "../driver.js";
 import { check, orderSchema } from "./stage.js";
 
-const { MARKUP } = process.env;
+const { MARKUP, SCREENSHOTS } = process.env;
 
 async function look(page, name, address, ...expected) {
   await page.visit(address);
@@ -56,7 +56,7 @@ check(
     await look(page, "differences", "schemas/orders-value?against=1", ["ins", '"long"'], ["del", '"int"']);
     await look(page, "unknown", "nowhere", ["main", "no such page"]);
   },
-  usualVariants,
+  SCREENSHOTS ? usualVariants : undefined,
 );
 
 check("share and streams groups show what is theirs", "groups", async (page) => {
