@@ -7,5 +7,6 @@ cd "$(dirname "$0")"
 export PATH="$PWD/../clients/node/node_modules/.bin:$PATH"
 
 page=../../../broker/httpapi/dashboard # lib/*.js is Preact and htm, as published
-biome check --error-on-warnings --config-path ../clients/node "$@" ./*.js page "$page"/{*.*,core,ui,views,style,lib/*.d.ts}
+biome check --error-on-warnings --config-path ../clients/node "$@" ./*.js page "$page"/{*.*,core,ui,views,style,lib/*.d.ts} \
+  ../../../broker/explore/internal/page/page.css
 tsc
