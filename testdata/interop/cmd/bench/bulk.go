@@ -20,19 +20,56 @@ const (
 	fetchSize  = 1 << 20
 )
 
+// The sizes of a batch, in records of 1 KiB.
+const smallBatch, largeBatch = 16, 500
+
 func (b *bench) bulk(ctx context.Context, target string) error {
-	for _, kibibytes := range []int{16, 500} {
+	if target == warmJVM {
+		return b.warmBulk(ctx)
+	}
+	for _, kibibytes := range []int{smallBatch, largeBatch} {
 		cost, err := b.load(ctx, target, b.mebibytes<<20, kibibytes)
 		if err != nil {
 			return err
 		}
-		b.table.add(fmt.Sprintf("produce CPU, %d KiB batches, ms", kibibytes), target, cost.produce)
-		b.table.add(fmt.Sprintf("fetch CPU, %d KiB batches, ms", kibibytes), target, cost.fetch)
-		if target != kafkaJVM { // its data is in files
-			b.table.add(fmt.Sprintf("peak memory over stored bytes, %d KiB batches", kibibytes), target, cost.memory)
+		b.addLoad(target, kibibytes, cost)
+	}
+	return nil
+}
+
+// warmBulk measures one Kafka cluster, after the same kind of load has had its code compiled.
+func (b *bench) warmBulk(ctx context.Context) error {
+	c, err := b.launch(ctx, warmJVM, brokers)
+	if err != nil {
+		return err
+	}
+	defer c.stop()
+	for i, pass := range []struct {
+		mebibytes, kibibytes int
+		measured             bool
+	}{
+		{b.warmUp / 8, largeBatch, false},
+		{b.warmUp - b.warmUp/8, smallBatch, false},
+		{b.mebibytes, smallBatch, true},
+		{b.mebibytes, largeBatch, true},
+	} {
+		cost, err := c.load(ctx, fmt.Sprint(topic, i), pass.mebibytes<<20, pass.kibibytes)
+		if err != nil {
+			return err
+		}
+		if pass.measured {
+			b.addLoad(warmJVM, pass.kibibytes, cost)
 		}
 	}
 	return nil
+}
+
+func (b *bench) addLoad(target string, kibibytes int, cost loadCost) {
+	b.table.add(fmt.Sprintf("produce CPU, %d KiB batches, ms", kibibytes), target, cost.produce)
+	b.table.add(fmt.Sprintf("fetch CPU, %d KiB batches, ms", kibibytes), target, cost.fetch)
+	if !isKafka(target) { // its data is in files
+		b.table.add(fmt.Sprintf("peak memory over stored bytes, %d KiB batches", kibibytes), target, cost.memory)
+	}
 }
 
 type loadCost struct{ produce, fetch, memory float64 }
@@ -40,29 +77,35 @@ type loadCost struct{ produce, fetch, memory float64 }
 // A stream is one partition's share of the load, on a connection of its own.
 type stream struct {
 	*conn
+	topic            string
 	partition        int32
 	batch            []byte
 	records, batches int // in a batch; in all
 	raw              bool
 }
 
-// load writes total bytes to a new cluster, as idempotent producers do, and reads them back.
+// load measures a new cluster.
 func (b *bench) load(ctx context.Context, target string, total, recordsPerBatch int) (cost loadCost, err error) {
 	c, err := b.launch(ctx, target, brokers)
 	if err != nil {
 		return cost, err
 	}
 	defer c.stop()
+	return c.load(ctx, topic, total, recordsPerBatch)
+}
+
+// load writes total bytes to a new topic, as idempotent producers do, and reads them back.
+func (c *cluster) load(ctx context.Context, name string, total, recordsPerBatch int) (cost loadCost, err error) {
 	leaders := c.addrs
-	if target != baseline {
-		leaders, err = c.createTopic(ctx, topic, brokers)
+	if !c.raw {
+		leaders, err = c.createTopic(ctx, name, brokers)
 		if err != nil {
 			return cost, err
 		}
 	}
 	var streams []*stream
 	for i, leader := range leaders {
-		s := &stream{partition: int32(i), records: recordsPerBatch, batches: total / recordSize / recordsPerBatch / brokers, raw: target == baseline}
+		s := &stream{topic: name, partition: int32(i), records: recordsPerBatch, batches: total / recordSize / recordsPerBatch / brokers, raw: c.raw}
 		if err := s.open(ctx, leader); err != nil {
 			return cost, err
 		}
@@ -97,7 +140,7 @@ func (s *stream) open(ctx context.Context, addr string) (err error) {
 		s.batch = newBatch(s.records, recordSize, 0)
 		return retry(ctx, func() error { s.conn, err = dial(addr); return err })
 	}
-	s.conn, err = dialLeader(ctx, addr, s.partition)
+	s.conn, err = dialLeader(ctx, addr, s.topic, s.partition)
 	if err != nil {
 		return err
 	}
@@ -126,7 +169,7 @@ func (s *stream) pipeline(count int, request func(i int) []byte, reply func() er
 }
 
 func (s *stream) produce() error {
-	req := produceRequest(topic, s.batch, s.partition)
+	req := produceRequest(s.topic, s.batch, s.partition)
 	frame := encode(req)
 	batch := frame[bytes.Index(frame, s.batch):][:len(s.batch)]
 	request := func(i int) []byte {
@@ -144,9 +187,9 @@ func (s *stream) produce() error {
 
 // fetch asks for whole batches, so that each request's offset is known in advance.
 func (s *stream) fetch() error {
-	each := fetchSize / len(encode(produceRequest(topic, s.batch, s.partition)))
+	each := fetchSize / len(encode(produceRequest(s.topic, s.batch, s.partition)))
 	request := func(i int) *kmsg.FetchRequest {
-		return fetchRequest(topic, s.partition, int64(i*each*s.records), each*len(s.batch))
+		return fetchRequest(s.topic, s.partition, int64(i*each*s.records), each*len(s.batch))
 	}
 	got, want := 0, s.batches*len(s.batch)
 	err := s.pipeline((s.batches+each-1)/each, func(i int) []byte { return encode(request(i)) }, func() error {

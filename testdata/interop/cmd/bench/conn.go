@@ -153,13 +153,13 @@ func (c *cluster) leaders(name string) ([]string, error) {
 }
 
 // dialLeader connects once the broker knows that it leads the partition.
-func dialLeader(ctx context.Context, addr string, partition int32) (*conn, error) {
+func dialLeader(ctx context.Context, addr, name string, partition int32) (*conn, error) {
 	c, err := dial(addr)
 	if err != nil {
 		return nil, err
 	}
 	return c, retry(ctx, func() error {
-		req := fetchRequest(topic, partition, 0, 1)
+		req := fetchRequest(name, partition, 0, 1)
 		req.MaxWaitMillis = 0
 		resp, err := ask[*kmsg.FetchResponse](c, req)
 		if err == nil {

@@ -22,14 +22,20 @@ const (
 	kafsim   = "kafsim"
 	kfake    = "kfake"
 	kafkaJVM = "kafka"
+	warmJVM  = "kafka-warm"
 	baseline = "baseline"
 )
+
+var allTargets = []string{kafsim, kfake, kafkaJVM, warmJVM, baseline}
+
+func isKafka(target string) bool { return target == kafkaJVM || target == warmJVM }
 
 type bench struct {
 	targets     []string
 	rounds      int
 	kafkaRounds int
 	mebibytes   int
+	warmUp      int    // MiB
 	binaries    string // a directory
 	table       table
 }
@@ -43,8 +49,8 @@ type section struct {
 
 var sections = []section{
 	{"start", []string{kafsim, kfake, kafkaJVM}, (*bench).startAndIdle},
-	{"bulk", []string{kafsim, kfake, kafkaJVM, baseline}, (*bench).bulk},
-	{"latency", []string{kafsim, kfake, kafkaJVM}, (*bench).latency},
+	{"bulk", allTargets, (*bench).bulk},
+	{"latency", []string{kafsim, kfake, kafkaJVM, baseline}, (*bench).latency},
 	{"tools", []string{kafsim, kafkaJVM}, (*bench).tools},
 	{"test", []string{kafsim, kfake, kafkaJVM}, (*bench).wholeTest},
 	{"group", []string{kafsim, kfake}, (*bench).largeGroup},
@@ -63,10 +69,11 @@ func main() {
 		ValidArgs: names, Args: cobra.OnlyValidArgs, SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, only []string) error { return b.run(cmd.Context(), only) },
 	}
-	root.Flags().StringSliceVar(&b.targets, "targets", []string{kafsim, kfake, kafkaJVM, baseline}, "what to measure")
+	root.Flags().StringSliceVar(&b.targets, "targets", allTargets, "what to measure")
 	root.Flags().IntVar(&b.rounds, "rounds", 5, "how often to measure each figure")
 	root.Flags().IntVar(&b.kafkaRounds, "kafka-rounds", 3, "the most rounds that start a JVM")
 	root.Flags().IntVar(&b.mebibytes, "mib", 512, "how much the bulk and tools sections write")
+	root.Flags().IntVar(&b.warmUp, "warm-up-mib", 1024, "how much kafka-warm writes and reads before it is measured")
 	root.Flags().StringVar(&b.binaries, "keep", "", "a directory in which to keep the built programs, whose symbols a profiler needs")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
@@ -78,7 +85,7 @@ func main() {
 
 func (b *bench) run(ctx context.Context, only []string) (err error) {
 	for _, target := range b.targets {
-		if !slices.Contains([]string{kafsim, kfake, kafkaJVM, baseline}, target) {
+		if !slices.Contains(allTargets, target) {
 			return fmt.Errorf("no target is called %q", target)
 		}
 	}
@@ -110,7 +117,7 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 func (b *bench) runSection(ctx context.Context, s section) error {
 	for round := range b.rounds {
 		for _, target := range s.targets {
-			needsJava := target == kafkaJVM || s.name == "tools"
+			needsJava := isKafka(target) || s.name == "tools"
 			if !slices.Contains(b.targets, target) || needsJava && round >= b.kafkaRounds {
 				continue
 			}

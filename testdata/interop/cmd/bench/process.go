@@ -28,6 +28,7 @@ const patience = 5 * time.Minute
 type cluster struct {
 	addrs      []string
 	controller string // known once ready
+	raw        bool   // the baseline, which does not speak Kafka
 	pids       []int
 	launched   time.Time
 	stop       func()
@@ -48,14 +49,14 @@ func (b *bench) build(ctx context.Context) error {
 
 // launch starts a target and returns without waiting for it.
 func (b *bench) launch(ctx context.Context, target string, brokers int) (*cluster, error) {
-	if target == kafkaJVM {
+	if isKafka(target) {
 		return launchKafka(ctx, brokers)
 	}
 	ports, err := freePorts(brokers)
 	if err != nil {
 		return nil, err
 	}
-	c, args := &cluster{}, ports
+	c, args := &cluster{raw: target == baseline}, ports
 	for _, port := range ports {
 		c.addrs = append(c.addrs, "127.0.0.1:"+port)
 	}

@@ -62,13 +62,20 @@ func (b *bench) latency(ctx context.Context, target string) error {
 		return err
 	}
 	defer c.stop()
-	leaders, err := c.createTopic(ctx, topic, 1)
-	if err != nil {
-		return err
+	connect := func() (socket *conn, err error) {
+		err = retry(ctx, func() error { socket, err = dial(c.addrs[0]); return err })
+		return socket, err
+	}
+	if !c.raw {
+		leaders, err := c.createTopic(ctx, topic, 1)
+		if err != nil {
+			return err
+		}
+		connect = func() (*conn, error) { return dialLeader(ctx, leaders[0], topic, 0) }
 	}
 	var conns [2]*conn
 	for i := range conns {
-		conns[i], err = dialLeader(ctx, leaders[0], 0)
+		conns[i], err = connect()
 		if err != nil {
 			return err
 		}
@@ -77,7 +84,7 @@ func (b *bench) latency(ctx context.Context, target string) error {
 	produce := produceRequest(topic, newBatch(1, recordSize, -1), 0)
 	var times []float64
 	for offset := range int64(warmUp + samples) {
-		took, err := oneRecord(conns[0], conns[1], produce, offset)
+		took, err := c.oneRecord(conns[0], conns[1], produce, offset)
 		if err != nil {
 			return err
 		}
@@ -87,7 +94,7 @@ func (b *bench) latency(ctx context.Context, target string) error {
 	return nil
 }
 
-func oneRecord(producer, consumer *conn, produce *kmsg.ProduceRequest, offset int64) (time.Duration, error) {
+func (c *cluster) oneRecord(producer, consumer *conn, produce *kmsg.ProduceRequest, offset int64) (time.Duration, error) {
 	fetch, frame := fetchRequest(topic, 0, offset, fetchSize), encode(produce)
 	if _, err := consumer.Write(encode(fetch)); err != nil {
 		return 0, err
@@ -96,6 +103,12 @@ func oneRecord(producer, consumer *conn, produce *kmsg.ProduceRequest, offset in
 	began := time.Now()
 	if _, err := producer.Write(frame); err != nil {
 		return 0, err
+	}
+	if c.raw {
+		_, err := consumer.readFrame()
+		took := time.Since(began)
+		_, ackErr := producer.readFrame()
+		return took, errors.Join(err, ackErr)
 	}
 	resp, err := receive[*kmsg.FetchResponse](consumer, fetch)
 	took := time.Since(began)
@@ -115,7 +128,7 @@ func (b *bench) wholeTest(ctx context.Context, target string) error {
 	defer cancel()
 	_, err = c.createTopic(ctx, topic, 4)
 	if err == nil {
-		err = splitAndConsume(ctx, c.addrs)
+		err = b.splitAndConsume(ctx, target, c.addrs)
 	}
 	c.stop()
 	if err == nil {
@@ -124,10 +137,11 @@ func (b *bench) wholeTest(ctx context.Context, target string) error {
 	return err
 }
 
-func splitAndConsume(ctx context.Context, addrs []string) error {
+func (b *bench) splitAndConsume(ctx context.Context, target string, addrs []string) error {
 	const records = 1000
 	var clients [2]*kgo.Client
 	var owned [2]atomic.Int32
+	began := time.Now()
 	for i := range clients {
 		count := func(sign int32) func(context.Context, *kgo.Client, map[string][]int32) {
 			return func(_ context.Context, _ *kgo.Client, moved map[string][]int32) {
@@ -152,6 +166,7 @@ func splitAndConsume(ctx context.Context, addrs []string) error {
 	if err != nil {
 		return err
 	}
+	b.table.add("two consumers start and split a topic, ms", target, milliseconds(time.Since(began)))
 	var batch []*kgo.Record
 	for i := range records {
 		batch = append(batch, &kgo.Record{Key: fmt.Append(nil, i), Value: make([]byte, 100)})

@@ -1,6 +1,7 @@
 // Command baseline is the least that any in-memory broker must do. It reads each
 // Produce frame into fresh memory and acknowledges it, and answers any other frame
-// with the next mebibyte of what that connection stored. It does no Kafka work.
+// with the next mebibyte of what that connection stored. A Produce frame of
+// one record goes to a connection that waits for it instead. It does no Kafka work.
 package main
 
 import (
@@ -14,8 +15,12 @@ import (
 
 const (
 	fetchBytes = 1 << 20
-	ackBytes   = 60 // about a Produce reply
+	ackBytes   = 60      // about a Produce reply
+	oneRecord  = 2 << 10 // the most that a frame of one record takes
 )
+
+// waiting has the connection that fetched with nothing stored.
+var waiting = make(chan net.Conn, 1)
 
 func main() {
 	for _, port := range os.Args[1:] {
@@ -53,9 +58,15 @@ func serve(conn net.Conn) {
 			return
 		}
 		reply := net.Buffers{ack}
-		if binary.BigEndian.Uint16(frame) == 0 {
+		switch isProduce := binary.BigEndian.Uint16(frame) == 0; {
+		case isProduce && len(frame) <= oneRecord:
+			_, _ = (&net.Buffers{size[:], frame}).WriteTo(<-waiting) // its own reader notices a failure
+		case isProduce:
 			stored = append(stored, frame)
-		} else {
+		case len(stored) == 0:
+			waiting <- conn
+			continue
+		default:
 			total := 0
 			for ; read < len(stored) && total+len(stored[read]) <= fetchBytes; read++ {
 				reply, total = append(reply, stored[read]), total+len(stored[read])
