@@ -101,14 +101,13 @@ func (c *Cluster) Events(ctx context.Context, opts EventOptions) (iter.Seq[Event
 		for after < end {
 			// Asked before the journal is, so that the events up to a Close are not missed.
 			last := !opts.Follow || c.isClosed()
-			events, more := c.runner.Journal().After(after)
-			if last && len(events) == 0 {
+			// A reader that stalls keeps only a few events alive.
+			page, newest, more := c.runner.Journal().Page(after, eventPage)
+			if last && len(page) == 0 {
 				return
 			} else if last {
-				end = min(end, events[len(events)-1].Seq)
+				end = min(end, newest)
 			}
-			// A reader that stalls keeps a copy of a few events alive, and not the journal as it was.
-			page := slices.Clone(events[:min(len(events), eventPage)])
 			for _, e := range page {
 				after = e.Seq
 				if opts.wants(e) && !yield(describeEvent(e)) {

@@ -118,11 +118,13 @@ func benchmarkRecords(b *testing.B) {
 	s := newScene(b, config.Options{Settings: map[string]string{"log.cleaner.backoff.ms": "3600000"}})
 	// The size limit gives each record a batch of its own, which is the most work under the lock.
 	s.create("c", 1, map[string]string{"cleanup.policy": "compact", "segment.bytes": "1048576", "max.message.bytes": "100"})
-	for first := 0; first < manyRecords; first += 10_000 {
-		s.produce("c", 10_000, func(i int) broker.Record {
-			return broker.Record{Key: fmt.Append(nil, (first+i)%(manyRecords/2)), Value: []byte("v")}
-		})
-	}
+	s.time("append", func() {
+		for first := 0; first < manyRecords; first += 1000 {
+			s.produce("c", 1000, func(i int) broker.Record {
+				return broker.Record{Key: fmt.Append(nil, (first+i)%(manyRecords/2)), Value: []byte("v")}
+			})
+		}
+	})
 	s.time("search", func() {
 		page, err := s.Consume(b.Context(), "c", broker.ConsumeOptions{Filter: &broker.RecordFilter{Key: []byte("7")}})
 		if err != nil || len(page.Records) != 2 {

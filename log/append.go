@@ -2,7 +2,6 @@ package log
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/config"
@@ -67,7 +66,7 @@ func (l *Log) Follow(leader *Log, upTo int64, cfg *config.Topic, now wire.Now) {
 	l.arena.paced().Charge(time.Duration(len(entries)) * 2 * batchCost)
 	if len(entries) > chunkSize && len(l.entries)+len(entries) > cap(l.entries) {
 		// Room for the whole backlog, while the list is short: Go cannot interrupt the copy of a long one.
-		l.entries, l.vacated = slices.Grow(l.entries, len(leader.between(l.end, leader.end))), 0
+		l.reserve(len(leader.between(l.end, leader.end)))
 	}
 	for _, e := range entries {
 		h := e.batch.Header()
@@ -90,6 +89,7 @@ func (l *Log) add(b *Batch, h *Header, cfg *config.Topic, nowMs int64) {
 		l.vacated = 0 // the array is about to be replaced
 	}
 	l.entries = appendEntry(l.entries, b)
+	l.noteIfCrowded()
 	l.end = b.base + int64(h.lastOffsetDelta) + 1
 	if h.ProducerID >= 0 {
 		l.track(b, h)

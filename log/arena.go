@@ -51,6 +51,7 @@ type Arena struct {
 	pacer      Pacer     // nil for none
 	removed    [][]entry // what ReleaseRemoved has yet to drop
 	unsearched []*Log    // those with a deletedBatch, for ReleaseRemoved
+	crowded    []*Log    // for EnlargeCrowded
 }
 
 // NewArena returns an empty arena.

@@ -97,6 +97,9 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 			p.ELR = without(p.ELR, b.ID)
 			p.change(p.proposal(), causeUncleanShutdown, now)
 		}
+		if emptyLogs && p.Available() {
+			r.Log.ReserveFor(p.LeaderLog()) // last, since it may pause
+		}
 	})
 	c.resume(b, causeBrokerStarted, now)
 }

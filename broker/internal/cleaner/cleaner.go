@@ -82,7 +82,7 @@ type schedule struct {
 // PartitionChanged has a partition checked at the next instant of each interval.
 func (c *Cleaner) PartitionChanged(p *replication.Partition) {
 	s := c.schedules[p]
-	if c.opts.Arena.HasRemoved() || p.Deleted {
+	if c.opts.Arena.HasRemoved() || c.opts.Arena.HasCrowded() || p.Deleted {
 		c.Reclaim()
 	}
 	if p.Deleted {

@@ -3,7 +3,8 @@ package cleaner
 import "github.com/kafsim/kafsim/log"
 
 // Reclaim frees the memory of removed batches, and repacks the slabs if too much of them
-// is unused. What does not fit in this step is done in later ones.
+// is unused. It also enlarges crowded lists of batches, which must not overlap with repacking.
+// What does not fit in this step is done in later ones.
 func (c *Cleaner) Reclaim() {
 	if !c.reclaims.Busy() && c.canReclaim() {
 		c.reclaims.Add(c.reclaim)
@@ -17,13 +18,14 @@ func (c *Cleaner) Reclaiming() bool { return c.reclaims.Busy() }
 func (c *Cleaner) WaitForMemory() { c.reclaims.Wait() }
 
 func (c *Cleaner) canReclaim() bool {
-	return !c.stopped && (c.opts.Arena.HasRemoved() || c.opts.Arena.Fragmented())
+	return !c.stopped && (c.opts.Arena.HasRemoved() || c.opts.Arena.HasCrowded() || c.opts.Arena.Fragmented())
 }
 
 func (c *Cleaner) reclaim() {
 	arena := c.opts.Arena
 	for c.canReclaim() {
 		arena.ReleaseRemoved()
+		arena.EnlargeCrowded()
 		if arena.Fragmented() {
 			arena.RepackPartitions(c.replicaLogs)
 		}

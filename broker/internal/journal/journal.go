@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -60,14 +59,17 @@ func (e *Event) bytes() int {
 
 // Journal is safe for concurrent use. The zero value is empty.
 type Journal struct {
-	mu     sync.Mutex
-	events []Event // oldest first
-	bytes  int
-	// dropped is the text of the events that the array still holds before its first.
-	dropped int
-	last    uint64
-	added   chan struct{}
+	mu sync.Mutex
+	// ring holds the kept events from first on. It grows to Capacity, and from then on adding allocates nothing.
+	ring        []Event
+	first, kept int
+	bytes       int
+	last        uint64
+	added       chan struct{}
 }
+
+// at returns the place of the ith oldest event.
+func (j *Journal) at(i int) *Event { return &j.ring[(j.first+i)%len(j.ring)] }
 
 // Add gives an event the next sequence number and keeps it.
 func (j *Journal) Add(e Event) {
@@ -76,37 +78,51 @@ func (j *Journal) Add(e Event) {
 	j.last++
 	e.Seq = j.last
 	j.bytes += e.bytes()
-	for len(j.events) == Capacity || j.bytes > maxBytes && len(j.events) > 0 {
-		j.bytes -= j.events[0].bytes()
-		j.dropped += j.events[0].bytes()
-		j.events = j.events[1:]
+	for j.kept == Capacity || j.bytes > maxBytes && j.kept > 0 {
+		j.bytes -= j.at(0).bytes()
+		*j.at(0) = Event{}
+		j.first, j.kept = (j.first+1)%len(j.ring), j.kept-1
 	}
-	if j.dropped > maxBytes/4 { // readers share the array, so it cannot be cleared
-		j.events, j.dropped = slices.Clone(j.events), 0
+	if j.kept == len(j.ring) {
+		j.ring, j.first = j.copyFrom(0, min(2*j.kept+4, Capacity)), 0
 	}
-	j.events = append(j.events, e)
+	*j.at(j.kept) = e
+	j.kept++
 	if j.added != nil {
 		close(j.added)
 		j.added = nil
 	}
 }
 
+// copyFrom returns a list of some length, filled with the events from the nth oldest on.
+func (j *Journal) copyFrom(n, length int) []Event {
+	events := make([]Event, length)
+	for i := range min(length, j.kept-n) {
+		events[i] = *j.at(n + i)
+	}
+	return events
+}
+
 // After returns the kept events that follow seq, and a channel that closes when there are more.
-// The caller must not change the events.
 func (j *Journal) After(seq uint64) ([]Event, <-chan struct{}) {
+	events, _, more := j.Page(seq, Capacity)
+	return events, more
+}
+
+// Page is After for at most limit events. It also returns the newest sequence number.
+func (j *Journal) Page(seq uint64, limit int) (events []Event, newest uint64, more <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.added == nil {
 		j.added = make(chan struct{})
 	}
-	end := len(j.events)
-	n := int(min(j.last-min(seq, j.last), uint64(end)))
-	return j.events[end-n : end : end], j.added
+	n := int(min(j.last-min(seq, j.last), uint64(j.kept)))
+	return j.copyFrom(j.kept-n, min(n, limit)), j.last, j.added
 }
 
 // Clear forgets all events. Sequence numbers go on rising.
 func (j *Journal) Clear() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events, j.bytes, j.dropped = nil, 0, 0
+	j.ring, j.first, j.kept, j.bytes = nil, 0, 0, 0
 }

@@ -1,6 +1,9 @@
 package journal
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestASlowReaderGetsTheNewestEvents(t *testing.T) {
 	var j Journal
@@ -21,5 +24,21 @@ func TestASlowReaderGetsTheNewestEvents(t *testing.T) {
 	}
 	if events, _ := j.After(1 << 40); len(events) != 0 {
 		t.Errorf("after a future number: %v", events)
+	}
+}
+
+func TestPagesStayInOrderWhileTheRingWrapsAndGrows(t *testing.T) {
+	var j Journal
+	for i := range 3 * Capacity {
+		e := Event{}
+		if i < 20 { // these push each other out, so the ring has wrapped before it is full
+			e.Message = strings.Repeat("x", maxBytes/3)
+		}
+		j.Add(e)
+		after := uint64(max(i-2, 0))
+		page, newest, _ := j.Page(after, 2)
+		if newest != uint64(i+1) || len(page) != min(i+1, 2) || page[0].Seq != after+1 || page[len(page)-1].Seq != after+uint64(len(page)) {
+			t.Fatalf("after %d of %d: got %d events from %d", after, newest, len(page), page[0].Seq)
+		}
 	}
 }
