@@ -18,7 +18,7 @@ linters:
   settings:
     staticcheck:
       checks: [all]
-    # The import arrows of docs/architecture.md. In lax mode an allowed prefix
+    # The import arrows of docs/reference/architecture.md. In lax mode an allowed prefix
     # beats a shorter denied one, and libraries are free unless denied.
     depguard:
       rules:

@@ -12,10 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated tables of docs/settings.md")
+var update = flag.Bool("update", false, "rewrite the generated tables of docs/reference/settings.md")
 
 func TestDocsMatchTheTables(t *testing.T) {
-	const path = "../docs/settings.md"
+	const path = "../docs/reference/settings.md"
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

@@ -186,12 +186,12 @@ func TestEachDisturbanceHasItsEffectAndHealsAndACorrectApplicationSurvives(t *te
 		"registry-error": "../registry/explore_test.go", "registry-disconnects": "../registry/explore_test.go",
 		"expired-lock": "share_test.go", "lost-acknowledgement": "share_test.go",
 	}
-	manual, _ := os.ReadFile("../../docs/explore.md")
+	manual, _ := os.ReadFile("../../docs/reference/explore.md")
 	for _, name := range explore.Disturbances() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if !strings.Contains(string(manual), "`"+name+"`") {
-				t.Error("docs/explore.md does not list it")
+				t.Error("docs/reference/explore.md does not list it")
 			}
 			if file := elsewhere[name]; file != "" {
 				if tests, _ := os.ReadFile(file); !strings.Contains(string(tests), name) {

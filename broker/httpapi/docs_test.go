@@ -9,10 +9,10 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the routes in docs/http-api.md")
+var update = flag.Bool("update", false, "rewrite the routes in docs/reference/http-api.md")
 
 func TestRoutesPageIsCurrent(t *testing.T) {
-	const path, header = "../../docs/http-api.md", "| route | name | takes | does |\n| --- | --- | --- | --- |\n"
+	const path, header = "../../docs/reference/http-api.md", "| route | name | takes | does |\n| --- | --- | --- | --- |\n"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

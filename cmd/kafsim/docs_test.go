@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md, and add to testdata/names.txt")
+var update = flag.Bool("update", false, "rewrite docs/reference/commands.md, and add to testdata/names.txt")
 
 const commandsIntro = `# Commands
 
@@ -29,7 +29,7 @@ the names of topics and groups.
 `
 
 func TestCommandsPageIsCurrent(t *testing.T) {
-	const path = "../../docs/commands.md"
+	const path = "../../docs/reference/commands.md"
 	var page strings.Builder
 	page.WriteString(strings.ReplaceAll(commandsIntro, "~", "`"))
 	root := everyCommand()

@@ -29,7 +29,7 @@ import (
 
 var large = flag.Bool("large", false, "run the tests of resident memory that take minutes and gigabytes")
 
-// What docs/limits.md allows, in MiB.
+// What docs/reference/limits.md allows, in MiB.
 const (
 	inProgress = 256
 	oneRequest = 256

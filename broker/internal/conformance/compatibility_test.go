@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated tables of docs/compatibility.md")
+var update = flag.Bool("update", false, "rewrite the generated tables of docs/reference/compatibility.md")
 
 // difference is a line of a file in testdata/differences.
 type difference struct{ area, name, kafka, kafsim, why string }
@@ -58,7 +58,7 @@ func TestEveryDifferenceIsExplained(t *testing.T) {
 
 func TestCompatibilityPageIsCurrent(t *testing.T) {
 	t.Parallel() // so that TestScenarios, which replays side by side, goes first
-	const path = root + "docs/compatibility.md"
+	const path = root + "docs/reference/compatibility.md"
 	page := readFile(t, path)
 	want := page
 	for name, block := range map[string]string{"apis": apiTable(t), "scenarios": scenarioTable(t), "differences": differenceTables(t)} {

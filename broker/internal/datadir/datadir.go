@@ -1,5 +1,5 @@
 // Package datadir keeps a cluster's state in a directory, as the frames of package
-// snapshot. docs/state-format.md describes the files.
+// snapshot. docs/reference/state-format.md describes the files.
 //
 // A [Dir] takes one consistent state after another, and appends the frames that differ from
 // the last. Each state becomes visible at once, with its commit. A [Keeper] feeds it from a running cluster.

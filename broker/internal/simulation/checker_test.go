@@ -80,7 +80,8 @@ func (k *checker) readJournal() {
 	events, _ := k.w.runner.Journal().After(k.lastEvent)
 	for _, e := range events {
 		k.lastEvent = e.Seq
-		if k.w.note(e.Kind); k.w.seen[e.Kind] == 1 && !slices.Contains(eventKinds, e.Kind) {
+		k.w.note(e.Kind)
+		if k.w.seen[e.Kind] == 1 && !slices.Contains(eventKinds, e.Kind) {
 			violated("events", "journal.Kinds lacks %q, so a filter for it is refused", e.Kind)
 		}
 		if e.Cause == "transaction-timeout" {

@@ -93,7 +93,8 @@ func (d *dump) part(from int, content func()) {
 	d.text = append(d.text, '{')
 	empty := len(d.text)
 	content()
-	if d.text = append(d.text, '}'); len(d.text) == empty+1 {
+	d.text = append(d.text, '}')
+	if len(d.text) == empty+1 {
 		d.text = d.text[:from]
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/kafsim/kafsim/replication"
 )
 
-var update = flag.Bool("update", false, "add new fields to docs/state-format.md")
+var update = flag.Bool("update", false, "add new fields to docs/reference/state-format.md")
 
 // describeFields returns a table's row for t, and for each type that it holds.
 func describeFields(t reflect.Type, rows []string) []string {
@@ -37,7 +37,7 @@ func describeFields(t reflect.Type, rows []string) []string {
 
 // The page is the record of what files may hold, so a field in it can never change.
 func TestTheFormatsPageListsEveryFieldAndLosesNone(t *testing.T) {
-	const path, header = "../../../docs/state-format.md", "| map | fields |\n| --- | --- |\n"
+	const path, header = "../../../docs/reference/state-format.md", "| map | fields |\n| --- | --- |\n"
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

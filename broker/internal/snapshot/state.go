@@ -1,5 +1,5 @@
 // Package snapshot is the format in which a cluster's state outlives its process.
-// docs/state-format.md describes it.
+// docs/reference/state-format.md describes it.
 //
 // A state is a set of checksummed frames, each with a key: one for the cluster, one
 // for each partition, and pages that hold each partition's batches once, whichever

@@ -133,9 +133,9 @@ func TestMirrorMakerCopiesATopicToKafka(t *testing.T) {
 func TestMirrorMakerSettingsAreDocumented(t *testing.T) {
 	settings, err := os.ReadFile("java/mirror-maker.properties")
 	must(t, err)
-	page, err := os.ReadFile("../../../docs/clients.md")
+	page, err := os.ReadFile("../../../docs/reference/clients.md")
 	must(t, err)
 	if !strings.Contains(string(page), string(settings)) {
-		t.Error("docs/clients.md does not show java/mirror-maker.properties as it is")
+		t.Error("docs/reference/clients.md does not show java/mirror-maker.properties as it is")
 	}
 }

@@ -1,3 +1,3 @@
 // Package clients tests kafsim with unmodified Kafka clients, applications and tools.
-// docs/clients.md says how to run it and how to add a test or a client.
+// docs/reference/clients.md says how to run it and how to add a test or a client.
 package clients

@@ -18,7 +18,7 @@ const bearerModule = "org.apache.kafka.common.security.oauthbearer.OAuthBearerLo
 
 var bearerClients = []*driver.Client{driver.Java, driver.Librdkafka}
 
-// oidcLogin has the settings of docs/oauth.md.
+// oidcLogin has the settings of docs/reference/oauth.md.
 func oidcLogin(client *driver.Client, url string) map[string]string {
 	settings := map[string]string{"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "OAUTHBEARER", "sasl.oauthbearer.token.endpoint.url": url}
 	if client == driver.Java {

@@ -15,7 +15,7 @@ import (
 	"github.com/kafsim/kafsim/testdata/interop/maven"
 )
 
-var updateTable = flag.Bool("update", false, "rewrite the client table in docs/compatibility.md")
+var updateTable = flag.Bool("update", false, "rewrite the client table in docs/reference/compatibility.md")
 
 // clientTable is made from the lists that the tests range over.
 func clientTable() string {
@@ -50,7 +50,7 @@ func clientTable() string {
 }
 
 func TestClientTable(t *testing.T) {
-	const path, begin, end = "../../../docs/compatibility.md", "<!-- clients -->\n", "<!-- /clients -->"
+	const path, begin, end = "../../../docs/reference/compatibility.md", "<!-- clients -->\n", "<!-- /clients -->"
 	page, err := os.ReadFile(path)
 	must(t, err)
 	before, rest, _ := strings.Cut(string(page), begin)

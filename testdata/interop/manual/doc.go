@@ -1,4 +1,4 @@
-// Package manual runs the shell examples of README.md and docs/*.md against the built binary.
+// Package manual runs the shell examples of README.md and docs/ against the built binary.
 //
 // Every block that opens with "```sh" runs in bash, in a directory of its own that holds
 // the contents of files/, and each of its commands must succeed. It finds a cluster of three

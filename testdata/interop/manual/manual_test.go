@@ -43,9 +43,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestShellExamples(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(clone, "docs/*.md"))
-	must(t, err)
-	for _, path := range append([]string{filepath.Join(clone, "README.md")}, pages...) {
+	for _, path := range pages(t, "README.md", "docs/*.md", "docs/reference/*.md") {
 		page, err := os.ReadFile(path)
 		must(t, err)
 		examples, err := examplesOf(string(page))
@@ -53,7 +51,7 @@ func TestShellExamples(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 		for _, e := range examples {
-			t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), e.line), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s:%d", strings.ReplaceAll(strings.TrimPrefix(path, clone+"/"), "/", "-"), e.line), func(t *testing.T) {
 				e.commands = slices.DeleteFunc(e.commands, func(command string) bool { return passedOver(t, command) })
 				if len(e.commands) == 0 {
 					t.SkipNow()
@@ -65,6 +63,17 @@ func TestShellExamples(t *testing.T) {
 			})
 		}
 	}
+}
+
+func pages(t *testing.T, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		found, err := filepath.Glob(filepath.Join(clone, pattern))
+		if len(found) == 0 {
+			t.Fatalf("no page is at %s: %v", pattern, err)
+		}
+		paths = append(paths, found...)
+	}
+	return paths
 }
 
 func passedOver(t *testing.T, command string) bool {

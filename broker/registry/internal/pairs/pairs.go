@@ -72,7 +72,7 @@ type Suite struct {
 	Formats  []string
 	Lenient  bool // whether to ask with compatibilityPolicy=LENIENT too
 	Lookup   bool // whether to ask for [Answers.Found]
-	// Reconcile, if set, edits the answers to allow for the differences that docs/registry-compatibility.md lists.
+	// Reconcile, if set, edits the answers to allow for the differences that docs/reference/registry-compatibility.md lists.
 	Reconcile func(pair Pair, confluent, kafsim *Answers)
 }
 

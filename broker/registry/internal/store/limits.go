@@ -1,6 +1,6 @@
 package store
 
-// docs/limits.md states these.
+// docs/reference/limits.md states these.
 const (
 	// maxRecordBytes is what Confluent's producer sends: max.request.size, less a batch's and a record's headers.
 	maxRecordBytes = 1<<20 - 87

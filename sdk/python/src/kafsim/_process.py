@@ -1,4 +1,4 @@
-"""The kafsim program, as docs/embedding.md describes it. It ends when its standard input does."""
+"""The kafsim program, as docs/reference/embedding.md describes it. It ends when its standard input does."""
 
 from __future__ import annotations
 

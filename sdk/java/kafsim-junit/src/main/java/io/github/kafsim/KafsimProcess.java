@@ -13,7 +13,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** The binary, as docs/embedding.md describes it. It ends when its standard input does, and so with this JVM. */
+/** The binary, as docs/reference/embedding.md describes it. It ends when its standard input does, and so with this JVM. */
 final class KafsimProcess {
   private static final int MAX_LOG = 64 << 10;
   private static final long STOP_SECONDS = 60;
