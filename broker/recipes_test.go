@@ -16,7 +16,7 @@ import (
 	"github.com/kafsim/kafsim/config"
 )
 
-// These are the Go recipes of docs/reference/failures.md, with franz-go.
+// These are the Go recipes of docs/recipes.md, with franz-go.
 
 // stage is three brokers and topic t, with one partition that broker 1 leads.
 type stage struct {

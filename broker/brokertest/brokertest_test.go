@@ -71,10 +71,10 @@ func TestBadOptionsFailTheTest(t *testing.T) {
 
 func TestTheManualShowsTheRecipeAsItIs(t *testing.T) {
 	recipe, recipeErr := os.ReadFile("recipe_test.go")
-	page, pageErr := os.ReadFile("../../docs/testing.md")
+	page, pageErr := os.ReadFile("../../docs/go.md")
 	_, shown, _ := bytes.Cut(recipe, []byte("\n\n"))
 	if err := errors.Join(recipeErr, pageErr); err != nil || !bytes.Contains(page, shown) {
-		t.Errorf("docs/testing.md does not show recipe_test.go: %v", err)
+		t.Errorf("docs/go.md does not show recipe_test.go: %v", err)
 	}
 }
 

@@ -20,7 +20,7 @@ const commandsIntro = `# Commands
 
 This page lists every command and its flags. These rules apply to all of them:
 
-- A command finds its cluster at ~--url~ or ~KAFSIM_URL~. The default is the cluster that [~kafsim up~](daily.md)
+- A command finds its cluster at ~--url~ or ~KAFSIM_URL~. The default is the cluster that [~kafsim up~](../daily.md)
   started, or else ~http://127.0.0.1:9080~.
 - If the cluster has a token, give it as ~--http-token~ or ~KAFSIM_HTTP_TOKEN~.
 - Output is a table, or JSON with ~--json~. An error is one line on standard error, with exit status 1.

@@ -30,7 +30,7 @@ func TestFailureRecipes(t *testing.T) {
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	page, err := os.ReadFile(filepath.Join(repository, "docs/reference/failures.md"))
+	page, err := os.ReadFile(filepath.Join(repository, "docs/recipes.md"))
 	must(t, err)
 
 	t.Run("python", func(t *testing.T) {

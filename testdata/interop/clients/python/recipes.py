@@ -1,4 +1,4 @@
-"""The Python recipes of docs/reference/failures.md, with confluent-kafka and the package of docs/python.md.
+"""The Python recipes of docs/recipes.md, with confluent-kafka and the package of docs/python.md.
 
 pytest recipes.py
 """

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The Java recipes of docs/reference/failures.md. */
+/** The Java recipes of docs/recipes.md. */
 @KafsimTest(brokers = 3)
 class FailureRecipesTest {
   private static final Duration HOUR = Duration.ofHours(1);

@@ -1,0 +1,4 @@
+topics:
+  - name: orders
+    partitions: 1
+    seed: orders.jsonl
