@@ -30,7 +30,7 @@ func distinctReads(req *kmsg.FetchRequest) []read {
 // and ReplicaManager.
 func (c *Core) fetch(call *Call, req *kmsg.FetchRequest) {
 	if !knownIsolation(req.IsolationLevel) {
-		call.reply(fetchErrorResponse(req))
+		call.reply(fetchErrorResponse(req, wire.Err(kerr.UnknownServerError)))
 		return
 	}
 	// A change of ACLs marks no partition, so with ACLs on, a session rereads them all.
@@ -67,10 +67,10 @@ func (c *Core) fetchIncrementally(f *fetching) {
 			return true
 		}
 		f.reads, f.refused = f.reads[:0], f.refused[:0]
-		f.idle = s.ResolveActive(func(r read) *replication.Partition {
+		f.idle = s.ResolveActive(func(r read) read {
 			c.resolveRead(f, &r)
 			f.add(r)
-			return r.Partition
+			return r
 		})
 		return c.tryFetch(f, expired)
 	})

@@ -31,8 +31,11 @@ type read = fetchsession.Read
 
 func (c *Core) resolveRead(f *fetching, r *read) {
 	topic, name, err := c.requestedTopic(f.call, fetchsession.UsesTopicIDs(f.req), r.TopicID, r.Topic)
+	if err != nil && r.Name != "" {
+		topic, name, err = c.requestedTopic(f.call, false, r.TopicID, r.Name)
+	}
 	if err == nil {
-		err = c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
+		r.Name, err = name, c.authorizeTopic(f.call, kmsg.ACLOperationRead, name)
 	}
 	r.Partition, r.Err = topic.Partition(r.Index), err
 	if err == nil && r.Partition == nil {
@@ -87,6 +90,8 @@ func (c *Core) openRead(f *fetching, r read, out *kmsg.FetchResponseTopicPartiti
 func (f *fetching) logFor(r read) (*log.Log, *wire.Error) {
 	epoch := max(r.CurrentLeaderEpoch, replication.NoEpoch)
 	switch {
+	case fetchsession.UsesTopicIDs(f.req) && r.Partition.Topic.ID != r.TopicID && r.Partition.Replica(f.call.conn.broker) != nil:
+		return nil, wire.Err(kerr.InconsistentTopicID) // a session's topic was deleted, and another has its name
 	case max(f.req.ReplicaID, f.req.ReplicaState.ID) < 0:
 		return r.Partition.LogOn(f.call.conn.broker, epoch, f.req.Version < 11)
 	case epoch == replication.NoEpoch:

@@ -20,6 +20,7 @@ type fetchReply struct {
 	// hasRecords is false while a partition may still pass the limits with its first batch.
 	hasRecords bool
 	newLeaders []int32
+	diverges   bool // some partition has a DivergingEpoch
 	// changedByFault is set once a fault has cut or corrupted a partition's records.
 	changedByFault bool
 }
@@ -55,6 +56,10 @@ func (c *Core) answerFetch(f *fetching) {
 	if c.overFetchQuota(f.call, reply.resp) {
 		reply.emptyThrottled()
 	}
+	if reply.diverges && f.req.Version < 12 { // the session has a last fetched epoch from a later version, and this one has no field for the answer
+		f.call.reply(fetchErrorResponse(f.req, wire.Err(kerr.UnsupportedVersion)))
+		return
+	}
 	if f.session != nil {
 		reply.resp.SessionID = f.session.ID
 	} else if reply.opened != nil {
@@ -68,8 +73,7 @@ func (c *Core) answerFetch(f *fetching) {
 }
 
 // fetchErrorResponse answers a request on which KafkaApis throws (FetchRequest.getErrorResponse).
-func fetchErrorResponse(req *kmsg.FetchRequest) *wire.FetchResponse {
-	err := wire.Err(kerr.UnknownServerError)
+func fetchErrorResponse(req *kmsg.FetchRequest, err *wire.Error) *wire.FetchResponse {
 	resp := &wire.FetchResponse{FetchResponse: kmsg.FetchResponse{ErrorCode: err.Code(), SessionID: req.SessionID}}
 	if !fetchsession.UsesTopicIDs(req) {
 		for r := range fetchsession.Reads(req) {
@@ -108,6 +112,7 @@ func (c *Core) answerRead(reply *fetchReply, r read) {
 		out.CurrentLeader.LeaderID, out.CurrentLeader.LeaderEpoch = r.Partition.Leader, r.Partition.LeaderEpoch
 		reply.newLeaders = append(reply.newLeaders, r.Partition.Leader)
 	}
+	reply.diverges = reply.diverges || out.DivergingEpoch.Epoch != -1
 	reply.addRead(r, &out, found)
 }
 

@@ -72,14 +72,14 @@ func (c *Cache) Update(broker int32, req *kmsg.FetchRequest, rereadAll bool, now
 		s.Close()
 		return nil, nil
 	}
-	if rereadAll || s.isolation != req.IsolationLevel || s.rack != req.Rack {
+	if rereadAll || s.isolation != req.IsolationLevel || s.rack != req.Rack || s.version != req.Version {
 		for _, p := range s.partitions {
 			p.activate()
 		}
 	}
 	s.Epoch, s.lastUsed = s.Epoch%math.MaxInt32+1, now // the epoch wraps to 1
 	s.grow(len(req.Rack) - len(s.rack))
-	s.isolation, s.rack, s.OnChange = req.IsolationLevel, req.Rack, nil
+	s.isolation, s.rack, s.version, s.OnChange = req.IsolationLevel, req.Rack, req.Version, nil
 	return s, nil
 }
 
@@ -101,7 +101,7 @@ func (c *Cache) Open(broker int32, req *kmsg.FetchRequest, size, slots int, rand
 	}
 	s := &Session{
 		cache: c, broker: broker, Epoch: 1, usesTopicIDs: UsesTopicIDs(req), lastUsed: now,
-		isolation: req.IsolationLevel, rack: req.Rack, partitions: make(map[Key]*cachedPartition, size),
+		isolation: req.IsolationLevel, rack: req.Rack, version: req.Version, partitions: make(map[Key]*cachedPartition, size),
 	}
 	for s.ID == 0 || sessions[s.ID] != nil { // 0 means no session
 		s.ID = random.Int32()

@@ -33,6 +33,8 @@ type Read struct {
 	// The caller sets these when it resolves Key. Err says why the partition is not read.
 	Partition *replication.Partition
 	Err       *wire.Error
+	// Name is the topic's, if it is known. A session keeps it after the topic is deleted, as CachedPartition does.
+	Name string
 }
 
 // UsesTopicIDs reports whether a request names its topics by id (KIP-516).

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/kafsim/kafsim/replication"
 )
 
 // Session remembers a consumer's partitions between requests. Callers only read ID and Epoch.
@@ -23,6 +21,7 @@ type Session struct {
 	// The fields of the last request that affect every partition's answer.
 	isolation int8
 	rack      string
+	version   int16
 
 	partitions map[Key]*cachedPartition // nil once closed
 	active     []*cachedPartition       // may also hold some that are no longer active
@@ -97,15 +96,16 @@ func (s *Session) dropInactive() {
 }
 
 // ResolveActive passes each active partition to resolve, in the order of reading, and watches the
-// partition that resolve returns, since a topic may have been created or deleted. It returns how many others there are.
-func (s *Session) ResolveActive(resolve func(Read) *replication.Partition) (idle int) {
+// partition that resolve finds, since a topic may have been created or deleted. It returns how many others there are.
+func (s *Session) ResolveActive(resolve func(Read) Read) (idle int) {
 	s.dropInactive()
 	slices.SortFunc(s.active, func(a, b *cachedPartition) int { return cmp.Compare(a.order, b.order) })
 	for _, p := range s.active {
-		if current := resolve(p.Read); current != p.Partition {
+		current := resolve(p.Read)
+		if current.Partition != p.Partition {
 			s.cache.unwatch(p)
-			p.Partition = current
 		}
+		p.Partition, p.Name = current.Partition, current.Name
 		s.cache.watch(p)
 	}
 	return len(s.partitions) - len(s.active)
