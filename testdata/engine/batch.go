@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
@@ -108,9 +109,29 @@ func (r *run) addRecords(b *kmsg.RecordBatch, records []*value) {
 	}
 }
 
+type compressor interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+// compressors are kept, since a new one costs more than all the rest of a step.
+var compressors = map[string]*sync.Pool{
+	"gzip": {New: func() any { return gzip.NewWriter(nil) }},
+	"lz4": {New: func() any {
+		w := lz4.NewWriter(nil)
+		check(w.Apply(lz4.BlockSizeOption(lz4.Block64Kb)))
+		return w
+	}},
+	"zstd": {New: func() any {
+		w, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest))
+		check(err)
+		return w
+	}},
+}
+
+var zstdReader = sync.OnceValues(func() (*zstd.Decoder, error) { return zstd.NewReader(nil) })
+
 func compress(codec string, data []byte) (attributes int16, compressed []byte) {
-	var out bytes.Buffer
-	var w io.WriteCloser
 	switch codec {
 	case "none":
 		return 0, data
@@ -118,19 +139,15 @@ func compress(codec string, data []byte) (attributes int16, compressed []byte) {
 		return 2, snappy.Encode(nil, data)
 	case "xerial":
 		return 2, xerial.Encode(nil, data)
-	case "gzip":
-		w = gzip.NewWriter(&out)
-	case "lz4":
-		lw := lz4.NewWriter(&out)
-		check(lw.Apply(lz4.BlockSizeOption(lz4.Block64Kb)))
-		w = lw
-	case "zstd":
-		zw, err := zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest))
-		check(err)
-		w = zw
-	default:
+	}
+	pool := compressors[codec]
+	if pool == nil {
 		fail("unknown codec %q: want xerial or one of %v", codec, codecs)
 	}
+	var out bytes.Buffer
+	w := pool.Get().(compressor)
+	defer pool.Put(w)
+	w.Reset(&out)
 	_, err := w.Write(data)
 	check(err)
 	check(w.Close())
@@ -150,12 +167,11 @@ func decompress(codec int16, data []byte) ([]byte, error) {
 	case 3:
 		return io.ReadAll(lz4.NewReader(bytes.NewReader(data)))
 	case 4:
-		zr, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1))
+		zr, err := zstdReader()
 		if err != nil {
 			return nil, err
 		}
-		defer zr.Close()
-		return io.ReadAll(zr)
+		return zr.DecodeAll(data, nil)
 	}
 	return data, nil
 }

@@ -79,8 +79,8 @@ func (c *cluster) live() []int32 {
 }
 
 // poll reports whether done became true in time.
-func (c *cluster) poll(done func() bool) bool {
-	deadline := time.Now().Add(c.patience)
+func poll(patience time.Duration, done func() bool) bool {
+	deadline := time.Now().Add(patience)
 	for pause := time.Millisecond; !done(); pause = min(2*pause, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
@@ -90,8 +90,9 @@ func (c *cluster) poll(done func() bool) bool {
 	return true
 }
 
+// until is more patient than a step, since on a busy machine a JVM takes minutes to start.
 func (c *cluster) until(what string, done func() bool) {
-	if !c.poll(done) {
+	if !poll(4*c.patience, done) {
 		fail("gave up waiting for %s", what)
 	}
 }

@@ -104,7 +104,7 @@ func (r *run) play(step string, request kmsg.Request, args *value) {
 	}
 	var p *pending
 	var reply *value
-	met := r.poll(func() bool {
+	met := poll(r.patience, func() bool {
 		defer r.party.takeTurn(request)()
 		p = r.send(step, request, args)
 		reply = r.receive(p)

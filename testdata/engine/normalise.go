@@ -155,10 +155,22 @@ func sortLists(v *value) {
 	}
 	keys := map[*value]string{}
 	for _, item := range v.items {
-		keys[item] = digits.ReplaceAllStringFunc(item.String(), func(n string) string { return fmt.Sprintf("%20s", n) })
+		keys[item] = padNumbers(item.String())
 	}
 	slices.SortStableFunc(v.items, func(a, b *value) int { return cmp.Compare(keys[a], keys[b]) })
 }
 
-// digits finds the numbers that are padded so that 2 sorts before 10.
-var digits = regexp.MustCompile(`\d+`)
+// padNumbers makes 2 sort before 10.
+func padNumbers(text string) string {
+	const blanks = "                    "
+	var padded []byte
+	for text != "" {
+		rest := strings.TrimLeft(text, "0123456789")
+		if digits := len(text) - len(rest); digits > 0 {
+			padded, text = append(append(padded, blanks[min(digits, len(blanks)):]...), text[:digits]...), rest
+		} else {
+			padded, text = append(padded, text[0]), text[1:]
+		}
+	}
+	return string(padded)
+}

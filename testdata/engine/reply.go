@@ -81,17 +81,20 @@ func bytesValue(data []byte) *value {
 // tree turns a kmsg value into a tree. A field at kmsg's default is hidden,
 // which loses nothing and leaves out the fields that a version does not have.
 func tree(v reflect.Value) *value {
-	switch x := v.Interface().(type) {
-	case []byte:
-		return bytesValue(x)
-	case uuid:
-		return uuidValue(x)
-	case string:
-		return scalar(x)
-	case kmsg.Tags:
-		tags := &value{kind: object}
+	switch v.Type() {
+	case reflect.TypeFor[[]byte]():
+		return bytesValue(v.Bytes())
+	case reflect.TypeFor[uuid]():
+		return uuidValue(v.Interface().(uuid))
+	case reflect.TypeFor[string]():
+		return scalar(v.String())
+	case reflect.TypeFor[kmsg.Tags]():
+		tags, x := &value{kind: object}, v.Interface().(kmsg.Tags)
 		x.Each(func(tag uint32, data []byte) { tags.add(strconv.Itoa(int(tag)), bytesValue(data), true) })
 		return tags
+	}
+	if v.CanInt() && v.Type().NumMethod() == 0 {
+		return number(v.Int())
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -115,20 +118,44 @@ func tree(v reflect.Value) *value {
 	return leaf
 }
 
-func structTree(v reflect.Value) *value {
-	defaults := reflect.New(v.Type())
-	if d, ok := defaults.Interface().(interface{ Default() }); ok {
+// layout is what structTree needs to know of a type.
+type layout struct {
+	names    []string
+	defaults reflect.Value
+}
+
+var layouts sync.Map // by reflect.Type
+
+func layoutOf(t reflect.Type) *layout {
+	if known, ok := layouts.Load(t); ok {
+		return known.(*layout)
+	}
+	l := &layout{defaults: reflect.New(t).Elem()}
+	if d, ok := l.defaults.Addr().Interface().(interface{ Default() }); ok {
 		d.Default()
 	}
-	fields := &value{kind: object}
-	for i := range v.NumField() {
-		name, field := v.Type().Field(i).Name, v.Field(i)
-		item := tree(field)
-		if name == "UnknownTags" && len(item.items) == 0 {
+	for field := range t.Fields() {
+		l.names = append(l.names, field.Name)
+	}
+	layouts.Store(t, l)
+	return l
+}
+
+func structTree(v reflect.Value) *value {
+	l := layoutOf(v.Type())
+	fields := &value{kind: object, items: make([]*value, 0, len(l.names))}
+	for i, name := range l.names {
+		field, standard := v.Field(i), l.defaults.Field(i)
+		if name == "UnknownTags" && field.IsZero() {
 			continue
 		}
-		atDefault := reflect.DeepEqual(field.Interface(), defaults.Elem().Field(i).Interface())
-		fields.add(name, item, !atDefault || slices.Contains(alwaysShown, name))
+		atDefault := field.IsZero()
+		if field.CanInt() {
+			atDefault = field.Int() == standard.Int()
+		} else if !standard.IsZero() {
+			atDefault = reflect.DeepEqual(field.Interface(), standard.Interface())
+		}
+		fields.add(name, tree(field), !atDefault || slices.Contains(alwaysShown, name))
 	}
 	return fields
 }

@@ -215,11 +215,14 @@ func (c *cluster) settleAfter(request kmsg.Request, reply *value) {
 
 // awaitMarkers gives up after a while, since a scenario may be keeping them from being written.
 func (c *cluster) awaitMarkers(id string) {
-	deadline := time.Now().Add(5 * time.Second)
-	c.poll(func() bool {
+	patience := 5 * time.Second
+	if c.party != nil {
+		patience = c.patience // generated sequences never hold markers back
+	}
+	poll(patience, func() bool {
 		request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{id}}
 		states := ask[*kmsg.DescribeTransactionsResponse](c, c.coordinator(transactionKey, id), request).TransactionStates
-		return !strings.HasPrefix(states[0].State, "Prepare") || time.Now().After(deadline)
+		return !strings.HasPrefix(states[0].State, "Prepare")
 	})
 }
 

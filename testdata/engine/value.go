@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -128,7 +127,9 @@ func (v *value) find(path string) []*value {
 	return found
 }
 
-var plainWord = regexp.MustCompile(`^[\w~$#.:/*+<>@-]+$`)
+func needsQuotes(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("_~$#.:/*+<>@-", r)
+}
 
 // longestShown bounds one string in a recording; longer ones appear as length and checksum.
 const longestShown = 300
@@ -137,43 +138,48 @@ func quote(text string) string {
 	switch {
 	case len(text) > longestShown:
 		return fmt.Sprintf("<%d-bytes-%08x>", len(text), crc32.ChecksumIEEE([]byte(text)))
-	case plainWord.MatchString(text) && text != "null":
+	case text != "" && text != "null" && !strings.ContainsFunc(text, needsQuotes):
 		return text
 	}
 	return strconv.Quote(text)
 }
 
-func (v *value) String() string {
-	switch {
-	case v.shown != "":
-		return v.shown
-	case v.kind == null:
-		return "null"
-	case v.kind == list:
-		return "[" + v.inner() + "]"
-	case v.kind == object:
-		return "{" + v.inner() + "}"
-	case v.kind == call:
-		return v.text + "(" + v.inner() + ")"
-	case v.kind == word:
-		return v.text
-	}
-	return quote(v.text)
-}
+func (v *value) String() string { return string(v.appendTo(nil)) }
 
 // inner prints the items without their brackets.
-func (v *value) inner() string {
-	var parts []string
-	for _, item := range v.items {
-		switch {
-		case item.hidden:
-		case item.key == "":
-			parts = append(parts, item.String())
-		default:
-			parts = append(parts, item.key+"="+item.String())
-		}
+func (v *value) inner() string { return string(v.appendItems(nil)) }
+
+func (v *value) appendTo(text []byte) []byte {
+	switch {
+	case v.shown != "":
+		return append(text, v.shown...)
+	case v.kind == null:
+		return append(text, "null"...)
+	case v.kind == list:
+		return append(v.appendItems(append(text, '[')), ']')
+	case v.kind == object:
+		return append(v.appendItems(append(text, '{')), '}')
+	case v.kind == call:
+		return append(v.appendItems(append(text, v.text+"("...)), ')')
+	case v.kind == word:
+		return append(text, v.text...)
 	}
-	return strings.Join(parts, " ")
+	return append(text, quote(v.text)...)
+}
+
+func (v *value) appendItems(text []byte) []byte {
+	separator := ""
+	for _, item := range v.items {
+		if item.hidden {
+			continue
+		}
+		text, separator = append(text, separator...), " "
+		if item.key != "" {
+			text = append(append(text, item.key...), '=')
+		}
+		text = item.appendTo(text)
+	}
+	return text
 }
 
 // failure unwinds the interpreter from a step that cannot go on. It never leaves the package.
