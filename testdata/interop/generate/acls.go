@@ -59,6 +59,6 @@ func (g *generator) aclStep() {
 	case 10:
 		g.emit("FindCoordinator v%d CoordinatorType=%d CoordinatorKey=%s", g.between(0, 6), g.IntN(2), g.pick("~g", "~k", "~x"))
 	default:
-		g.emit("DescribeTopicPartitions Topics=%s", g.topicList())
+		g.emit("DescribeTopicPartitions Topic=%s", g.topic()) // one, since Kafka lists those that it denies in hash order
 	}
 }

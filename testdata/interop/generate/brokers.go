@@ -45,7 +45,8 @@ func (g *generator) act(a action) {
 		g.sync()
 	}
 	verb := "start"
-	if g.down[a.broker] = a.stop; a.stop {
+	g.down[a.broker] = a.stop
+	if a.stop {
 		verb = "stop"
 	}
 	g.moveLeaders("coordinators\n%s %d\ncoordinators preferred=%t", verb, a.broker, a.preferred)

@@ -125,6 +125,9 @@ func (g *generator) topics() {
 		g.emit("DescribeConfigs v%d ResourceType=TOPIC ResourceName=%s ConfigNames=%s IncludeSynonyms=%t", g.between(1, 4), topic, name, g.chance(50))
 	case 5, 6:
 		g.emit("DeleteRecords v%d Topics=%s", g.between(0, 2), g.partitions(func(topic, partition string) string {
+			if g.hasShareGroup && topic+partition == "~a0" {
+				return "Offset=" + g.pick("0", "-1", "1000") // not within a batch: the known difference share-below-start
+			}
 			return "Offset=" + g.offset(topic, partition)
 		}))
 		g.written = true
@@ -144,13 +147,14 @@ func (g *generator) transaction() {
 		return g.between(oldest, second-1)
 	}
 	topic, partition, added := g.usually("~a", "~b", "~missing"), g.pick("0", "0", "1"), g.indexes()
-	if g.written = true; g.kind == Three {
+	g.written = true
+	if g.kind == Three {
 		topic, added = strings.Replace(topic, "~b", "~a", 1), fmt.Sprintf("{Topic=~a Partitions=%s}", g.several(3, g.partition, func(p string) string { return p }))
 	}
 	switch g.IntN(14) {
 	case 0:
 		g.emit("InitProducerID v%d TransactionalID=~x TransactionTimeoutMillis=%s %s learn={pid=ProducerID epoch=ProducerEpoch}",
-			g.between(0, 5), g.usually("900000", "0", "900001"), g.pick("", who))
+			g.between(0, 5), g.usually("3600000", "0", "3600001"), g.pick("", who))
 		clear(g.nextSeq)
 	case 1, 2, 3:
 		g.emit("AddPartitionsToTxn v%d TransactionalID=~x %s Topics=%s", g.between(0, 3), who, added)

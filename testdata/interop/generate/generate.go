@@ -41,7 +41,8 @@ const preamble = `set group.consumer.session.timeout.ms=3600000 group.consumer.m
 set group.streams.session.timeout.ms=3600000 group.streams.max.session.timeout.ms=3600000
 set group.share.session.timeout.ms=3600000 group.share.max.session.timeout.ms=3600000
 set group.share.record.lock.duration.ms=3600000 group.share.max.record.lock.duration.ms=3600000
-set max.incremental.fetch.session.cache.slots=100000
+set transaction.max.timeout.ms=3600000 connections.max.idle.ms=3600000 offsets.commit.timeout.ms=60000
+set share.coordinator.write.timeout.ms=60000 max.incremental.fetch.session.cache.slots=100000
 let pid=2000000000 epoch=0 owned1=[] owned2=[] owned3=[] epoch1=0 epoch2=0 epoch3=0
 let member1=m1 member2=m2 member3=m3 generation=0 session1=0 session2=0
 ` + streamsPreamble + sharePreamble
@@ -76,6 +77,7 @@ type generator struct {
 	instances     [3]string
 	txnStyle      bool // whether transactions follow KIP-890's second version
 	hasShareGroup bool
+	undeletable   bool // whether Kafka may be unable to delete the share groups
 	// shareEpochs holds the next epoch of each share session, once they are open.
 	shareEpochs []int
 }
@@ -129,7 +131,7 @@ func (g *generator) start() {
 		g.emit("topic ~a partitions=3")
 		g.emit("topic ~b partitions=2 %s", g.topicSetting())
 	}
-	g.emit("InitProducerID on=admin TransactionalID=~x TransactionTimeoutMillis=900000 learn={pid=ProducerID epoch=ProducerEpoch}")
+	g.emit("InitProducerID on=admin TransactionalID=~x TransactionTimeoutMillis=3600000 learn={pid=ProducerID epoch=ProducerEpoch}")
 	if g.kind == ACLs {
 		g.grantMost()
 	}

@@ -18,7 +18,8 @@ func TestSequencesRunToTheirEndAndRepeat(t *testing.T) {
 			}
 			var runs [2]engine.Transcript
 			for i := range runs {
-				if runs[i], err = simulated.Run(s); err != nil {
+				runs[i], err = simulated.Run(s)
+				if err != nil {
 					t.Fatalf("%s, round %d: %v", kind, seed, err)
 				}
 			}

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -71,16 +72,26 @@ func (g *generator) shareHeartbeat(member int) {
 		g.usually("~h", "~q0", `""`), member, g.pick("0", "0", "-1", epoch, epoch, "add("+epoch+" -1)", "add("+epoch+" 1)"), g.pick("~missing", "[~missing ~absent]", "null", "[]"))
 }
 
+var noGoodPartition = regexp.MustCompile(`Topic=~(a Partitions=\[(\{Partition=[39] [^}]*\} ?)+|[bc] Partitions=\[(\{Partition=[239] [^}]*\} ?)+)\]`)
+
 // shareOffsets acts on the group ~z, which nobody reads, and on groups that must refuse.
 func (g *generator) shareOffsets() {
 	switch group := g.usually("~z", "~h", "~k", `""`); g.IntN(8) {
 	case 0, 1, 2:
-		g.emit("AlterShareGroupOffsets GroupID=%s Topics=%s", strings.Replace(group, "~k", "~z", 1),
-			g.partitions(func(_, _ string) string { return fmt.Sprintf("StartOffset=%d", g.between(-1, 9)) }))
+		topics := g.partitions(func(_, _ string) string { return fmt.Sprintf("StartOffset=%d", g.between(-1, 9)) })
+		// The known difference share-bad-partition rules out -1, and a deletion after a topic with no good partition.
+		topics = strings.ReplaceAll(topics, "Partition=-1", "Partition=9")
+		g.undeletable = g.undeletable || noGoodPartition.MatchString(topics)
+		// Kafka answers before it has stored that the partitions are initialized.
+		g.emit("AlterShareGroupOffsets GroupID=%s Topics=%s\n"+flush, strings.Replace(group, "~k", "~z", 1), topics)
 	case 3:
 		g.emit("DeleteShareGroupOffsets GroupID=%s Topics=%s", group, g.topicList())
 	case 4:
-		g.emit("DeleteGroups Groups=%s", g.pick("~z", "~h"))
+		if doomed := g.pick("~z", "~h"); !g.undeletable {
+			g.emit("DeleteGroups Groups=%s", doomed)
+		} else {
+			g.emit("DeleteGroups Groups=~nogroup")
+		}
 	default:
 		g.emit("DescribeShareGroupOffsets v%d GroupID=%s Topics=%s", g.IntN(2), group, g.pick(g.indexes(), "null"))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -59,6 +60,7 @@ func generateCommand() *cobra.Command {
 }
 
 func (s *search) run(ctx context.Context) error {
+	debug.SetGCPercent(400) // replies' trees are garbage at once
 	if s.results == "" {
 		dir, err := os.MkdirTemp("", "kafsim-generate-")
 		if err != nil {
@@ -131,7 +133,8 @@ func (s *search) round(ctx context.Context, kind generate.Kind, first uint64) ([
 	for i := range entries {
 		sequence := generate.New(kind, first+uint64(i), stepsPerSeed)
 		var err error
-		if entries[i], err = s.results.Entry(sequence); err != nil {
+		entries[i], err = s.results.Entry(sequence)
+		if err != nil {
 			return nil, err
 		}
 		if entries[i].Outcome == generate.Agrees && !s.again {
@@ -154,7 +157,8 @@ func (s *search) round(ctx context.Context, kind generate.Kind, first uint64) ([
 				undecided = append(undecided, one)
 			}
 		}
-		if open = undecided; open == nil {
+		open = undecided
+		if open == nil {
 			return entries, nil
 		}
 		if err := s.ask(ctx, open); err != nil {
@@ -201,7 +205,8 @@ func (s *search) ask(ctx context.Context, seeds []*seed) (err error) {
 		s.closeKafka()
 	}
 	if s.kafka == nil {
-		if s.kafka, err = kafka.Start(ctx, seeds[0].scenario.Shape); err != nil {
+		s.kafka, err = kafka.Start(ctx, seeds[0].scenario.Shape)
+		if err != nil {
 			return fmt.Errorf("start Kafka: %w", err)
 		}
 	}

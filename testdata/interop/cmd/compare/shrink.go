@@ -29,7 +29,8 @@ func sequenceCommand() *cobra.Command {
 			}
 			sequence := generate.New(generate.Kind(args[0]), seed, stepsPerSeed)
 			if shrunk {
-				if sequence, err = shrink(cmd.Context(), sequence); err != nil {
+				sequence, err = shrink(cmd.Context(), sequence)
+				if err != nil {
 					return err
 				}
 			}
