@@ -2,6 +2,7 @@ package generate
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -29,6 +30,38 @@ func TestSequencesRunToTheirEndAndRepeat(t *testing.T) {
 			for _, d := range engine.Compare(runs[0], runs[1]) {
 				t.Errorf("%s, round %d gave two answers: %v", kind, seed, d)
 			}
+		}
+	}
+}
+
+// A generator whose requests were all refused would agree with Kafka too.
+func TestSequencesGetPastTheChecksOfEachArea(t *testing.T) {
+	for kind, patterns := range map[Kind][]string{
+		One: {
+			`^StreamsGroupHeartbeat .*\n.*ActiveTasks=\[\{`, `^StreamsGroupHeartbeat .*\n.*StandbyTasks=\[\{`,
+			`^ShareFetch .*\n.*DeliveryCount=2`, `^ShareGroupHeartbeat .*\n.*MemberEpoch=[1-9]`,
+			`^ConsumerGroupHeartbeat .*\n.*Assignment=\{Topics=\[\{`, `^Fetch .*SessionEpoch=[2-9].*\n.*Records=`,
+		},
+		ACLs: {`^Produce .*\n.*TOPIC_AUTHORIZATION_FAILED`, `^DeleteACLs .*\n.*MatchingACLs=\[\{`},
+		Three: {
+			`^Produce .*\n.*NOT_LEADER`, `^Produce .*\n.*NOT_ENOUGH_REPLICAS`,
+			`^ListPartitionReassignments .*\n.*AddingReplicas=\[\d`, `^DescribeTopicPartitions .*\n.*EligibleLeaderReplicas=\[\d`,
+		},
+	} {
+		for seed := uint64(0); seed < 40 && len(patterns) > 0; seed++ {
+			s, err := engine.Parse("generated", New(kind, seed, 800).String())
+			if err != nil {
+				t.Fatal(err)
+			}
+			transcript, err := simulated.Run(s)
+			if err != nil {
+				t.Fatalf("%s %d: %v", kind, seed, err)
+			}
+			text := transcript.String()
+			patterns = slices.DeleteFunc(patterns, func(p string) bool { return regexp.MustCompile("(?m)" + p).MatchString(text) })
+		}
+		if len(patterns) > 0 {
+			t.Errorf("%s: no exchange matches %q", kind, patterns)
 		}
 	}
 }
