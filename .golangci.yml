@@ -107,7 +107,7 @@ linters:
               desc: is not below this package
         search:
           list-mode: lax
-          files: ["${config-path}/broker/internal/explore/**", "!$test"]
+          files: ["${config-path}/broker/internal/search/**", "!$test"]
           allow:
             - github.com/kafsim/kafsim/broker/internal/sorting$
             - github.com/kafsim/kafsim/config$

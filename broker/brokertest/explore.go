@@ -144,18 +144,10 @@ func Replay(t testing.TB, planFile string, test func(testing.TB, *broker.Cluster
 
 func inProcess(t testing.TB, test func(testing.TB, *broker.Cluster), opts config.Options) explore.Test {
 	return func(ctx context.Context, run *explore.Run) (int, error) {
-		opts := opts
-		opts.Seed = run.Plan.Seed
-		cluster, err := broker.Start(opts)
+		cluster, err := run.Start(opts)
 		if err != nil {
 			return 0, err
 		}
-		defer cluster.Close()
-		detach, err := run.Attach(cluster)
-		if err != nil {
-			return 0, err
-		}
-		defer detach()
 		if runTrial(ctx, t, run.Output, func(t testing.TB) { test(t, cluster) }) {
 			return 0, nil
 		}

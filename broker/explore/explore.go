@@ -1,5 +1,8 @@
 // Package explore finds the smallest failure of Kafka that breaks a test. It is what "kafsim explore" and
-// [github.com/kafsim/kafsim/broker/brokertest.Explore] are made of, and most programs use one of those.
+// [github.com/kafsim/kafsim/broker/brokertest.Explore] are made of. A test needs only [Options] from here.
+//
+// The rest is exported for those two, and for a program that explores in their place. It calls [Search] or [Replay]
+// with a [Test], which gets a cluster from [Run.Start] or lets other processes [Join] the run.
 package explore
 
 import (
@@ -13,7 +16,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
-	search "github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -28,6 +31,8 @@ type (
 	Progress = search.Progress
 	// Plan says what to do to one run, and how to judge it.
 	Plan = search.Plan
+	// Audit is a [broker.AuditOptions] as a plan holds it. Each converts to the other.
+	Audit = search.Audit
 )
 
 // DefaultRuns bounds a search that is given no bound.
@@ -72,9 +77,6 @@ type Options struct {
 // Disturbances returns the names that plans, Only and Skip can use.
 func Disturbances() []string { return disturb.Kinds().Names() }
 
-// DescribeClientFault completes the sentence "The run ..." for a plan's result that blames a client library, and is empty for any other.
-func DescribeClientFault(result string) string { return search.DescribeClientFault(result) }
-
 // CalmError says that a test cannot be explored, because it fails or uses no Kafka with no disturbance.
 type CalmError struct {
 	Reason string
@@ -104,7 +106,10 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 	var begun atomic.Bool
 	s := &search.Search{
 		Kinds: kinds, Filter: filter, Harsh: opts.Harsh, Runs: cmp.Or(opts.Runs, DefaultRuns), For: opts.For, Jobs: max(opts.Jobs, 1), Earlier: out.state.Tried,
-		Base: Plan{Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env, OneAddress: opts.OneAddress, Timeout: config.Duration(opts.Timeout)},
+		Base: Plan{
+			Version: search.Version, Brokers: opts.Brokers, Seed: out.state.Seed, Env: opts.Env,
+			OneAddress: opts.OneAddress, Timeout: config.Duration(opts.Timeout), Audit: (*Audit)(opts.Audit),
+		},
 		Execute: func(ctx context.Context, plan Plan) (*search.Run, error) {
 			if !begun.Swap(true) && opts.Progress != nil {
 				return execute(ctx, plan, warnIfSilent(test, opts.Progress))
@@ -121,9 +126,6 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 			}
 		},
 	}
-	if opts.Audit != nil {
-		s.Base.Audit = AuditOf(*opts.Audit)
-	}
 	report, err := s.Run(ctx)
 	if calm, ok := errors.AsType[*search.CalmError](err); ok {
 		return report, &CalmError{calm.Reason, calm.Run.Output}
@@ -135,41 +137,4 @@ func Search(ctx context.Context, opts Options, test Test) (Report, error) {
 		err = cmp.Or(err, out.writePage(&report, opts.ReplayCommand))
 	}
 	return report, err
-}
-
-// AuditOf returns the audit's options as a plan holds them.
-func AuditOf(opts broker.AuditOptions) *search.Audit {
-	return &search.Audit{Strict: opts.Strict, Ignore: opts.Ignore, FailOn: opts.FailOn}
-}
-
-// Replayed is the result of running one plan.
-type Replayed struct {
-	// Status is the test's own, and Output the end of what it printed.
-	Output []byte
-	Status int
-	// Failure is nil if the run shows no mistake.
-	Failure *Explanation
-	// Excused says that the test failed on an error that cannot be retried, as a correct application may.
-	Excused bool
-	// Lingered says that the test was stopped because KafkaJS kept Node running after its work.
-	Lingered bool
-	// ClientFault completes the sentence "The run ...", if the test failed for a fault of its client library.
-	ClientFault string
-	// Unfired has a sentence for each step that never fired.
-	Unfired []string
-}
-
-// Replay runs a test under a plan, and judges it as a search does.
-func Replay(ctx context.Context, plan Plan, test Test) (Replayed, error) {
-	run, err := execute(ctx, plan, test)
-	if err != nil {
-		return Replayed{}, err
-	}
-	v := run.Judge(disturb.Kinds())
-	r := Replayed{Status: run.Status, Output: run.Output, Excused: v.Excused, ClientFault: DescribeClientFault(v.ClientFault), Unfired: run.Unfired()}
-	r.Lingered = v.ClientFault == search.DidNotExit
-	if v.How != "" {
-		r.Failure = new(run.Explain(v, disturb.Kinds()))
-	}
-	return r, nil
 }

@@ -14,18 +14,16 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore/internal/agent"
-	search "github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 // A cluster that the explored command starts itself finds a directory in its environment. It reads
 // the plan there, claims its name with an empty file, and writes its trace beside that.
 
-const (
-	// Variable names the directory of the run that a process belongs to.
-	Variable = "KAFSIM_EXPLORE"
-	// NameVariable gives the kafsim binary its name for [Join].
-	NameVariable = "KAFSIM_EXPLORE_NAME"
+// Variable names the directory of the run that a process belongs to.
+const Variable = "KAFSIM_EXPLORE"
 
+const (
 	planFile    = "plan.yaml"
 	traceSuffix = ".trace"
 )

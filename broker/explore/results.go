@@ -1,20 +1,17 @@
 package explore
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
 	"github.com/kafsim/kafsim/broker/explore/internal/page"
-	search "github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 // results is the directory of a search.
@@ -108,21 +105,3 @@ func writeRun(plan string, run *search.Run) error {
 const outputSuffix, timelineSuffix = ".output.txt", ".timeline.txt"
 
 func beside(plan, suffix string) string { return strings.TrimSuffix(plan, ".yaml") + suffix }
-
-// ReadPlan reads and checks a plan's file.
-func ReadPlan(path string) (Plan, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Plan{}, err
-	}
-	defer file.Close()
-	var text bytes.Buffer
-	if _, err := text.ReadFrom(io.LimitReader(file, search.MaxPlanBytes+1)); err != nil {
-		return Plan{}, err
-	}
-	plan, err := search.ParsePlan(text.Bytes(), disturb.Kinds())
-	if err != nil {
-		return Plan{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return plan, nil
-}

@@ -18,16 +18,10 @@ import (
 // paysJobs is a share consumer's test: one job must be paid once.
 func paysJobs(idempotent bool) explore.Test {
 	return func(ctx context.Context, run *explore.Run) (int, error) {
-		cluster, err := broker.Start(config.Options{Topics: []config.TopicSpec{{Name: "jobs", Partitions: 1}}})
+		cluster, err := run.Start(config.Options{Topics: []config.TopicSpec{{Name: "jobs", Partitions: 1}}})
 		if err != nil {
 			return 0, err
 		}
-		defer cluster.Close()
-		detach, err := run.Attach(cluster)
-		if err != nil {
-			return 0, err
-		}
-		defer detach()
 		client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Addrs()...), kgo.ShareGroup("workers"), kgo.ConsumeTopics("jobs"),
 			kgo.FetchMaxWait(50*time.Millisecond), kgo.MetadataMinAge(10*time.Millisecond))
 		if err != nil {

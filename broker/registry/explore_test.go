@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore"
 	"github.com/kafsim/kafsim/broker/registry"
 	"github.com/kafsim/kafsim/config"
@@ -18,16 +17,10 @@ import (
 // fetchesSchema is a program that tries so many times to read a schema by its id.
 func fetchesSchema(tries int) explore.Test {
 	return func(_ context.Context, run *explore.Run) (int, error) {
-		cluster, err := broker.Start(config.Options{Schemas: []config.SchemaSpec{{Subject: "s", Text: `"string"`}}})
+		cluster, err := run.Start(config.Options{Schemas: []config.SchemaSpec{{Subject: "s", Text: `"string"`}}})
 		if err != nil {
 			return 0, err
 		}
-		defer cluster.Close()
-		detach, err := run.Attach(cluster)
-		if err != nil {
-			return 0, err
-		}
-		defer detach()
 		server := httptest.NewServer(registry.New(cluster))
 		defer server.Close()
 		for range tries {

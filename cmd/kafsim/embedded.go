@@ -68,7 +68,7 @@ func replayEmbedded(ctx context.Context, cmd *cobra.Command, flags *startFlags, 
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(os.Getenv(explore.NameVariable), "the test")
+	name := cmp.Or(os.Getenv(exploreNameVariable), "the test")
 	result, err := explore.Replay(ctx, plan.OnAnyCluster(), newLibrary(cmd).test(ctx, flags, name))
 	if err != nil || ctx.Err() != nil {
 		return unlessStopped(ctx, err)

@@ -121,7 +121,7 @@ func TestASuiteThatCannotReadAListOfAddressesGetsOne(t *testing.T) {
 }
 
 func TestExploreReachesClustersThatTheCommandStarts(t *testing.T) {
-	t.Setenv(explore.NameVariable, "by-binary")
+	t.Setenv(exploreNameVariable, "by-binary")
 	binary := append([]string{"--", "env", actAsKafsim + "=1", os.Args[0], "run", "--", "env", actAsKafsim + "="}, suite()[1:]...)
 	for name, command := range map[string][]string{"TestExploredSuite": suite("own-cluster"), "by-binary": binary} {
 		report := exploreJSON(t, 1, append([]string{"--only", "lost-response", "--runs", "1"}, command...)...)

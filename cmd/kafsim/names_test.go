@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/brokertest"
+	"github.com/kafsim/kafsim/broker/explore"
 	"github.com/kafsim/kafsim/broker/httpapi"
 )
 
@@ -30,7 +32,7 @@ func TestNoPublishedNameGoesOrChanges(t *testing.T) {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	offered := slices.Concat(goNames(t), commandNames(), routeNames(t), metricNames(t))
+	offered := slices.Concat(goNames(t), exploreNames(), commandNames(), routeNames(t), metricNames(t))
 	for _, kind := range broker.EventKinds() {
 		offered = append(offered, "event "+kind)
 	}
@@ -76,6 +78,33 @@ func goNames(t *testing.T) (names []string) {
 		}
 		return nil
 	}))
+	return names
+}
+
+// exploreNames lists what package explore offers through aliases of internal types. Their
+// tags are the keys of a plan's file and of explore --json.
+func exploreNames() (names []string) {
+	queue := []reflect.Type{reflect.TypeFor[explore.Report](), reflect.TypeFor[explore.Plan](), reflect.TypeFor[explore.Progress]()}
+	for i := 0; i < len(queue); i++ {
+		owner := queue[i]
+		for method := range reflect.PointerTo(owner).Methods() {
+			names = append(names, fmt.Sprintf("go broker/explore: method %s.%s %s", owner.Name(), method.Name, method.Type))
+		}
+		for f := range owner.Fields() {
+			if !f.IsExported() {
+				continue
+			}
+			line := fmt.Sprintf("go broker/explore: field %s.%s %s `%s`", owner.Name(), f.Name, f.Type, f.Tag)
+			names = append(names, strings.TrimSuffix(line, " ``"))
+			inner := f.Type
+			for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice {
+				inner = inner.Elem()
+			}
+			if inner.PkgPath() == owner.PkgPath() && !slices.Contains(queue, inner) {
+				queue = append(queue, inner)
+			}
+		}
+	}
 	return names
 }
 

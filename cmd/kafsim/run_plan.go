@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -40,7 +39,7 @@ func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.Au
 		return err
 	}
 	if audit != nil {
-		plan.Audit = explore.AuditOf(*audit)
+		plan.Audit = (*explore.Audit)(audit)
 	}
 	stderr, status := cmd.ErrOrStderr(), 0
 	result, err := explore.Replay(cmd.Context(), plan, func(ctx context.Context, run *explore.Run) (_ int, err error) {
@@ -73,7 +72,7 @@ func replay(cmd *cobra.Command, flags *startFlags, path string, audit *broker.Au
 
 func printVerdict(p *page, result explore.Replayed) {
 	if result.ClientFault != "" {
-		p.line("kafsim: warning: this is no failure: the run %s", result.ClientFault)
+		p.line("kafsim: warning: this is no failure: the run %s", resultNotes[result.ClientFault])
 	}
 	if result.Excused {
 		p.line("kafsim: the plan passes: the command failed on an error that cannot be retried, as it may, and lost no write in silence")
@@ -82,56 +81,4 @@ func printVerdict(p *page, result explore.Replayed) {
 		p.line("kafsim: %s", result.Failure.Summary)
 		printExplanation(p, *result.Failure)
 	}
-}
-
-// runUnderPlan runs a command on a new cluster.
-func runUnderPlan(ctx context.Context, flags startFlags, run *explore.Run, command child.Command) (int, error) {
-	joining, err := run.Environment()
-	if err != nil {
-		return 0, err
-	}
-	return onPlannedCluster(flags, run, func(running *instance) (int, error) {
-		command.Env = append(flags.environment(running), joining)
-		status, err := command.Run(ctx)
-		if err != nil {
-			return status, fmt.Errorf("cannot run the command: %w", err)
-		}
-		return status, nil
-	})
-}
-
-// onPlannedCluster runs a test on a new cluster that follows the run's plan.
-func onPlannedCluster(flags startFlags, run *explore.Run, test func(*instance) (status int, err error)) (int, error) {
-	flags.opts.Seed, flags.underPlan = run.Plan.Seed, true
-	running, err := flags.start()
-	if err != nil {
-		return 0, err
-	}
-	defer running.stop()
-	detach, err := run.Attach(running.cluster)
-	if err != nil {
-		return 0, err
-	}
-	defer detach()
-	if run.Plan.OneAddress {
-		running.Bootstrap = running.cluster.Addrs()[0]
-	}
-	return test(running)
-}
-
-// joinRun puts the cluster under the plan of the command that has started this process, if that is being explored.
-func (i *instance) joinRun(f *startFlags) error {
-	if f.underPlan {
-		return nil
-	}
-	leave, err := explore.Join(i.cluster, cmp.Or(f.name, os.Getenv(explore.NameVariable)))
-	if err != nil {
-		return err
-	}
-	i.leaveRun = func() {
-		if err := leave(); err != nil {
-			f.opts.Logger.Error(fmt.Sprintf("cannot hand the trace to kafsim explore: %v", err))
-		}
-	}
-	return nil
 }

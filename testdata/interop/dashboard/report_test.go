@@ -10,7 +10,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore"
 	"github.com/kafsim/kafsim/config"
 )
@@ -37,16 +36,10 @@ func TestExploreReport(t *testing.T) {
 
 // chargeOnce is a test whose producer is not idempotent.
 func chargeOnce(ctx context.Context, run *explore.Run) (status int, err error) {
-	cluster, err := broker.Start(config.Options{Brokers: 3, Topics: []config.TopicSpec{{Name: "charges", Partitions: 1}}})
+	cluster, err := run.Start(config.Options{Brokers: 3, Topics: []config.TopicSpec{{Name: "charges", Partitions: 1}}})
 	if err != nil {
 		return 0, err
 	}
-	defer cluster.Close()
-	detach, err := run.Attach(cluster)
-	if err != nil {
-		return 0, err
-	}
-	defer detach()
 	shared := []kgo.Opt{kgo.SeedBrokers(cluster.Addrs()...), kgo.MetadataMinAge(10 * time.Millisecond), kgo.AlwaysRetryEOF()}
 	producer, err := kgo.NewClient(append(shared, kgo.ClientID("billing"), kgo.DisableIdempotentWrite())...)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -22,7 +22,7 @@ const (
 // Agent is attached to a cluster from [Attach] to [Agent.Finish].
 type Agent struct {
 	cluster *broker.Cluster
-	plan    explore.Plan
+	plan    search.Plan
 	brokers int
 	// findings is the plan's audit, and errors one that is always made.
 	findings, errors func() broker.Audit
@@ -36,10 +36,10 @@ type Agent struct {
 	// mu is taken under the cluster's lock, so nothing that holds it may use the cluster.
 	mu       sync.Mutex
 	finished bool
-	trace    explore.Trace
+	trace    search.Trace
 	traced   int // requests, each counted once for each of its parts
-	matcher  *explore.Matcher
-	ledger   explore.Ledger
+	matcher  *search.Matcher
+	ledger   search.Ledger
 	shapes   shapes
 	core     *core.Core
 	spans    []*span
@@ -56,13 +56,13 @@ type span struct {
 }
 
 // Attach starts to follow a cluster, which has a name if the command has started it.
-func Attach(cluster *broker.Cluster, name string, plan explore.Plan) (a *Agent, err error) {
+func Attach(cluster *broker.Cluster, name string, plan search.Plan) (a *Agent, err error) {
 	a = &Agent{
 		cluster: cluster, plan: plan, brokers: len(cluster.Addrs()), fired: make(chan struct{}, 1), members: map[member]presence{},
-		trace: explore.Trace{Version: explore.Version, Cluster: name}, matcher: explore.NewMatcher(plan.Steps, disturb.Kinds(), name),
+		trace: search.Trace{Version: search.Version, Cluster: name}, matcher: search.NewMatcher(plan.Steps, disturb.Kinds(), name),
 	}
 	if plan.Audit != nil {
-		a.findings, err = cluster.AuditAcrossResets(broker.AuditOptions{Strict: plan.Audit.Strict, Ignore: plan.Audit.Ignore, FailOn: plan.Audit.FailOn})
+		a.findings, err = cluster.AuditAcrossResets(broker.AuditOptions(*plan.Audit))
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (a *Agent) followEvents() {
 	for e := range events {
 		a.mu.Lock()
 		if e.Level != "debug" && len(a.trace.Events) < maxEvents {
-			a.trace.Events = append(a.trace.Events, explore.Event{At: e.Time, Message: e.Message})
+			a.trace.Events = append(a.trace.Events, search.Event{At: e.Time, Message: e.Message})
 		}
 		a.mu.Unlock()
 	}
@@ -98,13 +98,13 @@ func (a *Agent) Contacted() bool {
 }
 
 // fire holds a request while its step's disturbance begins. The caller has counted the disturbance in background.
-func (a *Agent) fire(seen *core.Intercepted, x *exchange, part explore.Part) {
+func (a *Agent) fire(seen *core.Intercepted, x *exchange, part search.Part) {
 	step := a.plan.Steps[x.step]
 	d := x.span.Disturbance
 	released := make(chan []config.Fault, 1)
 	var once sync.Once
 	scene := &disturb.Scene{
-		Cluster: a.cluster, Done: a.ctx, Request: *x.request, Part: part, For: step.Length(&d.Kind), Error: step.Error, Answered: x.answered,
+		Cluster: a.cluster, Done: a.ctx, Request: *x.request, Part: part, For: d.Length(step), Error: step.Error, Answered: x.answered,
 		OneAddress: a.plan.OneAddress,
 		Release:    func(faults ...config.Fault) { once.Do(func() { released <- faults }) },
 	}
@@ -135,12 +135,12 @@ func (a *Agent) fire(seen *core.Intercepted, x *exchange, part explore.Part) {
 }
 
 // Partial returns the trace so far. It has no losses, since a retry may yet come.
-func (a *Agent) Partial() explore.Trace {
+func (a *Agent) Partial() search.Trace {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	t := a.trace
-	copies := make(map[*explore.Request]*explore.Request, len(t.Requests))
-	copyOf := func(r *explore.Request) *explore.Request {
+	copies := make(map[*search.Request]*search.Request, len(t.Requests))
+	copyOf := func(r *search.Request) *search.Request {
 		if copies[r] == nil {
 			copies[r] = new(*r)
 		}
@@ -159,7 +159,7 @@ func (a *Agent) Partial() explore.Trace {
 }
 
 // Finish heals the cluster, stops following it and returns the trace.
-func (a *Agent) Finish() explore.Trace {
+func (a *Agent) Finish() search.Trace {
 	a.awaitLastWrites()
 	a.mu.Lock()
 	a.finished = true
@@ -173,7 +173,7 @@ func (a *Agent) Finish() explore.Trace {
 	if a.findings != nil {
 		for _, f := range a.findings().Findings {
 			if f.Severity == "error" || a.plan.Audit.Strict {
-				t.Findings = append(t.Findings, explore.Finding{Rule: f.Rule, Message: f.Message, Fix: f.Fix})
+				t.Findings = append(t.Findings, search.Finding{Rule: f.Rule, Message: f.Message, Fix: f.Fix})
 			}
 		}
 	}
@@ -184,9 +184,9 @@ func (a *Agent) Finish() explore.Trace {
 		if f.Severity != "error" || len(a.spans) == 0 || f.Time.Before(a.spans[0].from) {
 			continue
 		}
-		t.Hints = append(t.Hints, explore.Finding{Rule: f.Rule, Message: f.Message, Fix: f.Fix})
+		t.Hints = append(t.Hints, search.Finding{Rule: f.Rule, Message: f.Message, Fix: f.Fix})
 		if s := a.spanAt(f.Time); f.Rule == "acked-write-lost" && s != nil && s.Alone && !s.LosesWrites {
-			t.Losses = append(t.Losses, explore.Loss{Client: f.ClientID, Topic: f.Topic, Acknowledged: f.Message})
+			t.Losses = append(t.Losses, search.Loss{Client: f.ClientID, Topic: f.Topic, Acknowledged: f.Message})
 		}
 	}
 	return t

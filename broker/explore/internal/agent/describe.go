@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/broker/internal/sharesession"
 )
@@ -18,11 +18,11 @@ func clip(name string) string { return strings.Clone(name[:min(len(name), maxNam
 
 // describe copies what the trace and the ledger need of a request.
 func (a *Agent) describe(seen *core.Intercepted) *exchange {
-	r := &explore.Request{
+	r := &search.Request{
 		Conn: seen.Conn.ID(), Broker: seen.Broker, Brokers: a.brokers, API: fault.APIName(kmsg.Key(seen.Body.Key())), Client: clip(seen.Client),
 		Version: seen.Body.GetVersion(), Member: clip(fault.MemberOf(seen.Body)), Transaction: clip(fault.TransactionalIDOf(seen.Body)),
 	}
-	if explore.NamesGroup(r.API) {
+	if search.NamesGroup(r.API) {
 		r.Group = clip(fault.GroupOf(seen.Body))
 	}
 	switch req := seen.Body.(type) {
@@ -46,8 +46,8 @@ func (a *Agent) describe(seen *core.Intercepted) *exchange {
 	}
 	x := &exchange{request: r}
 	for _, t := range seen.Topics {
-		part := explore.Part{Topic: clip(t.Name), Partition: t.Partition, Replicas: t.Replicas, Backlog: t.Backlog}
-		var records []explore.Record
+		part := search.Part{Topic: clip(t.Name), Partition: t.Partition, Replicas: t.Replicas, Backlog: t.Backlog}
+		var records []search.Record
 		if t.Batch != nil {
 			h := t.Batch.Header()
 			part.Records, part.Producer, part.Sequence = int(h.Count), h.ProducerID, h.BaseSequence
@@ -56,10 +56,10 @@ func (a *Agent) describe(seen *core.Intercepted) *exchange {
 				for _, header := range record.Headers {
 					headers = append(append(append(append(headers, header.Key...), '='), header.Value...), ' ')
 				}
-				records = append(records, explore.NewRecord(record.Key, record.Value, headers))
+				records = append(records, search.NewRecord(record.Key, record.Value, headers))
 			}
 		}
-		if explore.NamesTopics(r.API) {
+		if search.NamesTopics(r.API) {
 			r.Parts, x.records = append(r.Parts, part), append(x.records, records)
 		}
 		t.Name, t.Batch = part.Topic, nil
@@ -78,7 +78,7 @@ type shapes struct {
 // maxShaped bounds the records whose traits are kept.
 const maxShaped = 50_000
 
-func (s *shapes) add(r *explore.Request, records [][]explore.Record) {
+func (s *shapes) add(r *search.Request, records [][]search.Record) {
 	if s.indexes == nil {
 		s.indexes = map[string]int{}
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/explore/internal/disturb"
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/wire"
 )
 
 // exchange is a request between its arrival and its outcome.
 type exchange struct {
-	request *explore.Request
+	request *search.Request
 	topics  []core.InterceptedTopic // without their batches
-	records [][]explore.Record      // by part
+	records [][]search.Record      // by part
 	// disturbed says that a disturbance was in force at its arrival.
 	disturbed bool
 
@@ -26,7 +26,7 @@ type exchange struct {
 	span               *span
 	step, part, firing int
 	answered           chan struct{}
-	inputs             []explore.Input
+	inputs             []search.Input
 }
 
 // unremarkable are the requests that every connection begins with.
@@ -46,7 +46,7 @@ func (a *Agent) intercept(seen *core.Intercepted) {
 }
 
 // arrived traces a request, and finds the step that it fires. For one that makes a producer give up, it returns the possible inputs.
-func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
+func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []search.Range {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	r := x.request
@@ -64,7 +64,7 @@ func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
 			a.shapes.add(r, x.records)
 		}
 	}
-	if r.API == explore.Produce {
+	if r.API == search.Produce {
 		a.writing++
 	}
 	if a.finished {
@@ -79,7 +79,7 @@ func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
 	x.span = &span{Disturbance: disturb.Named(a.plan.Steps[step].Do), from: r.At}
 	x.step, x.part, x.firing, x.answered, x.disturbed = step, part, len(a.trace.Firings), make(chan struct{}), true
 	a.spans = append(a.spans, x.span)
-	a.trace.Firings = append(a.trace.Firings, explore.Firing{Step: step, At: r.At, Request: r, Part: r.PartsOrEmpty()[part]})
+	a.trace.Firings = append(a.trace.Firings, search.Firing{Step: step, At: r.At, Request: r, Part: r.PartsOrEmpty()[part]})
 	a.background.Add(1)
 	if x.span.Final {
 		return a.ledger.Ranges(r.Parts[part].Topic)
@@ -88,7 +88,7 @@ func (a *Agent) arrived(seen *core.Intercepted, x *exchange) []explore.Range {
 }
 
 // read returns the records in some ranges. If there are too many it returns none, and no input is then held to be committed.
-func (a *Agent) read(ranges []explore.Range) (inputs []explore.Input) {
+func (a *Agent) read(ranges []search.Range) (inputs []search.Input) {
 	const most = 50_000
 	for _, r := range ranges {
 		opts := broker.ConsumeOptions{Partition: &r.Partition, Offset: r.From, Limit: int(max(r.UpTo-r.From, 1))}
@@ -102,7 +102,7 @@ func (a *Agent) read(ranges []explore.Range) (inputs []explore.Input) {
 		}
 		for _, record := range page.Records {
 			if record.Offset < r.UpTo {
-				inputs = append(inputs, explore.Input{Record: explore.NewRecord(record.Key, record.Value, nil), Topic: r.Topic, Partition: r.Partition, Offset: record.Offset})
+				inputs = append(inputs, search.Input{Record: search.NewRecord(record.Key, record.Value, nil), Topic: r.Topic, Partition: r.Partition, Offset: record.Offset})
 			}
 		}
 	}
@@ -114,9 +114,9 @@ func (a *Agent) answered(x *exchange, answer core.Answer) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	r := x.request
-	r.Took, r.Answer = time.Since(r.At), explore.OK
+	r.Took, r.Answer = time.Since(r.At), search.OK
 	if answer.Closed {
-		r.Answer = explore.Closed
+		r.Answer = search.Closed
 	} else if len(answer.Errors) > 0 {
 		r.Answer = wire.ErrorName(answer.Errors[0])
 	}
@@ -127,12 +127,12 @@ func (a *Agent) answered(x *exchange, answer core.Answer) {
 		}
 	}
 	switch r.API {
-	case explore.Produce:
+	case search.Produce:
 		a.writing--
 		a.written(x, answer)
-	case explore.Fetch:
+	case search.Fetch:
 		for _, f := range answer.Fetched {
-			a.ledger.Fetched(explore.Range{Topic: f.Topic, Partition: f.Partition, From: f.From, UpTo: f.HighWatermark})
+			a.ledger.Fetched(search.Range{Topic: f.Topic, Partition: f.Partition, From: f.From, UpTo: f.HighWatermark})
 		}
 	case "OffsetFetch":
 		for _, t := range x.topics {
@@ -142,25 +142,25 @@ func (a *Agent) answered(x *exchange, answer core.Answer) {
 		}
 	case "OffsetCommit", "TxnOffsetCommit":
 		for _, t := range x.topics {
-			if r.Answer == explore.OK {
-				a.ledger.Committed(explore.Commit{Group: r.Group, Topic: t.Name, Partition: t.Partition, Offset: t.Offset}, r.Transaction)
+			if r.Answer == search.OK {
+				a.ledger.Committed(search.Commit{Group: r.Group, Topic: t.Name, Partition: t.Partition, Offset: t.Offset}, r.Transaction)
 			}
 		}
 	case "EndTxn", "InitProducerId":
 		// A commit whose answer is lost may have taken effect. Counting it can only hide a loss, never invent one.
-		if r.Transaction != "" && (r.Answer == explore.OK || r.Answer == explore.Closed && r.Commit) {
+		if r.Transaction != "" && (r.Answer == search.OK || r.Answer == search.Closed && r.Commit) {
 			a.ledger.Ended(r.Transaction, r.Commit)
 		}
 	}
 }
 
 // passing are the answers that a disturbance gives to writes other than the one that fired it.
-var passing = []string{explore.Closed, "NOT_LEADER_OR_FOLLOWER", "NOT_ENOUGH_REPLICAS", "UNKNOWN_TOPIC_OR_PARTITION", "UNKNOWN_TOPIC_ID"}
+var passing = []string{search.Closed, "NOT_LEADER_OR_FOLLOWER", "NOT_ENOUGH_REPLICAS", "UNKNOWN_TOPIC_OR_PARTITION", "UNKNOWN_TOPIC_ID"}
 
 func (a *Agent) written(x *exchange, answer core.Answer) {
 	r := x.request
 	for i, p := range r.Parts {
-		w := explore.Write{Client: r.Client, Topic: p.Topic, Transaction: r.Transaction, Records: x.records[i]}
+		w := search.Write{Client: r.Client, Topic: p.Topic, Transaction: r.Transaction, Records: x.records[i]}
 		final := x.span != nil && x.span.Final && i == x.part
 		// A client finds out that a leader has moved when it next writes, which may be long afterwards.
 		ours := x.disturbed && slices.Contains(passing, r.Answer) || len(a.spans) > 0 && r.Answer == "NOT_LEADER_OR_FOLLOWER"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 // A consumer that closes while its coordinator is away cannot leave its group, and the next one to join
@@ -26,7 +26,7 @@ type presence struct {
 }
 
 // noteMember runs under the agent's lock.
-func (a *Agent) noteMember(conn *core.Conn, r *explore.Request) {
+func (a *Agent) noteMember(conn *core.Conn, r *search.Request) {
 	if r.Group == "" || r.Member == "" && !r.Joins || r.Transaction != "" || len(a.members) >= maxMembers {
 		return
 	}

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 var belowMinISR = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "below-min-isr", Effect: "the partition has too few in-sync replicas for FOR from REQUEST", For: 1500 * time.Millisecond,
 		Cure: map[string]string{"": "Let the producer retry for longer than an outage lasts (retries, delivery.timeout.ms), flush before the program ends, and check each delivery report."},
 		On:   map[string]int{"Produce": 80}, Fits: waitsForReplicas, LastWrite: true,

@@ -1,11 +1,11 @@
 package disturb
 
 import (
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var coordinatorMoves = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "coordinator-moves", Effect: "the coordinator moves just before REQUEST", Cure: cureByRequest, Fits: ofSomeBrokers,
 		On: map[string]int{"OffsetCommit": 64, "EndTxn": 50, "TxnOffsetCommit": 28, "JoinGroup": 18},
 		// librdkafka never fetches after NOT_COORDINATOR on the OffsetFetch that follows its first heartbeat. No application can mend that.

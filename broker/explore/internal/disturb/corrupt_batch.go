@@ -3,12 +3,12 @@ package disturb
 import (
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 var corruptBatch = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "corrupt-batch", Effect: "the next batch after REQUEST has a bad checksum", For: 2 * time.Second,
 		Cure:  map[string]string{"": "Catch the error from poll and fetch again from the same offset, in place of skipping ahead or stopping."},
 		Harsh: map[string]int{"Fetch": 66},

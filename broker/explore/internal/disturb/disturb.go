@@ -12,7 +12,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/replication"
@@ -20,7 +20,7 @@ import (
 
 // Disturbance is a kind with its action.
 type Disturbance struct {
-	explore.Kind
+	search.Kind
 	// Apply returns once the cluster is healed. Its error says that nothing was done to the client.
 	Apply func(*Scene) error
 	// Alone is for one that takes brokers away. Two of those at once are more than a well-run Kafka does.
@@ -38,7 +38,7 @@ var all = []*Disturbance{
 }
 
 // Kinds describes the disturbances.
-func Kinds() (kinds explore.Kinds) {
+func Kinds() (kinds search.Kinds) {
 	for _, d := range all {
 		kinds = append(kinds, &d.Kind)
 	}
@@ -55,8 +55,8 @@ type Scene struct {
 	*broker.Cluster
 	// Done ends with the run.
 	Done    context.Context
-	Request explore.Request
-	Part    explore.Part
+	Request search.Request
+	Part    search.Part
 	// OneAddress is the plan's.
 	OneAddress bool
 	// For and Error are the step's.
@@ -110,7 +110,7 @@ func (s *Scene) spell(spec config.Fault) (err error) {
 // onPart narrows a fault to the request's partition, if it is a write, or else to its topic.
 func (s *Scene) onPart(f config.Fault) config.Fault {
 	f.API, f.Topic = s.Request.API, s.Part.Topic
-	if s.Request.API == explore.Produce {
+	if s.Request.API == search.Produce {
 		f.Partition = &s.Part.Partition
 	}
 	return f
@@ -176,20 +176,20 @@ func (s *Scene) bootstraps(id int32) (only bool) {
 }
 
 // ofSomeBrokers takes the requests that a cluster of one broker has no other place for.
-func ofSomeBrokers(r *explore.Request, _ explore.Part) bool { return r.Brokers > 1 }
+func ofSomeBrokers(r *search.Request, _ search.Part) bool { return r.Brokers > 1 }
 
-func replicated(_ *explore.Request, p explore.Part) bool { return p.Replicas > 1 }
+func replicated(_ *search.Request, p search.Part) bool { return p.Replicas > 1 }
 
 // ifRetriesCanHurt is the odds of a disturbance that makes a producer send a batch again, which an idempotent one does safely by itself.
-func ifRetriesCanHurt(r *explore.Request, p explore.Part) float64 {
-	if r.API == explore.Produce && p.Producer >= 0 {
+func ifRetriesCanHurt(r *search.Request, p search.Part) float64 {
+	if r.API == search.Produce && p.Producer >= 0 {
 		return 0.55
 	}
 	return 1
 }
 
 // ofMember leaves out a first JoinGroup. Losing that leaves a member that nobody knows of, which Kafka waits for until its session ends.
-func ofMember(r *explore.Request, _ explore.Part) bool { return r.API != "JoinGroup" || r.Member != "" }
+func ofMember(r *search.Request, _ search.Part) bool { return r.API != "JoinGroup" || r.Member != "" }
 
 // The cures that several disturbances share.
 const (
@@ -202,7 +202,7 @@ const (
 
 // cureByRequest is for a disturbance that a client gets past by retrying.
 var cureByRequest = map[string]string{
-	"": cureConsumer, explore.Produce: cureRetries, "OffsetCommit": cureCommit,
+	"": cureConsumer, search.Produce: cureRetries, "OffsetCommit": cureCommit,
 	"InitProducerId": cureTransaction, "AddPartitionsToTxn": cureTransaction, "AddOffsetsToTxn": cureTransaction, "TxnOffsetCommit": cureTransaction, "EndTxn": cureTransaction,
 	"Metadata": cureAdmin, "ListOffsets": cureAdmin, "CreateTopics": cureAdmin,
 }

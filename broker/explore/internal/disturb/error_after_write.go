@@ -3,12 +3,12 @@ package disturb
 import (
 	"cmp"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 var errorAfterWrite = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "error-after-write", Effect: "REQUEST is stored, and answered with a timeout", TakesError: true,
 		Cure: map[string]string{"": "A write that timed out may be stored. Set enable.idempotence=true and leave retries to the producer, or have consumers drop duplicates."},
 		On:   map[string]int{"Produce": 62},
@@ -20,4 +20,4 @@ var errorAfterWrite = &Disturbance{
 	},
 }
 
-func waitsForReplicas(r *explore.Request, _ explore.Part) bool { return r.Acks == -1 }
+func waitsForReplicas(r *search.Request, _ search.Part) bool { return r.Acks == -1 }

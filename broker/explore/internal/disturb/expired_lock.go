@@ -4,11 +4,11 @@ import (
 	"errors"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var expiredLock = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "expired-lock", Effect: "the member's locks on its records expire just before REQUEST", Cure: cureAcknowledgement,
 		On: map[string]int{"ShareAcknowledge": 90, "ShareFetch": 90}, Fits: acknowledges,
 	},
@@ -22,7 +22,7 @@ var expiredLock = &Disturbance{
 	},
 }
 
-func acknowledges(r *explore.Request, _ explore.Part) bool { return r.Acknowledges }
+func acknowledges(r *search.Request, _ search.Part) bool { return r.Acknowledges }
 
 var cureAcknowledgement = map[string]string{
 	"": "An acknowledgement can fail, and its records then come again, to any member. Keep polling after the error, and make processing idempotent.",

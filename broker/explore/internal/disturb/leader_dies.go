@@ -4,14 +4,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var leaderDies = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "leader-dies", Effect: "the leader dies after REQUEST, before its followers have copied it", For: time.Second,
 		Cure: map[string]string{"": cureRetries}, On: map[string]int{"Produce": 90}, Fits: replicated,
-		Odds: func(r *explore.Request, p explore.Part) float64 {
+		Odds: func(r *search.Request, p search.Part) float64 {
 			if !waitsForReplicas(r, p) {
 				return 1.2
 			}

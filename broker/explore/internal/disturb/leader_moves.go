@@ -4,11 +4,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var leaderMoves = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "leader-moves", Effect: "the partition's leader moves just before REQUEST", Cure: cureByRequest, Fits: ofSomeBrokers, Odds: ifRetriesCanHurt,
 		On: map[string]int{"Produce": 68, "Fetch": 40}, Harsh: map[string]int{"ListOffsets": 20},
 	},

@@ -1,13 +1,13 @@
 package disturb
 
 import (
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 // The share session ends with the connection, which releases all that the member holds on that broker.
 var lostAcknowledgement = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "lost-acknowledgement", Effect: "the acknowledgements in REQUEST are lost with its connection", Cure: cureAcknowledgement,
 		On: map[string]int{"ShareAcknowledge": 80, "ShareFetch": 80}, Fits: acknowledges,
 	},

@@ -3,12 +3,12 @@ package disturb
 import (
 	"maps"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 var lostResponse = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "lost-response", Effect: "the answer to REQUEST is lost", Fits: ofMember, PerRecord: true, Odds: ifRetriesCanHurt,
 		On: map[string]int{
 			"Produce": 95, "EndTxn": 85, "OffsetCommit": 60, "TxnOffsetCommit": 35, "Fetch": 30, "SyncGroup": 20,

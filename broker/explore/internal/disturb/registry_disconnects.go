@@ -1,13 +1,13 @@
 package disturb
 
 import (
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/config"
 )
 
 var registryDisconnects = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "registry-disconnects", Effect: "the schema registry's answer to REQUEST is lost with its connection", Cure: cureRegistry, HarshIf: neverRepeated,
 		On:    map[string]int{fault.GetSchema: 50, fault.RegisterSchema: 40, fault.LookUpSchema: 20, fault.GetSchemaVersion: 20},
 		Harsh: map[string]int{fault.CheckCompatibility: 10, fault.DeleteSchema: 10, fault.SchemaRegistry: 10},

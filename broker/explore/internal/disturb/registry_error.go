@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
 	"github.com/kafsim/kafsim/config"
 )
@@ -13,7 +13,7 @@ import (
 // A registry's nodes pass writes to their leader, and answer 50003 while a new one is elected. They serve reads
 // themselves, so those fail only at the load balancer, while a node restarts.
 var registryError = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "registry-error", Effect: "REQUEST gets a retriable error from the schema registry", Cure: cureRegistry, TakesError: true, HarshIf: neverRepeated,
 		On:    map[string]int{fault.GetSchema: 70, fault.RegisterSchema: 55, fault.LookUpSchema: 40, fault.GetSchemaVersion: 40},
 		Harsh: map[string]int{fault.CheckCompatibility: 10, fault.DeleteSchema: 10, fault.SchemaRegistry: 10},
@@ -30,7 +30,7 @@ var registryError = &Disturbance{
 
 // neverRepeated knows the libraries that cannot repeat a POST, so that every suite that uses one would fail.
 // confluent-kafka-go, which has Go's own User-Agent, tries again without the body.
-func neverRepeated(r, _ *explore.Request) bool {
+func neverRepeated(r, _ *search.Request) bool {
 	return strings.HasPrefix(r.Route, "POST ") && slices.Contains([]string{"Go-http-client", "franz-go", "@kafkajs"}, r.Client)
 }
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var rollingRestart = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "rolling-restart", Effect: "the brokers restart one by one, within FOR from REQUEST", For: 1500 * time.Millisecond, Cure: cureByRequest,
 		On: map[string]int{"Produce": 60, "Fetch": 44, "OffsetCommit": 33, "EndTxn": 30}, Odds: ifRetriesCanHurt,
 	},

@@ -3,12 +3,12 @@ package disturb
 import (
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 // It takes every API that another disturbance does, since a failure is compared with this one at the same request.
 var slowRequest = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "slow-request", Effect: "REQUEST is held up for FOR", For: 2 * time.Second, Delay: true, LastWrite: true,
 		Cure: map[string]string{"": cureWait},
 		On: map[string]int{

@@ -3,12 +3,12 @@ package disturb
 import (
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
 var throttle = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "throttle", Effect: "the broker throttles the client for FOR after REQUEST", For: time.Second, Delay: true,
 		Cure: map[string]string{"": cureWait},
 		On:   map[string]int{"Produce": 26, "Fetch": 14},

@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var transactionExpires = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "transaction-expires", Effect: "the transaction times out just before REQUEST",
 		Cure: map[string]string{"": "A commit can fail. Abort, or make a new producer if it is fenced; then seek back to the committed offsets and do the work again."},
 		On:   map[string]int{"EndTxn": 88, "TxnOffsetCommit": 32}, SecondToo: true,
-		Fits: func(r *explore.Request, _ explore.Part) bool { return r.API != "EndTxn" || r.Commit },
+		Fits: func(r *search.Request, _ search.Part) bool { return r.API != "EndTxn" || r.Commit },
 	},
 	Apply: func(s *Scene) error {
 		var timeout time.Duration

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker"
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 var uncleanElection = &Disturbance{
-	Kind: explore.Kind{
+	Kind: search.Kind{
 		Name: "unclean-election", Effect: "a replica that lacks REQUEST is elected", For: time.Second,
 		Cure:  map[string]string{"": "Set min.insync.replicas=2 and unclean.leader.election.enable=false on the topic, and have consumers handle a truncated log."},
 		Harsh: map[string]int{"Produce": 72}, Fits: replicated,

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 const (
@@ -32,17 +32,17 @@ func (p period) column(t time.Time) int {
 
 type lane struct {
 	name     string
-	requests []*explore.Request
+	requests []*search.Request
 }
 
 // chart has a lane for each client and broker of one cluster.
 type chart struct {
-	trace            explore.Trace
+	trace            search.Trace
 	whole            period
 	clients, servers []lane
 }
 
-func newChart(t explore.Trace) chart {
+func newChart(t search.Trace) chart {
 	c := chart{trace: t, whole: period{t.Requests[0].At, t.Requests[0].At}}
 	extend := func(to time.Time) {
 		if to.After(c.whole.to) {
@@ -54,7 +54,7 @@ func newChart(t explore.Trace) chart {
 		extend(f.At)
 		disturbedClients, disturbedServers = append(disturbedClients, clientOf(f.Request)), append(disturbedServers, f.Request.Server())
 	}
-	clients, servers := map[string][]*explore.Request{}, map[string][]*explore.Request{}
+	clients, servers := map[string][]*search.Request{}, map[string][]*search.Request{}
 	for _, r := range t.Requests {
 		extend(r.At.Add(r.Took))
 		clients[clientOf(r)] = append(clients[clientOf(r)], r)
@@ -64,10 +64,10 @@ func newChart(t explore.Trace) chart {
 	return c
 }
 
-func clientOf(r *explore.Request) string { return cmp.Or(r.Client, "(no client id)") }
+func clientOf(r *search.Request) string { return cmp.Or(r.Client, "(no client id)") }
 
 // lanesOf orders by name, with broker 2 before broker 10. If there are too many, the disturbed come first, to keep their own lanes.
-func lanesOf(byName map[string][]*explore.Request, disturbed []string, other string) (lanes []lane) {
+func lanesOf(byName map[string][]*search.Request, disturbed []string, other string) (lanes []lane) {
 	names := slices.SortedFunc(maps.Keys(byName), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	if len(names) > maxLanes {
 		isDisturbed := func(name string) bool { return slices.Contains(disturbed, name) }

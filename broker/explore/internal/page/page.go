@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 //go:embed page.css
@@ -28,7 +28,7 @@ type Page struct {
 }
 
 // AddRun draws a failure's run now, so that its traces need not be kept.
-func (p *Page) AddRun(plan string, run *explore.Run) {
+func (p *Page) AddRun(plan string, run *search.Run) {
 	var b builder
 	for _, t := range tracesToDraw(run) {
 		b.timeline(run.Plan, t)
@@ -47,7 +47,7 @@ func (p *Page) AddRun(plan string, run *explore.Run) {
 }
 
 // HTML returns the page, for the directory that holds the plans. replay says how to run a plan again, and may be nil.
-func (p *Page) HTML(report explore.Report, replay func(plan string) string) []byte {
+func (p *Page) HTML(report search.Report, replay func(plan string) string) []byte {
 	var b builder
 	title := count(len(report.Failures), "failure") + " in " + count(report.Runs, "run")
 	b.add(`<!doctype html>
@@ -84,14 +84,14 @@ func (p *Page) HTML(report explore.Report, replay func(plan string) string) []by
 }
 
 // caveats says why the search may have missed something.
-func (b *builder) caveats(report explore.Report) {
+func (b *builder) caveats(report search.Report) {
 	if report.Interrupted {
 		b.add("<p>The search was interrupted.</p>")
 	}
 	if report.Untried > 0 {
 		b.add("<p>%s not tried.</p>", count(report.Untried, "plan"))
 	}
-	if doubtful := slices.DeleteFunc(slices.Clone(report.Tried), explore.Conclusive); len(doubtful) > 0 {
+	if doubtful := slices.DeleteFunc(slices.Clone(report.Tried), search.Conclusive); len(doubtful) > 0 {
 		b.add("<details><summary>%s with no verdict</summary><ul>", count(len(doubtful), "run"))
 		for _, try := range doubtful[:min(len(doubtful), maxFailures)] {
 			b.add("<li>%s: %s</li>", try.Result, try.Name)
@@ -106,7 +106,7 @@ func (b *builder) caveats(report explore.Report) {
 	}
 }
 
-func (b *builder) explanation(f *explore.Failure, replay func(plan string) string) {
+func (b *builder) explanation(f *search.Failure, replay func(plan string) string) {
 	b.add("<dl>")
 	b.term("Done", f.Done...)
 	b.term("Then", f.Next...)
@@ -144,7 +144,7 @@ func (b *builder) term(name string, lines ...string) {
 	}
 }
 
-func (b *builder) coverage(all []explore.Coverage) {
+func (b *builder) coverage(all []search.Coverage) {
 	if len(all) == 0 {
 		return
 	}

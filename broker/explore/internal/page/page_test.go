@@ -8,25 +8,25 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 func at(millis int) time.Time { return time.UnixMilli(int64(millis)) }
 
 // runOf disturbs some of the requests.
-func runOf(requests []*explore.Request, disturbed ...int) *explore.Run {
-	run := &explore.Run{Traces: []explore.Trace{{}, {Requests: requests}}}
+func runOf(requests []*search.Request, disturbed ...int) *search.Run {
+	run := &search.Run{Traces: []search.Trace{{}, {Requests: requests}}}
 	for step, i := range disturbed {
-		run.Plan.Steps = append(run.Plan.Steps, explore.Step{Do: "lost-response"})
-		run.Traces[1].Firings = append(run.Traces[1].Firings, explore.Firing{Step: step, At: requests[i].At, Request: requests[i]})
+		run.Plan.Steps = append(run.Plan.Steps, search.Step{Do: "lost-response"})
+		run.Traces[1].Firings = append(run.Traces[1].Firings, search.Firing{Step: step, At: requests[i].At, Request: requests[i]})
 	}
 	return run
 }
 
-func render(run *explore.Run, failures ...*explore.Failure) string {
+func render(run *search.Run, failures ...*search.Failure) string {
 	var p Page
 	p.AddRun("p", run)
-	return string(p.HTML(explore.Report{Failures: failures}, nil))
+	return string(p.HTML(search.Report{Failures: failures}, nil))
 }
 
 func contains(t *testing.T, page string, wanted ...string) {
@@ -39,14 +39,14 @@ func contains(t *testing.T, page string, wanted ...string) {
 }
 
 func TestEachClientAndBrokerHasALaneWithTheStepMarked(t *testing.T) {
-	requests := []*explore.Request{
-		{At: at(0), Client: "billing", Broker: 10, API: "Metadata", Answer: explore.OK},
-		{At: at(500), Client: "billing", Broker: 2, API: "Produce", Answer: explore.Closed},
+	requests := []*search.Request{
+		{At: at(0), Client: "billing", Broker: 10, API: "Metadata", Answer: search.OK},
+		{At: at(500), Client: "billing", Broker: 2, API: "Produce", Answer: search.Closed},
 	}
 	for i := range 5 {
-		requests = append(requests, &explore.Request{At: at(600 + 100*i), Client: "mail", Broker: 2, API: "Fetch", Answer: explore.OK})
+		requests = append(requests, &search.Request{At: at(600 + 100*i), Client: "mail", Broker: 2, API: "Fetch", Answer: search.OK})
 	}
-	page := render(runOf(requests, 1), &explore.Failure{Plan: "p"})
+	page := render(runOf(requests, 1), &search.Failure{Plan: "p"})
 	var lanes []string
 	for _, m := range regexp.MustCompile(`<div class="lane \w+"><span>(.*?)</span>(.*)`).FindAllStringSubmatch(page, -1) {
 		contains(t, "<main>"+m[2], `class="step" d="M99 -50H100v110H99z"`)
@@ -59,20 +59,20 @@ func TestEachClientAndBrokerHasALaneWithTheStepMarked(t *testing.T) {
 }
 
 func TestARunWithNoStepShowsItsEnd(t *testing.T) {
-	page := render(runOf([]*explore.Request{{API: "Produce"}}), &explore.Failure{Plan: "p"})
+	page := render(runOf([]*search.Request{{API: "Produce"}}), &search.Failure{Plan: "p"})
 	contains(t, page, "The last requests", "(no client id)", "<b>no answer</b>")
 }
 
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "<i a=\"b\">\u202e\x00"
-	run := runOf([]*explore.Request{{Client: text, API: "Produce", Group: text, Parts: []explore.Part{{Topic: text}}}}, 0)
-	run.Output, run.Traces[1].Cluster, run.Traces[1].Events = []byte("\x1b[31m"+text), text, []explore.Event{{Message: text}}
+	run := runOf([]*search.Request{{Client: text, API: "Produce", Group: text, Parts: []search.Part{{Topic: text}}}}, 0)
+	run.Output, run.Traces[1].Cluster, run.Traces[1].Events = []byte("\x1b[31m"+text), text, []search.Event{{Message: text}}
 	list := []string{text, text}
-	f := &explore.Failure{Plan: text, Output: text, Also: list, Explanation: explore.Explanation{Summary: text, Tests: list, Done: list, Next: list, Evidence: list, Cure: text}}
+	f := &search.Failure{Plan: text, Output: text, Also: list, Explanation: search.Explanation{Summary: text, Tests: list, Done: list, Next: list, Evidence: list, Cure: text}}
 	var p Page
 	p.AddRun(text, run)
-	page := string(p.HTML(explore.Report{
-		Failures: []*explore.Failure{f, f}, Flaky: list, Coverage: []explore.Coverage{{Missed: list}}, Tried: []explore.Try{{Name: text, Result: "flaky"}},
+	page := string(p.HTML(search.Report{
+		Failures: []*search.Failure{f, f}, Flaky: list, Coverage: []search.Coverage{{Missed: list}}, Tried: []search.Try{{Name: text, Result: "flaky"}},
 	}, func(plan string) string { return plan }))
 	if strings.Contains(page, "<i ") || strings.Contains(page, `"b"`) || strings.ContainsAny(page, "\u202e\x00\x1b") {
 		t.Errorf("some text is markup:\n%s", page)
@@ -81,16 +81,16 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestThePageIsBounded(t *testing.T) {
-	var requests []*explore.Request
+	var requests []*search.Request
 	long := strings.Repeat("x", 240)
 	for i := range 100_000 {
-		answers := []string{explore.OK, explore.Closed, ""}
-		requests = append(requests, &explore.Request{At: at(i), Client: fmt.Sprint(long, i/500), Broker: int32(i / 500 % 30), API: "Produce", Answer: answers[i%3]})
+		answers := []string{search.OK, search.Closed, ""}
+		requests = append(requests, &search.Request{At: at(i), Client: fmt.Sprint(long, i/500), Broker: int32(i / 500 % 30), API: "Produce", Answer: answers[i%3]})
 	}
 	run := runOf(requests, 10_000, 30_000, 60_000, 99_999)
 	run.Output = []byte(strings.Repeat(strings.Repeat("y", 10_000)+"\n", 400))
-	f := &explore.Failure{Plan: "p", Explanation: explore.Explanation{Summary: strings.Repeat("z", 1<<20), Tests: slices.Repeat([]string{long}, 1000)}}
-	page := render(run, slices.Repeat([]*explore.Failure{f}, 500)...)
+	f := &search.Failure{Plan: "p", Explanation: search.Explanation{Summary: strings.Repeat("z", 1<<20), Tests: slices.Repeat([]string{long}, 1000)}}
+	page := render(run, slices.Repeat([]*search.Failure{f}, 500)...)
 	if len(page) > 4<<20 {
 		t.Errorf("the page has %d bytes", len(page))
 	}

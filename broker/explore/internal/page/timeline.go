@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kafsim/kafsim/broker/internal/explore"
+	"github.com/kafsim/kafsim/broker/internal/search"
 )
 
 const (
@@ -18,13 +18,13 @@ const (
 )
 
 // tracesToDraw leaves out the clusters that nothing was done to, since a suite may start one for each test.
-func tracesToDraw(run *explore.Run) []explore.Trace {
-	for _, matters := range []func(explore.Trace) bool{
-		func(t explore.Trace) bool { return len(t.Firings) > 0 },
-		func(t explore.Trace) bool { return len(t.Findings)+len(t.Losses) > 0 },
-		func(explore.Trace) bool { return true },
+func tracesToDraw(run *search.Run) []search.Trace {
+	for _, matters := range []func(search.Trace) bool{
+		func(t search.Trace) bool { return len(t.Firings) > 0 },
+		func(t search.Trace) bool { return len(t.Findings)+len(t.Losses) > 0 },
+		func(search.Trace) bool { return true },
 	} {
-		traces := slices.DeleteFunc(slices.Clone(run.Traces), func(t explore.Trace) bool { return len(t.Requests) == 0 || !matters(t) })
+		traces := slices.DeleteFunc(slices.Clone(run.Traces), func(t search.Trace) bool { return len(t.Requests) == 0 || !matters(t) })
 		if len(traces) > 0 {
 			return traces[:min(len(traces), maxClusters)]
 		}
@@ -41,9 +41,9 @@ const (
 	refused    outcome = "refused"
 )
 
-func outcomeOf(r *explore.Request) outcome {
+func outcomeOf(r *search.Request) outcome {
 	switch r.Answer {
-	case explore.OK, "MEMBER_ID_REQUIRED": // every first JoinGroup gets that
+	case search.OK, "MEMBER_ID_REQUIRED": // every first JoinGroup gets that
 		return answered
 	case "":
 		return unanswered
@@ -55,12 +55,12 @@ func outcomeOf(r *explore.Request) outcome {
 type row struct {
 	at      time.Time
 	step    bool
-	request *explore.Request
+	request *search.Request
 	text    string // of a step or an event
 	repeats int
 }
 
-func (b *builder) timeline(plan explore.Plan, t explore.Trace) {
+func (b *builder) timeline(plan search.Plan, t search.Trace) {
 	if t.Cluster != "" {
 		b.add(`<p class="note">On the cluster of %s</p>`, t.Cluster)
 	}
@@ -86,7 +86,7 @@ func (b *builder) timeline(plan explore.Plan, t explore.Trace) {
 }
 
 // rowsOf folds the polls that repeat while nothing else happens.
-func rowsOf(plan explore.Plan, t explore.Trace) []row {
+func rowsOf(plan search.Plan, t search.Trace) []row {
 	var all, rows []row
 	for _, f := range t.Firings {
 		text := fmt.Sprintf("Step %d: %s", f.Step+1, plan.Steps[f.Step].Do)
@@ -119,8 +119,8 @@ func rowsOf(plan explore.Plan, t explore.Trace) []row {
 	return rows
 }
 
-func isPoll(r *explore.Request) bool {
-	return r != nil && r.Answer == explore.OK && (r.API == explore.Fetch || r.API == "ShareFetch" || strings.HasSuffix(r.API, "Heartbeat"))
+func isPoll(r *search.Request) bool {
+	return r != nil && r.Answer == search.OK && (r.API == search.Fetch || r.API == "ShareFetch" || strings.HasSuffix(r.API, "Heartbeat"))
 }
 
 // partsToList returns the rows around each step, joined where they overlap. With no step it returns the last rows.

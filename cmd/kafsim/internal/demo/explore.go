@@ -68,16 +68,10 @@ var shopTopic = config.TopicSpec{Name: "orders", Configs: map[string]string{"min
 
 // explored runs the test on a cluster of its own.
 func (app shop) explored(ctx context.Context, run *explore.Run) (int, error) {
-	cluster, err := broker.Start(config.Options{Brokers: Brokers, Seed: run.Plan.Seed, Topics: []config.TopicSpec{shopTopic}})
+	cluster, err := run.Start(config.Options{Brokers: Brokers, Topics: []config.TopicSpec{shopTopic}})
 	if err != nil {
 		return 0, err
 	}
-	defer cluster.Close()
-	detach, err := run.Attach(cluster)
-	if err != nil {
-		return 0, err
-	}
-	defer detach()
 	s := &stage{Cluster: cluster}
 	defer s.closeClients()
 	if err := app.test(ctx, s); err != nil {
