@@ -14,6 +14,7 @@ RUN go build -ldflags='-s -w' -o /image/kafka-tools ./cmd/kafka-tools && sh cmd/
 
 # For Testcontainers' KafkaContainer, and for health checks and init lines written for Kafka's images.
 FROM debian:12-slim AS compat
+LABEL org.opencontainers.image.version="1.0.0"
 # Debian's own sh drops variables whose names have a hyphen, as those of SCRAM's JAAS settings do.
 RUN ln -sf bash /bin/sh
 COPY --from=compat-files /image /usr/local/bin
@@ -32,6 +33,7 @@ HEALTHCHECK --interval=2s --timeout=5s --retries=5 --start-period=1m CMD ["kafsi
 CMD ["/etc/kafka/docker/run"]
 
 FROM scratch
+LABEL org.opencontainers.image.version="1.0.0"
 COPY --from=build /image/kafsim /usr/local/bin/kafsim
 COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
