@@ -16,7 +16,7 @@ var unshareable = []string{"port", "ports", "http-port", "registry-port", "adver
 
 // embed sets the flags up for one of the many clusters that a test library may start at once.
 func (f *startFlags) embed() {
-	f.embedded, f.pinned = true, fixedPorts
+	f.embedded, f.pinned, f.warnings = true, fixedPorts, &startWarnings{}
 	if !f.set.Changed("port") {
 		f.opts.Port = 0
 	}
@@ -50,6 +50,9 @@ func lendOnce(ctx context.Context, l *library, flags *startFlags) (answerLine, e
 		return answerLine{}, err
 	}
 	answer, err := l.lend(ctx, flags, running, 0)
+	if err == nil {
+		warnOfUnusedFaults(l.errOut, running.cluster)
+	}
 	running.stop()
 	return answer, cmp.Or(running.lastSaveError(), err)
 }

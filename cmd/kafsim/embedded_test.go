@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,6 +33,7 @@ type embeddedLine struct {
 	Bootstrap, HTTP, Text string
 	Env                   map[string]string
 	TimeoutMs             int
+	Warnings              []string
 	Report                *explore.Report
 }
 
@@ -132,6 +134,8 @@ func TestAnEmbeddedClusterThatCannotStartPrintsNoLine(t *testing.T) {
 	kafsim(t, "", "--embedded", "--set", "num.partitons=2").refuses(t, "num.partitions")
 	kafsim(t, "", "--embedded", "--plan", "missing.yaml").refuses(t, "missing.yaml")
 	kafsim(t, "", "--port=0", "--http-port=0", "--plan", "missing.yaml").refuses(t, "kafsim run --plan")
+	kafsim(t, "", "--embedded", "--skip-unknown-settings", "--set", "num.partitions=many").refuses(t, "num.partitions")
+	kafsim(t, "", "--port=0", "--http-port=0", "--skip-unknown-settings").refuses(t, "needs --embedded")
 	for cause, args := range map[string][]string{
 		"needs --name": {"--embedded"}, "no command": {"--embedded", "--name=t", "true"},
 		"no --jobs": {"--embedded", "--name=t", "--jobs=2"}, "needs --embedded": {"--name=t", "true"},
@@ -139,6 +143,41 @@ func TestAnEmbeddedClusterThatCannotStartPrintsNoLine(t *testing.T) {
 		if r := kafsim(t, "", append([]string{"explore"}, args...)...); r.status != 2 || r.stdout != "" || !strings.Contains(r.stderr, cause) {
 			t.Errorf("%s: got %+v", args, r)
 		}
+	}
+}
+
+func TestALibraryIsWarnedOfWhatHasNoEffect(t *testing.T) {
+	e := embed(t, "--skip-unknown-settings", "--set=port=9092", "--set=retention.ms=1", "--set=num.io.threads=2", "--set=num.partitions=2")
+	line := e.read()
+	want := []string{`unknown broker setting "port"`, `"retention.ms" is a topic setting`, `no effect: "num.io.threads"`}
+	if !slices.EqualFunc(line.Warnings, want, strings.Contains) {
+		t.Errorf("got %q, want %q", line.Warnings, want)
+	}
+	kafsim(t, "", "fault", "add", "hang", "--topic=ordres", "--url", line.HTTP).prints(t, "ordres")
+	e.answer("")
+	expectStatus(t, e.Cmd, 0)
+	if log := e.stderr.String(); !strings.Contains(log, "\nkafsim: warning: this fault never hit: ") || !strings.Contains(log, "ordres") {
+		t.Errorf("it logged %s", log)
+	}
+}
+
+func TestAWrappedCommandEndsWithItsWrapper(t *testing.T) {
+	pipe, wrapper, err := os.Pipe()
+	must(t, err)
+	defer pipe.Close()
+	// The command would fail if it got the variable, since it does not get the pipe.
+	cmd := process(t, "run", "--", "sh", "-c", `"$KAFSIM" health; exec sleep 100`)
+	cmd.Env, cmd.ExtraFiles = append(cmd.Env, wrappedVariable+"=1"), []*os.File{pipe}
+	if got := launch(t, cmd)(); got != "ok" {
+		t.Errorf("got %q", got)
+	}
+	must(t, wrapper.Close())
+	expectStatus(t, cmd, 137)
+
+	cmd = process(t, "version")
+	cmd.Env, cmd.Stderr = append(cmd.Env, wrappedVariable+"=1"), nil
+	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "descriptor 3 is not a pipe") {
+		t.Errorf("got %s, %v", out, err)
 	}
 }
 

@@ -54,6 +54,9 @@ func (e *exploration) searchEmbedded(ctx context.Context, cmd *cobra.Command) er
 	if errors.Is(err, errLibraryGone) {
 		return interrupted
 	}
+	for _, f := range report.Failures {
+		f.Plan = filepath.ToSlash(f.Plan) // users paste it into source code, which other systems run too
+	}
 	var text strings.Builder
 	p := newPage(&text)
 	if err == nil || len(report.Failures) > 0 {

@@ -21,7 +21,7 @@ const maxAnswerBytes = 16 << 20
 
 // library is the test library that has started this process with --embedded. Each side writes lines of JSON.
 type library struct {
-	out io.Writer
+	out, errOut io.Writer
 	// answers is closed at the end of standard input, and readErr is set before that.
 	answers chan []byte
 	readErr error
@@ -34,6 +34,8 @@ type readyLine struct {
 	Env map[string]string `json:"env"`
 	// TimeoutMs is how long the test may take before it counts as hung.
 	TimeoutMs int64 `json:"timeoutMs,omitempty"`
+	// Warnings were logged as the cluster started.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // answerLine says how the test ended.
@@ -45,7 +47,7 @@ type answerLine struct {
 var errLibraryGone = errors.New("standard input ended before the test's result came")
 
 func newLibrary(cmd *cobra.Command) *library {
-	l := &library{out: cmd.OutOrStdout(), answers: make(chan []byte, 1)}
+	l := &library{out: cmd.OutOrStdout(), errOut: cmd.ErrOrStderr(), answers: make(chan []byte, 1)}
 	lines := bufio.NewScanner(cmd.InOrStdin())
 	lines.Buffer(nil, maxAnswerBytes)
 	go func() {
@@ -60,7 +62,7 @@ func newLibrary(cmd *cobra.Command) *library {
 
 // lend tells the library of a cluster, and waits until its test has ended. A blank line is a test that passed.
 func (l *library) lend(ctx context.Context, flags *startFlags, running *instance, timeout time.Duration) (answerLine, error) {
-	ready := readyLine{instance: running, Env: map[string]string{}, TimeoutMs: timeout.Milliseconds()}
+	ready := readyLine{instance: running, Env: map[string]string{}, TimeoutMs: timeout.Milliseconds(), Warnings: flags.warnings.take(flags.opts)}
 	for _, variable := range flags.clusterVariables(running) {
 		if name, value, _ := strings.Cut(variable, "="); value != "" {
 			ready.Env[name] = value

@@ -11,13 +11,13 @@ import (
 )
 
 // newLogger writes one line for each entry: time, level, sentence.
-func newLogger(w io.Writer, level zapcore.Level) *zap.Logger {
+func newLogger(w io.Writer, level zapcore.Level, opts ...zap.Option) *zap.Logger {
 	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{
 		TimeKey: "time", LevelKey: "level", MessageKey: "message", ConsoleSeparator: " ",
 		EncodeTime: zapcore.TimeEncoderOfLayout("15:04:05.000"), EncodeLevel: zapcore.CapitalLevelEncoder,
 		EncodeDuration: zapcore.StringDurationEncoder,
 	})
-	return config.LimitRepeats(zap.New(zapcore.NewCore(escapingEncoder{encoder}, zapcore.Lock(zapcore.AddSync(w)), level)))
+	return config.LimitRepeats(zap.New(zapcore.NewCore(escapingEncoder{encoder}, zapcore.Lock(zapcore.AddSync(w)), level), opts...))
 }
 
 // escapingEncoder keeps a name that a client chose from forging a line or driving the terminal.

@@ -22,6 +22,7 @@ import (
 func main() {
 	runtime.MemProfileRate = 0 // nothing reads the profile, and each sample walks a stack
 	afterCollection(processCollector.pace)
+	endWithWrapper()
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

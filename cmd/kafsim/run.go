@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -81,9 +82,7 @@ judges it as kafsim explore does: the status is also 1 for a hang or a silent lo
 			_, _ = fmt.Fprintln(command.Stderr, "kafsim: cannot run the command:", escape(err.Error()))
 			return exitStatus(code)
 		}
-		for _, f := range running.cluster.UnusedFaults() {
-			_, _ = fmt.Fprintln(command.Stderr, "kafsim: warning: this fault never hit:", escape(f.Describe()))
-		}
+		warnOfUnusedFaults(command.Stderr, running.cluster)
 		var status error
 		if code != 0 {
 			status = exitStatus(code)
@@ -97,6 +96,12 @@ judges it as kafsim explore does: the status is also 1 for a hang or a silent lo
 		return status
 	}
 	return cmd
+}
+
+func warnOfUnusedFaults(stderr io.Writer, cluster *broker.Cluster) {
+	for _, f := range cluster.UnusedFaults() {
+		_, _ = fmt.Fprintln(stderr, "kafsim: warning: this fault never hit:", escape(f.Describe()))
+	}
 }
 
 func checkAuditFlags(audit bool, opts *broker.AuditOptions) error {

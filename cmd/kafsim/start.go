@@ -21,9 +21,9 @@ func startCommand() *cobra.Command {
 		Long: `kafsim runs a Kafka cluster in memory, until SIGINT, SIGTERM or SIGHUP. Its
 commands inspect and break a cluster that is running.
 
-Each flag but --embedded and --plan is also a variable: KAFSIM_HTTP_PORT for
---http-port. A flag beats its variable, which beats the KAFKA_* variables of
-the Kafka images, which beat the --config file.`,
+Each flag but --embedded and those that need it is also a variable:
+KAFSIM_HTTP_PORT for --http-port. A flag beats its variable, which beats the
+KAFKA_* variables of the Kafka images, which beat the --config file.`,
 		Example: examples(
 			"kafsim --brokers 3 --topic orders:6",
 			"kafsim --brokers 3 --set min.insync.replicas=2",
@@ -34,12 +34,16 @@ the Kafka images, which beat the --config file.`,
 	flags := addStartFlags(cmd, 9092, 9080, "info")
 	embedded := cmd.Flags().Bool("embedded", false, "serve a test library: take free ports, print the addresses as JSON, and stop with standard input")
 	plan := cmd.Flags().String("plan", "", "with --embedded, a `FILE` of disturbances to replay")
+	cmd.Flags().BoolVar(&flags.skipUnknown, "skip-unknown-settings", false, "with --embedded, only warn of a name in --set that Kafka does not know")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *embedded {
 			return serveEmbedded(cmd, flags, *plan)
 		}
 		if cmd.Flags().Changed("plan") {
 			return errors.New("--plan needs a test to disturb; usage: kafsim run --plan FILE -- COMMAND")
+		}
+		if flags.skipUnknown {
+			return errors.New("--skip-unknown-settings is for test libraries, so it needs --embedded")
 		}
 		return flags.serve(cmd, func(running *instance) error {
 			_ = running.printAddresses(cmd.OutOrStdout()) // the cluster is of use without a standard output

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kafsim/kafsim/cmd/kafsim/internal/load"
@@ -38,6 +39,10 @@ type startFlags struct {
 	underPlan bool
 	// embedded is --embedded: the environment is the application's, and is shared with other clusters.
 	embedded bool
+	// warnings is nil without --embedded.
+	warnings *startWarnings
+	// skipUnknown is --skip-unknown-settings.
+	skipUnknown bool
 	// name is the cluster's in the plan of a command that is being explored, if not KAFSIM_EXPLORE_NAME.
 	name string
 	// container is --container. In opts it is off where nothing is left to guess.
@@ -108,7 +113,11 @@ func (f *startFlags) resolve(cmd *cobra.Command) error {
 	}
 	f.leaveShapeToSavedState()
 	level, _ := zapcore.ParseLevel(f.logLevel) // it has passed its check
-	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level)
+	var hooks []zap.Option
+	if f.warnings != nil {
+		hooks = append(hooks, zap.Hooks(f.warnings.keep))
+	}
+	f.opts.Logger = newLogger(cmd.ErrOrStderr(), level, hooks...)
 	for _, notice := range f.loaded.Notices {
 		f.opts.Logger.Log(notice.Level, notice.Text)
 	}
@@ -218,7 +227,7 @@ func (f *startFlags) load() (err error) {
 		f.configFile = load.MountedFile()
 	}
 	var passedOver []load.Notice
-	flags := load.Flags{ForCommand: len(f.pinned) > 0, FileOnly: f.embedded, Given: f.set.Changed, Set: func(name, value string) error {
+	flags := load.Flags{ForCommand: len(f.pinned) > 0, FileOnly: f.embedded, SkipUnknown: f.skipUnknown, Given: f.set.Changed, Set: func(name, value string) error {
 		if slices.Contains(f.pinned, name) {
 			text := fmt.Sprintf("%s %s is not used: this command takes it only from --%[1]s", name, value)
 			if !f.embedded {

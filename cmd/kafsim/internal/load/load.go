@@ -36,6 +36,8 @@ type Flags struct {
 	ForCommand bool
 	// FileOnly says that the variables are an application's own. They count only where a setting asks for one by name.
 	FileOnly bool
+	// SkipUnknown passes over a name of --set that is no broker setting, as Kafka does.
+	SkipUnknown bool
 }
 
 // file is what a settings file holds.
@@ -145,6 +147,7 @@ func (l *loader) merge(path string) (err error) {
 	for name, value := range l.opts.Settings {
 		l.set(name, value, "")
 	}
+	l.skipUnknown()
 	if err := l.expand(); err != nil {
 		return err
 	}
@@ -166,6 +169,18 @@ func (l *loader) merge(path string) (err error) {
 	}
 	l.dropConflictingVariables()
 	return nil
+}
+
+func (l *loader) skipUnknown() {
+	if !l.flags.SkipUnknown {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.opts.Settings)) {
+		if !config.IsSetting(name) && !isProviderSetting(name) {
+			l.warn("starting without a setting that Kafka would ignore too: %v", config.CheckSetting(name, l.settings[name]))
+			delete(l.settings, name)
+		}
+	}
 }
 
 // dropConflictingVariables passes over a command's variables that are valid alone, but not with the other
