@@ -3,19 +3,19 @@
 import os
 import shutil
 import subprocess
-import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
 
 class BinaryHook(BuildHookInterface[Any]):
     """WHEEL_BINARY and WHEEL_PLATFORM give a binary and its tag. Without them, Go builds one for this machine."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        platform = os.environ.get("WHEEL_PLATFORM") or sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        platform = os.environ.get("WHEEL_PLATFORM") or next(iter(platform_tags()))
         name = "kafsim.exe" if platform.startswith("win") else "kafsim"
         self.scratch = tempfile.TemporaryDirectory()
         binary = os.environ.get("WHEEL_BINARY") or self.compile(Path(self.scratch.name, name))

@@ -1,4 +1,3 @@
-import json
 import socket
 from datetime import datetime, timedelta, timezone
 
@@ -60,7 +59,7 @@ def test_search(kafsim):
 
 def test_records_with_a_schema(kafsim):
     schema = {"type": "record", "name": "Order", "fields": [{"name": "id", "type": "long"}]}
-    kafsim._call("POST", "/subjects/orders-value/versions", body={"schema": json.dumps(schema)})
+    assert kafsim.register_schema("orders-value", schema) == 1
     kafsim.produce("orders", {"id": 7}, value_schema="orders-value")
     (record,) = kafsim.wait_records("orders", decode=True)
     assert (record.value, record.decoded_value, record.value_schema.type) == (b"\0\0\0\0\1\x0e", {"id": 7}, "AVRO")

@@ -70,11 +70,13 @@ def test_a_failed_test_shows_the_audit_and_the_events(pytester, run, args):
             producer = Producer({"bootstrap.servers": kafsim.bootstrap_servers, "client.id": "red\x1b[31m"})
             producer.produce("orders", b"1")
             producer.flush(60)
+            kafsim.reset_group("billing", "earliest", topic="orders")
             assert len(kafsim.consume("orders")) == 1
     """)
     result = run("--junit-xml=report.xml", "--show-capture=no", *args)
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*- kafsim -*", "Kafka 4.3 at *, seed *", "*Fix: *idempotence*", "*fault-hit: *"])
+    result.stdout.fnmatch_lines(["Groups:", "  billing: Empty, members 0, lag 2"], consecutive=True)
     assert "\x1b[31m" not in result.stdout.str()
     assert "fault-hit" in (pytester.path / "report.xml").read_text()
 
@@ -95,7 +97,7 @@ def test_mistakes_are_named(pytester, run):
     result = run()
     result.assert_outcomes(errors=1, failed=1, passed=1, warnings=1)
     result.stdout.fnmatch_lines([">*kill_broker(7)", "E*kafsim.NotFoundError: broker 7*"], consecutive=True)
-    result.stdout.fnmatch_lines(["*num.partitions*", "*a fault never hit: action=hang, topic=ordres"])
+    result.stdout.fnmatch_lines(["*num.partitions*", "*KafsimWarning: this fault never hit: *ordres*"])
 
     run("-o", "kafsim_scope=module").stderr.fnmatch_lines(["*function or session, not 'module'"])
     run("-o", "kafsim_scope=session", "-o", "kafsim_flags=--brokres").stderr.fnmatch_lines(["ERROR: *--brokres*"])

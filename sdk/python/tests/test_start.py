@@ -52,6 +52,34 @@ def test_a_cluster_that_does_not_start_says_why(options, message):
         kafsim.start(**options)
 
 
+def test_a_setting_that_has_no_effect_gives_a_warning():
+    with pytest.warns(kafsim.KafsimWarning, match="no effect.*num.io.threads") as caught:
+        kafsim.start(settings={"num.io.threads": 2}).stop()
+    assert [warning.filename for warning in caught] == [__file__]
+
+    before = set(kafsim._process._running)
+    with pytest.raises(kafsim.KafsimWarning):  # these tests make every warning an error
+        kafsim.start(settings={"num.io.threads": 2})
+    assert kafsim._process._running == before
+
+
+def test_reading_the_log_does_not_move_its_writes():
+    with kafsim.start(log_level="info") as cluster:
+        first = cluster.log()
+        cluster._process._log.seek(0)  # as in the middle of a read
+        cluster.create_topic("later")
+    assert cluster.log().startswith(first) and "later" in cluster.log()
+
+
+def test_no_process_is_left_after_sigkill_of_the_command():
+    with subprocess.Popen(["kafsim", "run", "sh", "-c", "echo $$; exec sleep 100"], stdout=subprocess.PIPE) as command:
+        pid = int(command.stdout.readline())
+        program = subprocess.check_output(["ps", "-o", "comm=", "-p", str(command.pid)], text=True)
+        assert os.path.basename(program.strip()) == "kafsim", "the command should be the binary, with no wrapper"
+        command.kill()
+    await_end(pid)
+
+
 def test_the_applications_variables_are_not_settings(monkeypatch):
     monkeypatch.setenv("KAFKA_NUM_PARTITIONS", "7")
     with kafsim.start() as cluster:

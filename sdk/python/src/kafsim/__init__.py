@@ -12,6 +12,7 @@ from ._client import Client, connect
 from ._cluster import Cluster, start
 from ._errors import KafsimError, KafsimWarning, NotFoundError, WaitTimeoutError
 from ._record import Record
+from ._registry import SchemaReference, SchemaVersion
 
 __all__ = [
     "Client",
@@ -20,6 +21,8 @@ __all__ = [
     "KafsimWarning",
     "NotFoundError",
     "Record",
+    "SchemaReference",
+    "SchemaVersion",
     "WaitTimeoutError",
     "binary",
     "connect",

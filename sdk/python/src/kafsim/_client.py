@@ -18,6 +18,7 @@ from ._controls import Controls, OutageAction
 from ._errors import KafsimError, KafsimWarning, NotFoundError
 from ._json import Duration
 from ._record import Data, Headers, Record
+from ._registry import Registry
 from ._report import describe_findings
 
 __tracebackhide__ = True  # pytest then shows the caller's line
@@ -54,7 +55,7 @@ def _for_a_block(
     return fault
 
 
-class Client(Controls):
+class Client(Controls, Registry):
     """The controls of a cluster. A call returns once its effects have settled."""
 
     @cached_property

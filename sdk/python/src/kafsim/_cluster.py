@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from types import TracebackType
@@ -8,10 +9,12 @@ from typing import Any, TypeAlias
 
 from . import _json
 from ._client import Client
-from ._errors import KafsimError
+from ._errors import KafsimError, KafsimWarning
 from ._process import Process
 
 __tracebackhide__ = True  # pytest then shows the caller's line
+
+_WARNING = "kafsim: warning: "
 
 _Path: TypeAlias = str | os.PathLike[str]
 Flag: TypeAlias = _Path | float | timedelta | Iterable[str] | Mapping[str, object] | None
@@ -49,6 +52,9 @@ class Cluster(Client):
             raise AssertionError(self.log())
         if status != 0:
             raise KafsimError(f"kafsim exited with status {status}\n{self.log()}".strip())
+        for line in self.log().splitlines():
+            if line.startswith(_WARNING):
+                warnings.warn(line.removeprefix(_WARNING), KafsimWarning, stacklevel=3)
 
     def __enter__(self) -> Cluster:
         return self
@@ -97,7 +103,14 @@ def start(
 
 def launch(flags: Sequence[str], *, plan: _Path | None, name: str, cwd: os.PathLike[str] | None = None) -> Cluster:
     process = Process(["--embedded", *flags, *to_flags({"plan": plan})], name=name, cwd=cwd)
-    return Cluster(process, process.read(), has_plan=plan is not None)
+    ready = process.read()
+    try:
+        for warning in ready.get("warnings", ()):
+            warnings.warn(warning, KafsimWarning, stacklevel=3)
+    except KafsimWarning:  # the caller's filters have made it an error
+        process.close()
+        raise
+    return Cluster(process, ready, has_plan=plan is not None)
 
 
 def to_flags(options: Mapping[str, Flag]) -> list[str]:

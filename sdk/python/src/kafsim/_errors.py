@@ -10,7 +10,7 @@ class KafsimError(Exception):
 
 
 class NotFoundError(KafsimError):
-    """There is no such broker, topic, partition, group or fault."""
+    """There is no such broker, topic, partition, group, fault or schema."""
 
     __module__ = "kafsim"
 
@@ -22,6 +22,6 @@ class WaitTimeoutError(KafsimError):
 
 
 class KafsimWarning(UserWarning):
-    """A test may not do what it seems to: a fault never hit, or retention will soon delete what was produced."""
+    """A test may not do what it seems to: a setting has no effect, a fault never hit, or records will expire."""
 
     __module__ = "kafsim"

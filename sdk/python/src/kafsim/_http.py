@@ -12,6 +12,8 @@ from ._errors import KafsimError, NotFoundError, WaitTimeoutError
 
 __tracebackhide__ = True  # pytest then shows the caller's line
 
+_AGENT = "kafsim"  # which the registry's faults spare
+
 
 def segment(value: object) -> str:
     """Escape one part of a path. The dots too, or a group named .. would lead elsewhere."""
@@ -68,7 +70,7 @@ class Transport:
 
         connection = http.client.HTTPConnection(self._address.netloc, timeout=timeout)
         try:
-            headers = {**self._headers, "Content-Type": content_type}
+            headers = {**self._headers, "Content-Type": content_type, "User-Agent": _AGENT}
             connection.request(method, self._address.path + path + _query(query or {}), content, headers)
             with connection.getresponse() as response:
                 if response.status != 200:
@@ -96,10 +98,13 @@ def _query(query: Mapping[str, object]) -> str:
 
 
 def _refusal(status: int, body: bytes) -> KafsimError:
+    kinds = {404: NotFoundError, 409: WaitTimeoutError}
     try:
         answer = json.loads(body)
         message = answer.get("error_description") or answer.get("message") or answer["error"]
+        if "error_code" in answer:  # the registry's 409 is an incompatible schema
+            del kinds[409]
     except (ValueError, KeyError, AttributeError):
         message = f"status {status}: {body[:200]!r}"
     message = message.removesuffix(": context deadline exceeded")
-    return {404: NotFoundError, 409: WaitTimeoutError}.get(status, KafsimError)(message, status)
+    return kinds.get(status, KafsimError)(message, status)

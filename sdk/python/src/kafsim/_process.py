@@ -15,6 +15,9 @@ from typing import IO, Any, cast
 from ._binary import binary
 from ._errors import KafsimError
 
+if sys.platform != "win32":
+    import fcntl
+
 __tracebackhide__ = True  # pytest then shows the caller's line
 
 _STOP_SECONDS = 60
@@ -31,7 +34,9 @@ class Process:
         env = {**os.environ, "KAFSIM_EXPLORE_NAME": name} if name else None
         command = [binary(), *args]
         # A file, since a pipe that nobody reads would fill. Appending keeps our reads from moving its writes.
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        if sys.platform != "win32":
+            fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)  # TemporaryFile ignores the "a" of a mode
         self._last_log = ""
         with _starting:
             try:

@@ -15,6 +15,14 @@ def describe_findings(findings: Iterable[models.Finding]) -> str:
     return _indent(lines)
 
 
+def describe_groups(groups: Iterable[models.Group]) -> str:
+    lines = []
+    for group in groups:
+        waiting = f", waiting for {'; '.join(group.waiting_for)}" if group.waiting_for else ""
+        lines.append(f"{group.id}: {group.state}, members {len(group.members)}, lag {group.lag}{waiting}")
+    return _indent(lines)
+
+
 def describe_events(events: Iterable[models.Event]) -> str:
     return _indent(f"{e.time.astimezone().time().isoformat('milliseconds')} {e.kind}: {e.message}" for e in events)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timezone
@@ -11,10 +10,11 @@ from datetime import datetime, timezone
 import pytest
 
 from .._cluster import Cluster, launch
-from .._errors import KafsimError, KafsimWarning
-from .._report import describe_events, describe_findings
+from .._errors import KafsimError
+from .._report import describe_events, describe_findings, describe_groups
 from ._request import OWN, SHARED, has_own_cluster, request_of, shares_a_cluster
 
+_FIRST_GROUPS = 10
 _LAST_EVENTS = 20
 _BEGAN = pytest.StashKey[datetime]()
 
@@ -60,7 +60,6 @@ def kafsim_session(pytestconfig: pytest.Config) -> Iterator[Cluster]:
         else:
             cluster = stack.enter_context(_shared_cluster(pytestconfig))
         yield cluster
-        _warn_of_unused_faults(cluster)
 
 
 @pytest.fixture
@@ -81,7 +80,6 @@ def kafsim(request: pytest.FixtureRequest) -> Iterator[Cluster]:
             if wanted.plan is None:  # a replay stops its cluster itself, for the verdict
                 stack.callback(item.stash.__delitem__, OWN)
                 stack.enter_context(cluster)
-                stack.callback(_warn_of_unused_faults, cluster)
         stack.enter_context(_exported(item.stash[OWN], item.config))
         yield item.stash[OWN]
 
@@ -92,16 +90,6 @@ def _kafsim_first(request: pytest.FixtureRequest) -> None:
     __tracebackhide__ = True
     if has_own_cluster(request.node):
         request.getfixturevalue("kafsim")
-
-
-def _warn_of_unused_faults(cluster: Cluster) -> None:
-    try:
-        unused = cluster.unused_faults()
-    except KafsimError:
-        return  # the test has stopped it, or else stopping it says why it is gone
-    for fault in unused:
-        given = ", ".join(f"{name}={value}" for name, value in vars(fault).items() if value)
-        warnings.warn(f"a fault never hit: {given}", KafsimWarning, stacklevel=1)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -134,8 +122,8 @@ def add_section(report: pytest.TestReport, title: str, text: str) -> None:
 def _explain(cluster: Cluster, since: datetime | None) -> str:
     """With `since`, the cluster is shared, and a test during which nothing happened gets no section."""
     try:
-        audit, status = cluster.audit(), cluster.status()
-        events = [e for e in cluster.events() if since is None or e.time >= since]
+        audit, status, groups = cluster.audit(), cluster.status(), cluster.groups()
+        events = [e for e in cluster.events() if e.level != "debug" and (since is None or e.time >= since)]
     except KafsimError as error:
         return str(error)
     findings = audit.findings + audit.notices
@@ -145,6 +133,7 @@ def _explain(cluster: Cluster, since: datetime | None) -> str:
         f"Kafka {status.kafka_version} at {cluster.bootstrap_servers}, seed {status.seed}, {status.requests} requests",
         "Audit:",
         describe_findings(findings) or "  no findings",
+        *(["Groups:", describe_groups(groups[:_FIRST_GROUPS])] if groups else []),
         "Last events:",
         describe_events(events[-_LAST_EVENTS:]) or "  none",
     ]

@@ -111,8 +111,9 @@ def _replay_recipe(item: pytest.Item, report: dict[str, Any]) -> str:
         return ""
     plan = report["failures"][0]["plan"]
     here = item.config.invocation_params.dir
-    test = f"{os.path.relpath(item.path, here)}::{item.nodeid.partition('::')[2]}"
-    command = shlex.join(["pytest", test, f"--kafsim-plan={os.path.relpath(item.config.rootpath / plan, here)}"])
+    # With backslashes they would get quotes that cmd.exe does not know.
+    module, saved = (os.path.relpath(p, here).replace(os.sep, "/") for p in (item.path, item.config.rootpath / plan))
+    command = shlex.join(["pytest", f"{module}::{item.nodeid.partition('::')[2]}", f"--kafsim-plan={saved}"])
     return f"\n\nTo replay a plan:   {command}\nTo keep it as a test: @pytest.mark.kafsim(plan={plan!r})"
 
 
