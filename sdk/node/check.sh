@@ -8,7 +8,7 @@ if ! cmp -s package-lock.json node_modules/.installed; then
   cp package-lock.json node_modules/.installed
 fi
 export PATH="$PWD/node_modules/.bin:$PATH"
-biome ci --error-on-warnings .
+biome ci --colors=off --error-on-warnings .
 rm -rf lib
 tsc
 

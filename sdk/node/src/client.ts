@@ -3,9 +3,9 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { types } from "node:util";
 import { failureOf, KafsimError } from "./error.js";
-import { Controls } from "./generated/controls.js";
 import type * as models from "./generated/models.js";
 import { type NewRecord, readRecord, type StoredRecord, type WireRecord, writeRecord } from "./records.js";
+import { Registry } from "./registry.js";
 import { annotate, describe, eventLines, findingLines, groupLines, section } from "./report.js";
 import { duration, segment } from "./values.js";
 
@@ -18,7 +18,7 @@ export function connect(url = process.env.KAFSIM_URL, token = process.env.KAFSIM
 }
 
 /** The controls of a cluster. A call returns once its effects have settled. */
-export class Client extends Controls {
+export class Client extends Registry {
   /** Store records, all or none. Text or bytes alone are a value. */
   async produce(
     topic: string,
@@ -109,13 +109,15 @@ export class Client extends Controls {
     }
   }
 
-  /** The audit's findings, the groups and the last events, for people. It never fails. */
+  /** The seed, the audit's findings, the groups and the last events, for people. It never fails. */
   async report(): Promise<string> {
     const unanswered = [...this.unanswered].slice(0, 10).map(({ method, path }) => `${method} ${path}`);
     try {
-      const [audit, groups, events] = await Promise.all([this.audit(), this.groups(), this.events()]);
+      const parts = [this.status(), this.audit(), this.groups(), this.events()] as const;
+      const [status, audit, groups, events] = await Promise.all(parts);
       const findings = findingLines(audit);
       return [
+        `kafsim as Kafka ${status.kafkaVersion}, seed ${status.seed}, ${status.requests} requests`,
         ...section("The test was still waiting for:", unanswered),
         ...(findings.length > 0 ? section("kafsim's audit:", findings) : ["kafsim's audit has no findings."]),
         ...section("kafsim's groups:", groupLines(groups)),

@@ -3,7 +3,7 @@ import { Embedded, type Ready } from "./embedded.js";
 import { type Failure, failureOf, KafsimError } from "./error.js";
 import { flags, type StartOptions } from "./options.js";
 import { section } from "./report.js";
-import { testName } from "./runners.js";
+import { testName, whenFailed } from "./runners.js";
 
 const shownLogLines = 20;
 
@@ -28,6 +28,9 @@ export class Cluster extends Client implements AsyncDisposable {
   readonly #process: { log: string };
   readonly #deferred: (() => unknown)[];
   #stopping: Promise<void> | undefined;
+  #watched = false;
+  /** For a test that stops its cluster before its runner knows the result. */
+  #lastReport: string | undefined;
 
   /** `release` is the last thing that `stop` does. */
   constructor(ready: Ready, process: { log: string }, release?: () => Promise<void>) {
@@ -51,6 +54,12 @@ export class Cluster extends Client implements AsyncDisposable {
     else this.#deferred.push(cleanup);
   }
 
+  /** Shows `report()` with a test's result if the test fails. `context` is what node:test or Vitest passes to it. */
+  reportOnFailure(context: object): void {
+    whenFailed(context, async () => this.#lastReport ?? (await this.report()));
+    this.#watched = true;
+  }
+
   /** Runs what was deferred, and stops the cluster. It fails if a cleanup did, kafsim crashed, or a plan shows a mistake. */
   stop(): Promise<void> {
     this.#stopping ??= this.#unwind();
@@ -58,6 +67,7 @@ export class Cluster extends Client implements AsyncDisposable {
   }
 
   async #unwind(): Promise<void> {
+    if (this.#watched) this.#lastReport = await this.report();
     let first: Failure | undefined;
     for (const cleanup of this.#deferred.toReversed()) {
       const failure = await failureOf(cleanup);

@@ -15,6 +15,7 @@ export interface Ready {
   http: string;
   env: Record<string, string>;
   timeoutMs?: number;
+  warnings?: string[];
 }
 
 /** The last line of a search. */
@@ -33,12 +34,14 @@ export class Embedded {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
   readonly #ended: Promise<number | string | KafsimError>;
+  readonly #name: string;
   #waiters = 0;
 
   constructor(args: string[], name: string) {
     const path = binaryPath();
     const child = spawn(path, args, { env: { ...process.env, KAFSIM_EXPLORE_NAME: name }, windowsHide: true });
     this.#child = child;
+    this.#name = name;
     this.#ended = new Promise((resolve) => {
       child.on("error", (error) => resolve(cannotRun(path, error)));
       child.on("close", (status, signal) => resolve(signal ?? status ?? 1));
@@ -54,8 +57,10 @@ export class Embedded {
   /** The next line. If kafsim exits instead, this throws what it said. */
   async next<Line extends Ready | Searched = Ready | Searched>(): Promise<Line> {
     const line = await this.#waitFor(this.#lines.next());
-    if (!line.done && line.value.startsWith("{")) return JSON.parse(line.value);
-    throw this.failure(await this.end());
+    if (line.done || !line.value.startsWith("{")) throw this.failure(await this.end());
+    const fields = JSON.parse(line.value);
+    for (const warning of (fields as Ready).warnings ?? []) this.#warn(warning);
+    return fields;
   }
 
   /** Says how the test on the last cluster ended. */
@@ -70,6 +75,7 @@ export class Embedded {
     this.#child.stdin.end();
     const status = await this.#waitFor(this.#ended);
     if (status instanceof KafsimError) throw status;
+    for (const [warning] of this.log.matchAll(/(?<=^kafsim: warning: ).*/gm)) this.#warn(warning);
     return status;
   }
 
@@ -77,6 +83,10 @@ export class Embedded {
     const ending = `kafsim ended with ${typeof status === "number" ? "status " : ""}${status}`;
     const log = this.log.trim();
     return new KafsimError(log && typeof status === "number" ? log : `${ending}\n${log}`.trim());
+  }
+
+  #warn(warning: string): void {
+    process.emitWarning(this.#name ? `${this.#name}: ${warning}` : warning, "KafsimWarning");
   }
 
   async #waitFor<T>(promise: Promise<T>): Promise<T> {

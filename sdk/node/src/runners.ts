@@ -7,9 +7,11 @@ interface Context {
   fullName?: string;
   after?: (hook: () => Promise<void>) => void;
   diagnostic?: (text: string) => void;
+  error?: unknown;
 
   task?: { name: string; fullTestName?: string };
   onTestFinished?: (hook: () => Promise<void>) => void;
+  onTestFailed?: (hook: () => Promise<void>) => void;
 }
 
 interface ExpectState {
@@ -83,6 +85,17 @@ export function testFunction<Args extends unknown[]>(
       running.delete(call);
     }
   };
+}
+
+/** Shows `report` with the result of a test if that fails. */
+export function whenFailed(context: unknown, report: () => Promise<string>): void {
+  if (!isContext(context)) {
+    throw new TypeError("reportOnFailure takes the context of a test of node:test or Vitest; in Jest, use withReport");
+  }
+  context.after?.(async () => {
+    if (context.error) context.diagnostic?.(await report());
+  });
+  context.onTestFailed?.(async () => fail(await report()));
 }
 
 function fail(text: string): never {

@@ -41,6 +41,7 @@ export class Transport {
       method,
       path: new URL(this.url).pathname.replace(/\/$/, "") + path + queryString(request.query),
       headers: {
+        "user-agent": "kafsim", // which the registry's faults spare
         ...(content && { "content-type": content.type }),
         ...(this.#token && { authorization: `Bearer ${this.#token}` }),
       },
@@ -64,7 +65,8 @@ export class Transport {
     if (response.statusCode === 200) return response;
     const answer = (await buffer(response)).toString();
     const refusal = response.headers["content-type"]?.includes("json") ? JSON.parse(answer) : {};
-    const reason = refusal.error_description ?? refusal.error ?? `${method} ${path}: ${answer.trim()}`;
+    const reason =
+      refusal.error_description ?? refusal.error ?? refusal.message ?? `${method} ${path}: ${answer.trim()}`;
     throw new KafsimError(reason, { status: response.statusCode ?? 0 });
   }
 }

@@ -50,9 +50,11 @@ on("consume does not pass over a partition with no leader", {}, async (kafsim) =
 });
 
 on("records are encoded and decoded with the registry", {}, async (kafsim) => {
-  const schema = JSON.stringify({ type: "record", name: "Order", fields: [{ name: "total", type: "int" }] });
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify({ schema }) };
-  assert.ok((await fetch(`${kafsim.env.SCHEMA_REGISTRY_URL}/subjects/orders-value/versions`, request)).ok);
+  await kafsim.registerSchema("orders-value", {
+    type: "record",
+    name: "Order",
+    fields: [{ name: "total", type: "int" }],
+  });
   await kafsim.produce("orders", { value: { total: 12 } }, { valueSchema: "orders-value" });
   const [record] = await kafsim.waitRecords("orders", 1, { decode: true });
   assert.deepEqual([record.decodedValue, record.valueSchema.id, record.valueBytes[0]], [{ total: 12 }, 1, 0]);

@@ -133,3 +133,22 @@ test("the command passes on arguments, input, status and signals", async () => {
     assert.equal(await listens(http), false);
   }
 });
+
+test("what has no effect gives a warning", async () => {
+  const script = `require("kafsim").start({ settings: { "num.io.threads": 2 }, name: "mine" }).then(async (kafsim) => {
+    await kafsim.addFault({ action: "hang", topic: "ordres" });
+    await kafsim.stop();
+  })`;
+  const { stderr, status } = await finish(node(["-e", script]));
+  assert.equal(status, 0);
+  assert.match(stderr, /KafsimWarning: mine: .* no effect: "num.io.threads"/);
+  assert.match(stderr, /KafsimWarning: mine: this fault never hit: .*ordres/);
+});
+
+test("no process is left when the command is killed", async () => {
+  const run = node(["lib/cli.js", "run", "--", "sh", "-c", 'echo "$KAFSIM_URL"; exec sleep 1000']);
+  const url = await firstLine(run);
+  run.kill("SIGKILL");
+  await once(run, "close"); // every process that shares its output has ended
+  assert.equal(await listens(url), false);
+});

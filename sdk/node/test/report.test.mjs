@@ -13,6 +13,7 @@ test("a failure keeps its error, and gets the events from before the cleanups", 
   });
   assert.deepEqual([error.code, error.actual], ["ERR_ASSERTION", "$&"]);
   assert.match(error.message, /audit has no findings\.\nkafsim's last events:\n.*refunds/s);
+  assert.match(error.message, /^kafsim as Kafka 4\.3, seed \d+, 0 requests$/m);
   assert.doesNotMatch(error.message, /afterwards|second/);
   assert.ok(error.stack.includes(error.message));
 });
@@ -49,6 +50,13 @@ test("a report is short, and a client's names cannot drive the terminal", async 
   await kafsim.stop();
   await assert.rejects(kafsim.withReport(assert.fail), /^AssertionError.*Failed\n\nkafsim has no report/);
 });
+
+test(
+  "reportOnFailure needs a test's context",
+  withCluster({}, (kafsim) => {
+    assert.throws(() => kafsim.reportOnFailure(), /in Jest, use withReport/);
+  }),
+);
 
 test("a body in place of the options is refused at once", () => {
   assert.throws(() => withCluster(() => {}), /withCluster\(\{\}, body\)/);

@@ -2,12 +2,15 @@ package sdk
 
 import (
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -29,9 +32,9 @@ const (
 )
 
 var nodeRunners = []nodeRunner{
-	{"node-esm", "node --test", ".mjs", "import { describe, test } from \"node:test\";\n" + nodeTimed + nodeExpect},
+	{"node-esm", "node --test", ".mjs", "import { beforeEach, describe, test } from \"node:test\";\n" + nodeTimed + nodeExpect},
 	{"node-cjs", "node --test", ".cjs", "import { describe, test } from \"node:test\";\n" + nodeTimed + nodeExpect},
-	{"vitest", "npx vitest run --testTimeout 60000 --maxWorkers 2", ".mjs", "import { describe, expect, test } from \"vitest\";\n" + jestTimed},
+	{"vitest", "npx vitest run --testTimeout 60000 --maxWorkers 2", ".mjs", "import { beforeEach, describe, expect, test } from \"vitest\";\n" + jestTimed},
 	{"jest-esm", "NODE_OPTIONS=--experimental-vm-modules " + jest, ".mjs", jestTimed},
 	{"jest-cjs", jest, ".cjs", jestTimed},
 }
@@ -102,6 +105,7 @@ func TestNode(t *testing.T) {
 		contains(t, runFromNodeGuide(t, p, "npx vitest run checkout.test.ts"), "1 passed")
 		contains(t, runFromNodeGuide(t, p, "npx jest refunds.test.js"), "2 passed")
 	})
+	t.Run("killed", func(t *testing.T) { killNpx(t, p) })
 	t.Run("explore", func(t *testing.T) { exploreInNode(t, p) })
 	t.Run("concurrent", func(t *testing.T) {
 		p.write(t, "concurrent.test.js", nodeFile(t, "concurrent.js"))
@@ -117,10 +121,34 @@ func TestNode(t *testing.T) {
 	for _, r := range nodeRunners {
 		t.Run(r.name, func(t *testing.T) {
 			r.checkOutcomes(t, p)
+			if r.name == "node-esm" || r.name == "vitest" {
+				r.checkBareStart(t, p)
+			}
 			if r.name != "node-cjs" && r.name != "jest-esm" {
 				r.checkNames(t, p)
 			}
 		})
+	}
+}
+
+// killNpx waits for the end of the output, which every process below npx holds open.
+func killNpx(t *testing.T, p *project) {
+	for _, line := range []string{
+		"npx kafsim --port 0 --http-port 0",
+		`npx --script-shell bash kafsim run -- sh -c 'trap "" TERM; echo ready; exec sleep 100'`,
+	} {
+		cmd := p.command(t, "exec "+line)
+		output, input, err := os.Pipe()
+		must(t, err)
+		defer output.Close()
+		cmd.Stdout = input
+		must(t, errors.Join(cmd.Start(), input.Close(), output.SetReadDeadline(time.Now().Add(time.Minute))))
+		_, err = output.Read(make([]byte, 1))
+		must(t, errors.Join(err, cmd.Process.Kill()))
+		_ = cmd.Wait()
+		if _, err := io.Copy(io.Discard, output); err != nil {
+			t.Errorf("%s left a process: %v", line, err)
+		}
 	}
 }
 
@@ -159,6 +187,15 @@ func (r nodeRunner) checkOutcomes(t *testing.T, p *project) {
 			t.Errorf("%s is missing from:\n%s", want, out)
 		}
 	}
+	if strings.Contains(out, "topic of-a-pass") {
+		t.Errorf("a test that passed has a report:\n%s", out)
+	}
+}
+
+// checkBareStart fails tests whose clusters come from start.
+func (r nodeRunner) checkBareStart(t *testing.T, p *project) {
+	out := p.fail(t, r.command+" "+r.write(t, p, "bare", nodeImports+nodeFile(t, "bare.js")))
+	contains(t, out, "topic of-a-stopped-cluster is created", "topic of-a-shared-cluster is created", "topic of-a-timeout is created")
 	if strings.Contains(out, "topic of-a-pass") {
 		t.Errorf("a test that passed has a report:\n%s", out)
 	}
