@@ -70,7 +70,8 @@ record Http(String url, String token) {
   }
 
   private HttpRequest.Builder builder(Request request) {
-    HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(url + request.target()));
+    HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(url + request.target()))
+        .header("User-Agent", "kafsim"); // which the registry's faults spare
     return token.isEmpty() ? builder : builder.header("Authorization", "Bearer " + token);
   }
 
@@ -80,10 +81,11 @@ record Http(String url, String token) {
 
   private static KafsimException refusal(int status, String body) {
     try {
-      if (Json.parse(body) instanceof Map<?, ?> fields && fields.get("error") instanceof String error) {
+      Map<?, ?> fields = Json.parse(body) instanceof Map<?, ?> object ? object : Map.of();
+      if (fields.get("error") instanceof String error) {
         return new KafsimException(fields.get("error_description") instanceof String more ? error + ": " + more : error, status);
       }
-      return new KafsimException("HTTP " + status + ": " + body.strip(), status);
+      return new KafsimException(fields.get("message") instanceof String text ? text : "HTTP " + status + ": " + body.strip(), status);
     } catch (KafsimException notJson) {
       return new KafsimException("HTTP " + status + ": " + notJson.getMessage(), status);
     }

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  * A running cluster and its controls. {@link KafsimTest} injects one, and {@link #start} makes one elsewhere.
  * It is safe for use by several threads.
  */
-public final class Kafsim extends Controls implements AutoCloseable {
+public final class Kafsim extends RegistryControls implements AutoCloseable {
   private static final String EVENT_PREFIX = "data: ";
 
   private final Http http;
@@ -172,7 +172,7 @@ public final class Kafsim extends Controls implements AutoCloseable {
     }
   }
 
-  /** Adds the audit's findings and the last events to a test's failure, as a suppressed exception. */
+  /** Adds the seed, the audit's findings, the groups and the last events to a test's failure, as a suppressed exception. */
   public void addReportTo(Throwable failure) {
     failure.addSuppressed(Report.of(this));
   }

@@ -3,6 +3,7 @@ package io.github.kafsim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +26,7 @@ final class KafsimProcess {
 
   KafsimProcess(List<String> arguments, String name) {
     List<String> command = new ArrayList<>(List.of(Binary.path()));
-    command.addAll(arguments);
+    arguments.forEach(argument -> command.add(File.separatorChar == '\\' ? escapeQuotes(argument) : argument));
     ProcessBuilder builder = new ProcessBuilder(command);
     if (!name.isEmpty()) {
       builder.environment().put("KAFSIM_EXPLORE_NAME", name);
@@ -38,6 +39,11 @@ final class KafsimProcess {
     // A thread reads the lines because a read of a pipe cannot be interrupted.
     read(process.inputReader(UTF_8), line -> lines.add(Optional.of(line)), () -> lines.add(Optional.empty()));
     logReader = read(process.errorReader(UTF_8), this::keep, () -> {});
+  }
+
+  /** On Windows, Java leaves an argument's own quotes as they are, and a program would lose them, as in a JAAS setting. */
+  static String escapeQuotes(String argument) {
+    return argument.replaceAll("(\\\\*)\"", "$1$1\\\\\"");
   }
 
   /** Returns the next line's fields, or throws with what kafsim said as it ended. */

@@ -10,9 +10,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -75,11 +72,9 @@ class ControlsTest {
   }
 
   @Test
-  void recordsAreEncodedAndDecodedWithTheRegistry() throws Exception {
+  void recordsAreEncodedAndDecodedWithTheRegistry() {
     String schema = "{\"type\":\"record\",\"name\":\"Order\",\"fields\":[{\"name\":\"total\",\"type\":\"long\"}]}";
-    HttpClient.newHttpClient().send(HttpRequest.newBuilder(URI.create(kafsim.schemaRegistryUrl() + "/subjects/t-value/versions"))
-        .header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString(Json.write(Map.of("schema", schema))))
-        .build(), HttpResponse.BodyHandlers.discarding());
+    kafsim.registerSchema("t-value", SchemaType.AVRO, schema);
     kafsim.produce("t", List.of(KafsimRecord.of("{\"total\":9007199254740993}")), produce -> produce.valueSchema("t-value"));
     KafsimRecord read = kafsim.waitRecords("t", 1, wait -> wait.decode(true)).get(0);
     assertEquals(Map.of("total", 9007199254740993L), read.decodedValue());

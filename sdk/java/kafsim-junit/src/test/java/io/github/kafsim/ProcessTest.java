@@ -73,6 +73,20 @@ class ProcessTest {
   }
 
   @Test
+  void quotesAreEscapedAsWindowsProgramsReadThem() {
+    assertEquals("--set=a=C:\\dir user=\\\"x\\\\\\\"", KafsimProcess.escapeQuotes("--set=a=C:\\dir user=\"x\\\""));
+  }
+
+  @Test
+  void aReportHasTheSeedAndTheGroups() {
+    try (Kafsim kafsim = Kafsim.start(options -> options.args("--seed=7"))) {
+      kafsim.produce("orders", "a", "b");
+      kafsim.resetGroup("billing", "earliest", reset -> reset.topic("orders"));
+      contains(Report.of(kafsim).getMessage(), "Kafka 4.3, seed 7, ", "the groups:\n  billing: Empty, members 0, lag 2\n");
+    }
+  }
+
+  @Test
   void closingWaitsForTheProcessOnAnInterruptedThreadToo() {
     Kafsim kafsim = Kafsim.start();
     ProcessHandle cluster = child();

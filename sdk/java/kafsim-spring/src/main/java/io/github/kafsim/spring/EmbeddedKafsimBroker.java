@@ -1,7 +1,6 @@
 package io.github.kafsim.spring;
 
 import io.github.kafsim.Kafsim;
-import io.github.kafsim.KafsimException;
 import io.github.kafsim.StartOptions;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,8 +14,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.ExecutionException;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
@@ -33,7 +30,6 @@ import org.springframework.util.Assert;
 public final class EmbeddedKafsimBroker implements EmbeddedKafkaBroker {
   static final String BOOT_PROPERTY = "spring.kafka.bootstrap-servers";
 
-  private static final Pattern UNKNOWN_SETTING = Pattern.compile("unknown broker setting \"([^\"]+)\"");
   private static final Duration ASSIGNMENT_TIMEOUT = Duration.ofMinutes(1);
 
   private final int count;
@@ -107,17 +103,8 @@ public final class EmbeddedKafsimBroker implements EmbeddedKafkaBroker {
   /** Starts the cluster, and puts its addresses in system properties, as Spring's broker does. */
   @Override
   public synchronized void afterPropertiesSet() {
-    while (kafsim == null) {
-      try {
-        kafsim = Kafsim.start(this::describe);
-      } catch (KafsimException e) {
-        // Kafka ignores a setting that it does not know, so tests have come to carry some, such as port.
-        Matcher unknown = UNKNOWN_SETTING.matcher(e.getMessage());
-        if (!unknown.find() || settings.remove(unknown.group(1)) == null) {
-          throw e;
-        }
-        System.err.println("kafsim: starting without " + unknown.group(1) + ", which Kafka would ignore too");
-      }
+    if (kafsim == null) {
+      kafsim = Kafsim.start(this::describe);
     }
     addressProperties().forEach(System::setProperty);
   }
@@ -163,7 +150,8 @@ public final class EmbeddedKafsimBroker implements EmbeddedKafkaBroker {
     if (!ports.isEmpty()) {
       options.args("--ports=" + ports);
     }
-    options.brokers(count).name(name).args(arguments.toArray(String[]::new));
+    // Kafka ignores a setting that it does not know, so tests have come to carry some, such as port.
+    options.brokers(count).name(name).args("--skip-unknown-settings").args(arguments.toArray(String[]::new));
   }
 
   @Override

@@ -7,10 +7,13 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.jupiter.api.extension.TestInstanceFactoryContext;
+import org.junit.jupiter.api.extension.TestInstancePreConstructCallback;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.springframework.beans.factory.annotation.ParameterResolutionDelegate;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -18,13 +21,29 @@ import org.springframework.kafka.test.EmbeddedKafkaBroker;
 import org.springframework.test.context.junit.jupiter.SpringExtension;
 
 /** Resolves the parameters of an {@link EmbeddedKafsim} test, and runs the cluster of a class that has no Spring context. */
-final class EmbeddedKafsimExtension implements BeforeAllCallback, AfterAllCallback, AfterEachCallback, ParameterResolver {
+final class EmbeddedKafsimExtension implements BeforeAllCallback, TestInstancePreConstructCallback, BeforeEachCallback,
+    AfterEachCallback, AfterAllCallback, ParameterResolver {
   private static final ExtensionContext.Namespace NAMESPACE = ExtensionContext.Namespace.create(EmbeddedKafsimExtension.class);
 
   @Override
   public void beforeAll(ExtensionContext context) {
+    expose(context);
+  }
+
+  /** A field's initializer may ask for the broker, and with one instance for the class that comes before beforeAll. */
+  @Override
+  public void preConstructTestInstance(TestInstanceFactoryContext factory, ExtensionContext context) {
+    expose(context);
+  }
+
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    expose(context);
+  }
+
+  private static void expose(ExtensionContext context) {
     if (!hasSpring(context)) {
-      broker(context);
+      ConditionBroker.set(broker(context));
     }
   }
 
@@ -39,6 +58,7 @@ final class EmbeddedKafsimExtension implements BeforeAllCallback, AfterAllCallba
   public void afterAll(ExtensionContext context) {
     EmbeddedKafsimBroker broker = context.getStore(NAMESPACE).remove(context.getUniqueId(), EmbeddedKafsimBroker.class);
     if (broker != null) {
+      ConditionBroker.set(null);
       broker.destroy();
     }
   }

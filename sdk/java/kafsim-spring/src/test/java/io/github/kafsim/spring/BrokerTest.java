@@ -25,14 +25,18 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.kafka.test.EmbeddedKafkaBroker;
+import org.springframework.kafka.test.condition.EmbeddedKafkaCondition;
 import org.springframework.kafka.test.utils.KafkaTestUtils;
 
 /** The annotation with no Spring context, and the broker by itself. */
 @EmbeddedKafsim(value = 2, topics = "orders")
 class BrokerTest {
+  private static final EmbeddedKafkaBroker EARLY = EmbeddedKafkaCondition.getBroker();
+
   private final EmbeddedKafkaBroker broker;
 
   BrokerTest(EmbeddedKafkaBroker broker) {
@@ -87,15 +91,22 @@ class BrokerTest {
     @Test
     void sharesTheCluster(EmbeddedKafkaBroker same) {
       assertSame(broker, same);
+      assertSame(broker, EARLY);
+      assertSame(broker, EmbeddedKafkaCondition.getBroker());
     }
   }
 
   @Nested
   @EmbeddedKafsim(partitions = 3)
+  @TestInstance(TestInstance.Lifecycle.PER_CLASS)
   class Annotated {
+    private final EmbeddedKafkaBroker early = EmbeddedKafkaCondition.getBroker();
+
     @Test
     void hasItsOwn(EmbeddedKafkaBroker own) {
       assertNotSame(broker, own);
+      assertSame(own, early);
+      assertSame(own, EmbeddedKafkaCondition.getBroker());
       assertEquals(3, own.getPartitionsPerTopic());
     }
   }
@@ -119,7 +130,7 @@ class BrokerTest {
   void takesTheSettingsThatTestsCarry(String listeners) throws IOException {
     int port = freePorts()[0];
     var usual = new EmbeddedKafsimBroker(1, 1).brokerProperty("listeners", listeners.formatted(port)).brokerProperty("port", port)
-        .brokerProperties(Map.of("auto.offset.reset", "earliest", "log.dir", "target/unused", "broker.id", "7"));
+        .brokerProperties(Map.of("auto.offset.reset", "earliest", "log.dir", "target/unused", "broker.id", "7", "retention.ms", "1"));
     usual.afterPropertiesSet();
     try {
       assertTrue(usual.getBrokersAsString().matches("[^,]+:" + port), usual.getBrokersAsString());
