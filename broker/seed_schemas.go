@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
+	"github.com/kafsim/kafsim/broker/internal/schemaseed"
 	"github.com/kafsim/kafsim/config"
 )
 
@@ -15,23 +16,6 @@ import (
 // connect, and a reset brings them back in the step that brings back the other seeds.
 
 const schemasTopic = "_schemas"
-
-// A SchemaSeeder registers schemas in a registry whose topic holds the stored records, and has no cluster.
-type SchemaSeeder func(opts config.Options, stored []Record) (SeededSchemas, error)
-
-// SeededSchemas is the outcome of a [SchemaSeeder].
-type SeededSchemas struct {
-	// Topic is the registry's, and Records are what it must hold after the stored ones.
-	Topic   config.TopicSpec
-	Records []Record
-	// Encode encodes a topic's seed records.
-	Encode func(config.TopicSpec, []Record) ([]Record, error)
-}
-
-var schemaSeeder SchemaSeeder
-
-// RegisterSchemaSeeder is called by package registry as the program starts, so that this package links no schema library.
-func RegisterSchemaSeeder(s SchemaSeeder) { schemaSeeder = s }
 
 // seed is a topic to create, with its records.
 type seed struct {
@@ -65,7 +49,8 @@ func withSchemas(opts config.Options, seeds []seed, state *core.Core) ([]seed, e
 	if len(opts.Schemas) == 0 && !slices.ContainsFunc(seeds, seed.namesSchema) {
 		return seeds, nil
 	}
-	if schemaSeeder == nil {
+	seeder, linked := schemaseed.Registered.(schemaseed.Seeder[Record])
+	if !linked {
 		return nil, errors.New(`schemas need the registry: import _ "github.com/kafsim/kafsim/broker/registry"`)
 	}
 	stored, err := storedSchemas(state)
@@ -77,7 +62,7 @@ func withSchemas(opts config.Options, seeds []seed, state *core.Core) ([]seed, e
 		schemas, stored = seeds[i], seeds[i].file.Records
 		seeds = slices.Delete(slices.Clone(seeds), i, i+1)
 	}
-	seeded, err := schemaSeeder(opts, stored)
+	seeded, err := seeder(opts, stored)
 	if err != nil {
 		return nil, err
 	}

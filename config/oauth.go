@@ -11,9 +11,6 @@ import (
 // OAuthBearer is the SASL mechanism by which a client presents a token.
 const OAuthBearer = "OAUTHBEARER"
 
-// DefaultOAuthTokenLifetime is how long the cluster's own tokens last.
-const DefaultOAuthTokenLifetime = time.Hour
-
 const (
 	jwksURL         = "sasl.oauthbearer.jwks.endpoint.url"
 	callbackHandler = "sasl.server.callback.handler.class"

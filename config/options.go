@@ -72,7 +72,7 @@ type Options struct {
 	SCRAMUsers []User
 	// OAuthClients turns on SASL OAUTHBEARER, with tokens that the cluster issues to these clients.
 	OAuthClients []OAuthClient
-	// OAuthTokenLifetime is how long those tokens last; DefaultOAuthTokenLifetime by default.
+	// OAuthTokenLifetime is how long those tokens last; an hour by default.
 	OAuthTokenLifetime time.Duration
 	// TLS encrypts the brokers' ports.
 	TLS TLS

@@ -18,17 +18,12 @@ type Pacer interface {
 	Unlocked(f func())
 }
 
-// NoPacer is the Pacer that never gives up the lock. A new arena has it.
-type NoPacer struct{}
+// noPacer never gives up the lock. A new arena has it.
+type noPacer struct{}
 
-// Charge does nothing.
-func (NoPacer) Charge(time.Duration) {}
-
-// Spend does nothing.
-func (NoPacer) Spend(time.Duration) {}
-
-// Unlocked calls f.
-func (NoPacer) Unlocked(f func()) { f() }
+func (noPacer) Charge(time.Duration) {}
+func (noPacer) Spend(time.Duration)  {}
+func (noPacer) Unlocked(f func())    { f() }
 
 const (
 	// batchCost is mostly the cache miss of following a reference to a batch.
@@ -45,7 +40,7 @@ func (a *Arena) SetPacer(p Pacer) { a.pacer = p }
 
 func (a *Arena) paced() Pacer {
 	if a.pacer == nil {
-		return NoPacer{}
+		return noPacer{}
 	}
 	return a.pacer
 }

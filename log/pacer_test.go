@@ -9,7 +9,7 @@ import (
 
 // interrupter is a Pacer that lets a test act at each point where the lock may be given up.
 type interrupter struct {
-	NoPacer
+	noPacer
 	pauses int
 	act    func(pause int)
 }
@@ -64,7 +64,7 @@ func TestACompactionAllowsForChangesWhileItIsPaused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			pacer := &interrupter{}
 			f, add := manyBatches(t, pacer)
-			want, addToWant := manyBatches(t, NoPacer{})
+			want, addToWant := manyBatches(t, noPacer{})
 			pass, wantPass := f.PlanCompaction(f.cfg, f.now), want.PlanCompaction(f.cfg, f.now)
 			pass.Run()
 			wantPass.Run()
@@ -132,7 +132,7 @@ func TestRepackingKeepsReplicasSharedAndLittleMemoryTwice(t *testing.T) {
 func TestADeletedCompressedBatchIsSearchedLater(t *testing.T) {
 	for _, released := range []bool{false, true} {
 		f := newFixture(t)
-		f.arena.SetPacer(NoPacer{})
+		f.arena.SetPacer(noPacer{})
 		f.cfg.CompressionType = "gzip"
 		now := f.now.Wall()
 		data := Build([]Record{{Timestamp: now}, {Timestamp: now + 9}, {Timestamp: now + 1}}, NoProducer(), f.now).Bytes()

@@ -112,21 +112,9 @@ func (p *Partition) Export() DurablePartition {
 }
 
 // Restore builds a cluster from what [Cluster.Export] returned. It asks partition for what
-// [Partition.Export] returned, and for the batches of each replica. The brokers must be
+// [Partition.Export] returned, and for each replica's log, built in opts.Arena. The brokers must be
 // those that opts describes, whose racks win if it has any. Every partition counts as changed.
-func Restore(opts Options, d Durable, partition func(topic [16]byte, index int32) (DurablePartition, [][]*log.Batch, error)) (*Cluster, error) {
-	return RestoreLogs(opts, d, func(topic [16]byte, index int32) (DurablePartition, []*log.Log, error) {
-		p, batches, err := partition(topic, index)
-		logs := make([]*log.Log, len(p.Replicas))
-		for i := 0; i < len(logs) && err == nil; i++ {
-			logs[i], err = log.Restore(opts.Arena, p.Replicas[i].Log, batches[i])
-		}
-		return p, logs, err
-	})
-}
-
-// RestoreLogs is [Restore] for a caller that builds each replica's log itself, in opts.Arena.
-func RestoreLogs(opts Options, d Durable, partition func(topic [16]byte, index int32) (DurablePartition, []*log.Log, error)) (*Cluster, error) {
+func Restore(opts Options, d Durable, partition func(topic [16]byte, index int32) (DurablePartition, []*log.Log, error)) (*Cluster, error) {
 	c := New(opts, fromNanos(d.Started))
 	c.nextLeader, c.eligibleLeaders = max(d.NextLeader, 0), d.EligibleLeaders
 	if len(d.Brokers) != len(c.brokers) {

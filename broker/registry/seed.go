@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"github.com/kafsim/kafsim/broker"
+	"github.com/kafsim/kafsim/broker/internal/schemaseed"
 	"github.com/kafsim/kafsim/broker/registry/internal/store"
 	"github.com/kafsim/kafsim/config"
 )
 
-func init() { broker.RegisterSchemaSeeder(seed) }
+func init() { schemaseed.Registered = schemaseed.Seeder[broker.Record](seed) }
 
 // sliceLog is a log with no cluster, for one goroutine.
 type sliceLog struct{ records []store.Record }
@@ -26,8 +27,10 @@ func (l *sliceLog) Append(_ context.Context, _ store.Position, records []store.R
 	return nil
 }
 
-// seed is a [broker.SchemaSeeder].
-func seed(opts config.Options, stored []broker.Record) (broker.SeededSchemas, error) {
+type seedResult = schemaseed.Result[broker.Record]
+
+// seed is the [schemaseed.Seeder].
+func seed(opts config.Options, stored []broker.Record) (seedResult, error) {
 	log := &sliceLog{}
 	for _, r := range stored {
 		log.records = append(log.records, store.Record{Key: r.Key, Value: r.Value})
@@ -36,10 +39,10 @@ func seed(opts config.Options, stored []broker.Record) (broker.SeededSchemas, er
 	for i, spec := range opts.Schemas {
 		if err := s.register(spec); err != nil {
 			origin := cmp.Or(spec.Origin, fmt.Sprint("schema ", i+1))
-			return broker.SeededSchemas{}, fmt.Errorf("%s: %s cannot take %s as %s: %s", origin, spec.Subject, cmp.Or(spec.File, "the schema"), spec.Type, Reason(err.Error()))
+			return seedResult{}, fmt.Errorf("%s: %s cannot take %s as %s: %s", origin, spec.Subject, cmp.Or(spec.File, "the schema"), spec.Type, Reason(err.Error()))
 		}
 	}
-	seeded := broker.SeededSchemas{Topic: topicSpec(opts.Brokers), Encode: s.encode}
+	seeded := seedResult{Topic: topicSpec(opts.Brokers), Encode: s.encode}
 	for _, r := range log.records[len(stored):] {
 		seeded.Records = append(seeded.Records, broker.Record{Key: r.Key, Value: r.Value})
 	}

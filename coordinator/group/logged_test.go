@@ -154,18 +154,6 @@ func TestAnIDOfAnotherKindIsRefused(t *testing.T) {
 	same(t, "a group for the other kind's offsets", r.Has("g"), false)
 }
 
-func TestAnotherKindCanUseTheAssignors(t *testing.T) {
-	r := newRig(t, Options{})
-	subscribers := []Subscriber{
-		{MemberID: "a", Topics: []string{"t", "missing"}, Target: []TopicPartition{{"t", 2}, {"t", 3}, {"gone", 0}}},
-		{MemberID: "b", Topics: []string{"t"}},
-	}
-	for _, assignor := range [][3]string{{"uniform", "t2,t3", "t0,t1"}, {"range", "t0,t1", "t2,t3"}} {
-		r.Assign(assignor[0], subscribers)
-		same(t, "the targets", [3]string{assignor[0], partitionNames(subscribers[0].Target), partitionNames(subscribers[1].Target)}, assignor)
-	}
-}
-
 func TestARefusedWriteRenewsNoSession(t *testing.T) {
 	r := newRig(t, logged)
 	r.stabilize(r.consumer("a"))

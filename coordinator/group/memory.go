@@ -18,10 +18,12 @@ const (
 	memberBytes = 900
 	offsetBytes = 200
 	recordBytes = 150
-	nameBytes   = 48 // a topic's place in a list
-	// AssignedBytes is the memory of a partition that a member owns.
-	AssignedBytes = 400
+	nameBytes   = 48  // a topic's place in a list
+	ownedBytes  = 400 // a partition that a member owns
 )
+
+// AssignedBytes estimates the memory that it takes for members to own so many partitions.
+func AssignedBytes(partitions int) int64 { return int64(partitions) * ownedBytes }
 
 // Bytes estimates the memory of all groups and offsets. It calls between
 // before each group, and the coordinator may be used during that call.
@@ -45,7 +47,7 @@ func (c *Coordinator) Bytes(between func()) int64 {
 }
 
 func (g *group) bytes() int {
-	bytes := groupBytes + len(g.id) + len(g.protocolType) + namesBytes(g.subscribed) + len(g.owners)*AssignedBytes
+	bytes := groupBytes + len(g.id) + len(g.protocolType) + namesBytes(g.subscribed) + len(g.owners)*ownedBytes
 	for _, m := range g.members {
 		bytes += m.bytes()
 	}

@@ -52,7 +52,7 @@ func (c *Core) emit(e event) {
 	switch e := e.(type) {
 	case groupChange:
 		if e.source.Kind == group.PartitionsAssigned {
-			c.stateGrew(int64(len(e.source.Partitions)) * group.AssignedBytes)
+			c.stateGrew(group.AssignedBytes(len(e.source.Partitions)))
 		}
 		c.counters.groupEvent(e.source)
 		c.history.Add(e.source, c.now.Skew)

@@ -12,7 +12,7 @@ import (
 
 // groupKind is a coordinator whose groups live in __consumer_offsets. The kinds share one space
 // of group ids, and FindCoordinator, ListGroups and DeleteGroups serve them all. Each is shown every
-// record of the topic, and skips the types that are not its own. group.Coordinator.Assign lends the assignors.
+// record of the topic, and skips the types that are not its own.
 type groupKind interface {
 	coordinator
 	Has(id string) bool

@@ -98,7 +98,7 @@ func (c *Core) keep(what string, bytes int64) *wire.Error {
 // assignmentBytes is the room that a member needs to be given partitions. Assignments may pass
 // the limit by half of the allowance, so that groups still rebalance when other state is refused.
 func (c *Core) assignmentBytes(partitions int) int64 {
-	return int64(partitions)*group.AssignedBytes - stateAllowance(c.runner.opts.MemoryLimit)/2
+	return group.AssignedBytes(partitions) - stateAllowance(c.runner.opts.MemoryLimit)/2
 }
 
 func (c *Core) makeRoomForState(what string, bytes int64) *wire.Error {

@@ -23,6 +23,9 @@ import (
 // ErrCredentials refuses a request for a token.
 var ErrCredentials = errors.New("wrong client id or secret")
 
+// defaultLifetime is how long a token lasts.
+const defaultLifetime = time.Hour
+
 // keyIterations makes a guess at the secrets, checked against the public key, as slow as one at a SCRAM password.
 const keyIterations = 4096
 
@@ -51,7 +54,7 @@ func newIssuer(opts config.Options, rules claimRules, clusterID func() string) *
 		return jose.JSONWebKey{Key: private, KeyID: fmt.Sprintf("kafsim-%.8x", sha256.Sum256(public)), Algorithm: string(jose.ES256), Use: "sig"}, err
 	}
 	return &Issuer{
-		clients: opts.OAuthClients, lifetime: cmp.Or(opts.OAuthTokenLifetime, config.DefaultOAuthTokenLifetime).Truncate(time.Second),
+		clients: opts.OAuthClients, lifetime: cmp.Or(opts.OAuthTokenLifetime, defaultLifetime).Truncate(time.Second),
 		rules: rules, key: sync.OnceValues(derive),
 	}
 }

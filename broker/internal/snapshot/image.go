@@ -54,12 +54,16 @@ func (m *Image) Add(key Key, value []byte) error {
 
 // Restore builds the brokers and topics.
 func (m *Image) Restore(opts replication.Options) (*replication.Cluster, error) {
-	if m.fixtures == nil {
-		return replication.Restore(opts, m.Cluster.Replication, m.Partition)
-	}
-	return replication.RestoreLogs(opts, m.Cluster.Replication, func(topic [16]byte, index int32) (replication.DurablePartition, []*log.Log, error) {
-		id := PartitionID{topic, index}
-		return m.partitions[id], m.fixtures[id].Logs(opts.Arena), nil
+	return replication.Restore(opts, m.Cluster.Replication, func(topic [16]byte, index int32) (replication.DurablePartition, []*log.Log, error) {
+		if id := (PartitionID{topic, index}); m.fixtures != nil {
+			return m.partitions[id], m.fixtures[id].Logs(opts.Arena), nil
+		}
+		p, batches, err := m.Partition(topic, index)
+		logs := make([]*log.Log, len(p.Replicas))
+		for i := 0; i < len(logs) && err == nil; i++ {
+			logs[i], err = log.Restore(opts.Arena, p.Replicas[i].Log, batches[i])
+		}
+		return p, logs, err
 	})
 }
 
@@ -91,7 +95,7 @@ func (m *Image) makeFixture(id PartitionID) error {
 	return err
 }
 
-// Partition returns a partition's state and each replica's batches, as [replication.Restore] asks for them.
+// Partition returns a partition's state and each replica's batches.
 func (m *Image) Partition(topic [16]byte, index int32) (replication.DurablePartition, [][]*log.Batch, error) {
 	id := PartitionID{topic, index}
 	p, ok := m.partitions[id]

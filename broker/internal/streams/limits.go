@@ -84,7 +84,7 @@ func (c *Coordinator) Bytes(between func()) (bytes int64) {
 	for _, g := range c.groups {
 		bytes += g.bytes + int64(len(g.id))
 		for _, s := range g.sessions {
-			bytes += int64(len(s.owned)) * group.AssignedBytes
+			bytes += group.AssignedBytes(len(s.owned))
 		}
 		for _, r := range g.replaced {
 			bytes += int64(len(r.before.value))
