@@ -16,7 +16,7 @@ func servedAPIs(release config.Release) map[kmsg.Key]api {
 		handle((*Core).apiVersions),
 		handle((*Core).metadata).describes(),
 		handle((*Core).findCoordinator).inSlices(),
-		handle((*Core).produce).withPrepare((*Runner).validateProduce),
+		handle((*Core).produce).withPrepare((*Runner).prepareProduce),
 		handle((*Core).fetch),
 		handle((*Core).listOffsets).inSlices(),
 		handle((*Core).deleteRecords),

@@ -1,98 +1,101 @@
 package core
 
 import (
+	"time"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/coordinator/txn"
+	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
 )
 
-// maxGrowth bounds how much one request's batches may grow when a topic's codec is not
-// the producer's. They are rebuilt before the memory limit sees them.
-const maxGrowth = 128 << 20
-
-// recordErrorBytes is a refused record's entry and message.
-const recordErrorBytes = 200
-
-// validateProduce checks checksums and records, and recompresses, before the lock is taken. It needs the topics'
-// settings, which a short step fetches.
-func (r *Runner) validateProduce(call *Call) {
-	req := call.request.(*kmsg.ProduceRequest)
-	req.Topics = wire.DistinctWrites(req.Topics)
-	v := &validatedProduce{}
-	call.produce = v
-	var now wire.Now
-	r.Step(func(c *Core) {
-		now = c.now
-		for _, t := range req.Topics {
-			topic, _, _ := c.namedTopic(req.Version >= 13, t.TopicID, t.Topic)
-			for _, p := range t.Partitions {
-				w := write{records: p.Records}
-				if topic.Partition(p.Partition) != nil {
-					w.config = topic.ConfigOn(call.conn.broker)
-				}
-				v.writes = append(v.writes, w)
-			}
-		}
-	})
-	listable := log.MaxRecordErrors // in the whole reply
-	growth := 0
-	for i := range v.writes {
-		w := &v.writes[i]
-		transactional, err := log.CheckFraming(w.records)
-		if err != nil && !v.transactional {
-			v.refused = err
-			return
-		}
-		v.transactional = v.transactional || transactional
-		w.header, w.malformed = log.CheckShape(w.records, req.Version)
-		if w.malformed != nil || w.config == nil {
-			continue
-		}
-		if growth > maxGrowth {
-			w.rejection = &log.Rejection{Err: wire.Errorf(kerr.KafkaStorageError,
-				"the request's other batches grew by over %d bytes in their topics' codecs: send this one again", maxGrowth)}
-			continue
-		}
-		w.batch, w.rejection = log.Validate(w.records, w.config, now, call.frame.slab)
-		if w.batch != nil {
-			growth += len(w.batch.Bytes()) - len(w.records)
-			call.conn.peer.Claim.Take(int64(w.batch.OwnBytes())) // fails only when Handle is about to
-		}
-		if r := w.rejection; r != nil {
-			r.Records = append([]log.RecordError(nil), r.Records[:min(len(r.Records), listable)]...)
-			listable -= len(r.Records)
-			call.conn.peer.Claim.Take(int64(len(r.Records)) * recordErrorBytes)
-		}
-	}
-	copyOutSparse(v.writes, len(call.frame.Bytes))
-}
-
-// copyOutSparse gives batches memory of their own if they would leave over an eighth of their frame unused.
-func copyOutSparse(writes []write, frameSize int) {
-	inFrame := 0
-	for i := range writes {
-		if b := writes[i].batch; b != nil && b.OwnBytes() == 0 {
-			inFrame += len(b.Bytes())
-		}
-	}
-	if inFrame >= frameSize-frameSize/8 {
-		return
-	}
-	for i := range writes {
-		if b := writes[i].batch; b != nil {
-			b.CopyOut()
-		}
-	}
-}
-
 // produce serves Produce v3 to v13 (KIP-98, KIP-467, KIP-516, KIP-890, KIP-951), by the rules of KafkaApis and
-// ReplicaManager. validateProduce has already checked the batches, outside the lock.
+// ReplicaManager. prepareProduce has already checked the batches, outside the lock.
 func (c *Core) produce(call *Call, req *kmsg.ProduceRequest) {
 	if v := call.produce; v.refused == nil && v.transactional {
 		c.produceInTransaction(call, req)
 	} else {
 		c.appendAll(call, req)
+	}
+}
+
+// produceInTransaction checks what concerns a transactional request as a whole, verifies its partitions, and appends.
+func (c *Core) produceInTransaction(call *Call, req *kmsg.ProduceRequest) {
+	v, producer := call.produce, txn.NoProducer()
+	v.refused = wire.Err(kerr.TransactionalIDAuthorizationFailed)
+	if req.TransactionID != nil {
+		v.refused = c.authorizeTransaction(call, *req.TransactionID)
+	}
+	if v.refused == nil {
+		producer, v.refused = transactionalProducer(v.writes)
+	}
+	if v.refused != nil {
+		c.appendAll(call, req)
+		return
+	}
+	c.verifyAndAppend(call, req, producer, c.now.Add(millis(c.settings.Broker().AddPartitionsToTxnRetryBackoffMaxMs)))
+}
+
+// transactionalProducer returns the one producer of a request's transactional batches, or NoProducer.
+func transactionalProducer(writes []write) (txn.Producer, *wire.Error) {
+	found := txn.NoProducer()
+	for i := range writes {
+		if w := &writes[i]; w.inTransaction() {
+			p := txn.Producer{ID: w.header.ProducerID, Epoch: w.header.ProducerEpoch}
+			if found != txn.NoProducer() && found != p {
+				return found, wire.Errorf(kerr.InvalidProducerIDMapping, "a request's transactional batches must share one producer id and epoch")
+			}
+			found = p
+		}
+	}
+	return found, nil
+}
+
+func (w *write) inTransaction() bool {
+	return w.malformed == nil && w.header.Transactional && w.header.ProducerID >= 0
+}
+
+// verifyAndAppend tries again until the deadline while the previous transaction is still
+// ending, but only for a request that adds its partitions (ReplicaManager.handleProduceAppend).
+func (c *Core) verifyAndAppend(call *Call, req *kmsg.ProduceRequest, producer txn.Producer, deadline time.Time) {
+	v := &verification{id: *req.TransactionID, producer: producer, implicit: req.Version >= 12, abortable: req.Version >= 11}
+	c.askForWrites(call, req, v)
+	c.verify(call, v, func() {
+		if v.implicit && len(v.asked) > 0 && v.asked[0].err.Has(kerr.ConcurrentTransactions) && c.now.Before(deadline) {
+			backoff := millis(c.settings.Broker().AddPartitionsToTxnRetryBackoffMs)
+			call.waiter = c.after(backoff, func() {
+				c.whenRunning(call.conn, func() { c.verifyAndAppend(call, req, producer, deadline) })
+			})
+			return
+		}
+		for _, check := range v.asked {
+			// Producers do not expect a coordinator's errors here, and do retry this one.
+			if err := check.err; coordinatorMissing(err) || err.Has(kerr.ConcurrentTransactions) && !v.implicit {
+				check.err = wire.Errorf(kerr.NotEnoughReplicas, "the transaction's coordinator answers %v", err)
+			}
+		}
+		c.appendAll(call, req)
+	})
+}
+
+// askForWrites passes over the partitions that appendAll will refuse for an earlier reason.
+func (c *Core) askForWrites(call *Call, req *kmsg.ProduceRequest, v *verification) {
+	writes := call.produce.writes
+	for _, t := range req.Topics {
+		topic, name, _ := c.requestedTopic(call, req.Version >= 13, t.TopicID, t.Topic)
+		for i, asked := range t.Partitions {
+			w, p := &writes[i], topic.Partition(asked.Partition)
+			if !w.inTransaction() {
+				continue
+			}
+			l, err := localLog(call, p, replication.NoEpoch, true)
+			w.verification.err = err
+			if err == nil && c.mayUseTopic(call, kmsg.ACLOperationWrite, name) {
+				c.ask(v, p, l, w.header, &w.verification)
+			}
+		}
+		writes = writes[len(t.Partitions):]
 	}
 }

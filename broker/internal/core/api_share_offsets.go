@@ -90,7 +90,7 @@ func (c *Core) describeShareTopic(call *Call, id string, asked askedShareTopic, 
 	for i := range out.Partitions {
 		item, stored := &out.Partitions[i], sharestate.State{}
 		key := sharestate.Key{Group: id, TopicID: t.ID, Partition: item.Partition}
-		c.persist(key, func() bool { return call.conn.call == call }, func(s sharestate.Shard) (_ []log.Record, err *wire.Error) {
+		c.callShareCoordinator(key, func() bool { return call.conn.call == call }, func(s sharestate.Shard) (_ []log.Record, err *wire.Error) {
 			stored, err = s.Summary(key)
 			return nil, err
 		}, func(err *wire.Error) {

@@ -77,13 +77,7 @@ func (call *Call) send(o Outcome) {
 	if call.hit != nil {
 		conn.core.timers.Stop(&call.hit.delay)
 	}
-	if call.produce != nil {
-		conn.core.auditAnswer(call, o)
-	}
-	if call.header.Key == kmsg.Metadata {
-		conn.core.noteMetadataAnswer(call, o)
-	}
-	conn.core.answerIntercepted(call, o)
+	conn.core.callEnded(call, o)
 	conn.core.release(&call.frame)
 	if call.waited {
 		conn.core.runner.wakes++

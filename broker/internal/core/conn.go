@@ -142,9 +142,6 @@ func (conn *Conn) Handle(f Frame) error {
 	if a.prepare != nil {
 		a.prepare(conn.core.runner, call)
 	}
-	if a.key == kmsg.Produce {
-		conn.core.runner.AdmitRecords(len(f.Bytes))
-	}
 	if i := conn.core.runner.interceptor.Load(); i != nil {
 		conn.intercept(*i, call)
 		defer conn.answerIfDropped(call)
@@ -169,11 +166,8 @@ func (conn *Conn) start(a api, call *Call) (started bool) {
 		c.settle()
 		c.recordRequestTime(call) // now, so that the time for which it waits is not counted
 		call.waited, conn.woke = true, c.runner.wakes > wakes
-		if conn.call == call && call.produce != nil {
-			c.auditDelay(call)
-		}
-		if conn.call == call && a.key == kmsg.Metadata {
-			c.noteMetadataDelay(call)
+		if conn.call == call {
+			c.callWaits(call)
 		}
 	})
 }

@@ -58,9 +58,7 @@ func (conn *Conn) claimRecords(records [][][]byte) {
 	}
 	var size int64
 	for _, chunks := range records {
-		for _, chunk := range chunks {
-			size += int64(len(chunk) + chunkBytes)
-		}
+		size += int64(chunksSize(chunks) + len(chunks)*chunkBytes)
 	}
 	conn.unclaimed = size
 	if conn.peer.Claim.MayGrow() {
@@ -97,4 +95,11 @@ func (conn *Conn) RoomToEncode(resp kmsg.Response) (int, error) {
 		return 0, nil // its encoder sizes its own buffer
 	}
 	return int(size.Encoded), nil
+}
+
+func chunksSize(chunks [][]byte) (size int) {
+	for _, chunk := range chunks {
+		size += len(chunk)
+	}
+	return size
 }

@@ -121,3 +121,8 @@ func (c *Core) followState(p *replication.Partition) *wire.Error {
 	c.flush(t)
 	return nil
 }
+
+// coordinatorMissing reports whether an error says that no coordinator is ready, so that a retry may pass.
+func coordinatorMissing(err *wire.Error) bool {
+	return err.Has(kerr.NotCoordinator) || err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.CoordinatorLoadInProgress)
+}

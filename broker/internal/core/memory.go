@@ -9,7 +9,6 @@ import (
 	"github.com/kafsim/kafsim/broker/internal/jobs"
 	"github.com/kafsim/kafsim/broker/internal/journal"
 	"github.com/kafsim/kafsim/config"
-	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -44,12 +43,8 @@ func (c *Core) hasRoom(size int64) bool {
 // counted returns the bytes that stand against the limit.
 func (c *Core) counted() int64 { return c.arena.Pinned() + c.stateBeyondAllowance(0) }
 
-// makeRoom is the memory limit's check before a client's batch is appended. Offset
+// makeRoomFor is the memory limit's check before a client's batch is appended. Offset
 // commits and transaction markers skip it: they let consumers, and so deletion, go on.
-func (c *Core) makeRoom(batch *log.Batch) *wire.Error {
-	return c.makeRoomFor(int64(len(batch.Bytes())))
-}
-
 func (c *Core) makeRoomFor(size int64) *wire.Error {
 	if !c.hasRoom(size) {
 		c.refreshState()

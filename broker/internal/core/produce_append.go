@@ -4,7 +4,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
 	"github.com/kafsim/kafsim/replication"
 	"github.com/kafsim/kafsim/wire"
@@ -15,33 +14,6 @@ const (
 	acksLeader = 1
 	acksAll    = -1
 )
-
-// validatedProduce is what is known about a Produce request before the lock is taken.
-type validatedProduce struct {
-	refused       *wire.Error // fails the whole request
-	transactional bool
-	writes        []write // in the request's order
-}
-
-// write is one partition's part of a Produce request.
-type write struct {
-	records      []byte
-	config       *config.Topic // what batch and rejection were made under
-	header       log.Header
-	malformed    *wire.Error
-	batch        *log.Batch
-	rejection    *log.Rejection
-	verification partitionCheck
-
-	partition *replication.Partition
-	result    *kmsg.ProduceResponseTopicPartition
-	// Once stored is set, the batch is at appended, in epoch.
-	stored   bool
-	appended log.Appended
-	epoch    int32
-	// awaited is the offset that the high watermark must reach before the answer, or 0.
-	awaited int64
-}
 
 func (c *Core) appendAll(call *Call, req *kmsg.ProduceRequest) {
 	v := call.produce
@@ -123,7 +95,7 @@ func (c *Core) appendToLeader(call *Call, req *kmsg.ProduceRequest, w *write) *w
 		}
 		return w.rejection.Err
 	}
-	if err := c.makeRoom(w.batch); err != nil {
+	if err := c.makeRoomFor(int64(len(w.batch.Bytes()))); err != nil {
 		if req.Version < 4 { // these clients do not know the storage error
 			return wire.Errorf(kerr.NotLeaderForPartition, "%s", *err.Message())
 		}

@@ -74,19 +74,18 @@ func (c *Core) checkAck(call *Call, a *shareAck, mayRenew bool) *wire.Error {
 	if err := sharepartition.Check(a.batches, mayRenew); err != nil {
 		return err
 	}
-	_, err = c.checkSharePartition(call, name, t.Partition(a.Index), a.Index)
-	return err
+	return c.checkSharePartition(call, name, t.Partition(a.Index), a.Index)
 }
 
 // checkSharePartition says why a request may not use a partition, which may be nil.
-func (c *Core) checkSharePartition(call *Call, topic string, p *replication.Partition, index int32) (*replication.Partition, *wire.Error) {
+func (c *Core) checkSharePartition(call *Call, topic string, p *replication.Partition, index int32) *wire.Error {
 	if err := c.authorizeTopic(call, kmsg.ACLOperationRead, topic); err != nil {
-		return nil, err
+		return err
 	}
 	if h := call.hit; p == nil || h != nil && h.failed != nil && h.Failure.Action == fault.Error && h.Failure.Covers(topic, index) {
-		return nil, wire.Err(kerr.UnknownTopicOrPartition) // a fault's error replaces it in the reply
+		return wire.Err(kerr.UnknownTopicOrPartition) // a fault's error replaces it in the reply
 	}
-	return p, nil
+	return nil
 }
 
 // storeAcks calls done once every acknowledgement is stored or has failed.

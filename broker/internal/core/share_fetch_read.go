@@ -91,7 +91,8 @@ func (c *Core) resolveShareReads(f *shareFetching) {
 	for _, p := range f.session.Partitions {
 		r := shareRead{Partition: p, err: wire.Err(kerr.UnknownTopicID)}
 		if p.Topic != "" {
-			r.source, r.err = c.checkSharePartition(f.call, p.Topic, c.requestedPartition(f.call, p.Topic, p.Index), p.Index)
+			r.source = c.requestedPartition(f.call, p.Topic, p.Index)
+			r.err = c.checkSharePartition(f.call, p.Topic, r.source, p.Index)
 		}
 		if r.err == nil {
 			f.reads = append(f.reads, r)
@@ -151,27 +152,34 @@ func (c *Core) acquireShares(f *shareFetching, settings *config.Group, open int)
 		MaxBytes: min(f.maxBytes, int(f.call.conn.peer.Claim.Share())) / max(open, 1),
 	}
 	// Kafka has read the moved partitions to look at min.bytes, and puts the others before them (combineLogReadResponse).
-	for i := range 2 * len(f.reads) {
-		r := &f.reads[i%len(f.reads)]
-		switch {
-		case r.moved != (i >= len(f.reads)):
-		case r.shared != nil && r.shared.failure != nil:
-			r.err = r.shared.failure
-		case !r.open:
-		case f.maxBytes < 0:
-			r.err = wire.Errorf(kerr.UnknownServerError, "the limit on bytes cannot be negative")
-		case outOfRange(r.source.LeaderLog(), r.from):
-			r.shared.MoveStart(r.source.LeaderLog().StartOffset())
-			c.wakeGroupWatchers()
-		default:
-			before := r.shared.Bytes()
-			r.Acquisition = r.shared.Acquire(fetch, r.source.LeaderLog(), r.from)
-			fetch.MaxRecords -= r.Count
-			fetch.AtLeastOne = fetch.AtLeastOne && len(r.Batches) == 0
-			c.stateGrew(r.shared.Bytes() - before)
-			if r.Count > 0 {
-				c.timers.Set(&r.shared.locks, r.shared.NextDeadline())
+	for _, moved := range []bool{false, true} {
+		for i := range f.reads {
+			if r := &f.reads[i]; r.moved == moved {
+				c.acquireShare(f, r, &fetch)
 			}
+		}
+	}
+}
+
+// acquireShare acquires one partition's records, and leaves in fetch what remains of the request's limits.
+func (c *Core) acquireShare(f *shareFetching, r *shareRead, fetch *sharepartition.Fetch) {
+	switch {
+	case r.shared != nil && r.shared.failure != nil:
+		r.err = r.shared.failure
+	case !r.open:
+	case f.maxBytes < 0:
+		r.err = wire.Errorf(kerr.UnknownServerError, "the limit on bytes cannot be negative")
+	case outOfRange(r.source.LeaderLog(), r.from):
+		r.shared.MoveStart(r.source.LeaderLog().StartOffset())
+		c.wakeGroupWatchers()
+	default:
+		before := r.shared.Bytes()
+		r.Acquisition = r.shared.Acquire(*fetch, r.source.LeaderLog(), r.from)
+		fetch.MaxRecords -= r.Count
+		fetch.AtLeastOne = fetch.AtLeastOne && len(r.Batches) == 0
+		c.stateGrew(r.shared.Bytes() - before)
+		if r.Count > 0 {
+			c.timers.Set(&r.shared.locks, r.shared.NextDeadline())
 		}
 	}
 }

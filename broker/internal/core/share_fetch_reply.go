@@ -52,13 +52,6 @@ func (c *Core) overShareQuota(f *shareFetching) bool {
 	})
 }
 
-func chunksSize(chunks [][]byte) (size int) {
-	for _, chunk := range chunks {
-		size += len(chunk)
-	}
-	return size
-}
-
 // readEntries leaves out the partitions of which a continued session has nothing new to tell.
 func (c *Core) readEntries(f *shareFetching, leaders *[]int32) (entries []shareEntry) {
 	var served []*sharesession.Partition

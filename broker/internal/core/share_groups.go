@@ -108,7 +108,7 @@ func (o shareGroupOperation) persistEach(partitions sharegroup.Set, op func(shar
 	finish := countdown(len(partitions)+1, func() { done(errs) })
 	for _, p := range partitions {
 		key := sharestate.Key{Group: o.id, TopicID: p.TopicID, Partition: p.Index}
-		o.persist(key, o.current, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return op(s, key) }, func(err *wire.Error) {
+		o.callShareCoordinator(key, o.current, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return op(s, key) }, func(err *wire.Error) {
 			if err != nil {
 				errs[p] = err
 			}

@@ -48,13 +48,14 @@ func (c *Core) loadSharePartition(b *shareBroker, group string, id sharesession.
 		b.partitions[group] = map[sharesession.PartitionID]*sharePartition{}
 	}
 	b.partitions[group][id], c.shares.led[p] = sp, append(c.shares.led[p], sp)
-	c.readSharePartition(sp, p.LeaderEpoch)
+	c.loadShareState(sp, p.LeaderEpoch)
 	return sp, nil
 }
 
-func (c *Core) readSharePartition(sp *sharePartition, leaderEpoch int32) {
+// loadShareState asks the share coordinator for what it has stored, and then wakes the fetches that wait for it.
+func (c *Core) loadShareState(sp *sharePartition, leaderEpoch int32) {
 	var stored sharestate.State
-	c.persist(sp.key, func() bool { return !sp.unloaded }, func(s sharestate.Shard) (records []log.Record, err *wire.Error) {
+	c.callShareCoordinator(sp.key, func() bool { return !sp.unloaded }, func(s sharestate.Shard) (records []log.Record, err *wire.Error) {
 		stored, records, err = s.Read(sp.key, leaderEpoch)
 		return records, err
 	}, func(err *wire.Error) {
@@ -182,7 +183,7 @@ func (c *Core) storeShareWrite(sp *sharePartition, w *sharepartition.Write, done
 func (c *Core) persistShareWrite(sp *sharePartition, w *sharepartition.Write, done func(*wire.Error)) {
 	c.stateGrew(w.Growth())
 	alive := func() bool { return c.shares.brokers[sp.broker.id] == sp.broker }
-	c.persist(sp.key, alive, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return s.WriteOnward(sp.key, w.State) }, func(err *wire.Error) {
+	c.callShareCoordinator(sp.key, alive, func(s sharestate.Shard) ([]log.Record, *wire.Error) { return s.WriteOnward(sp.key, w.State) }, func(err *wire.Error) {
 		sp.Finish(w, err == nil)
 		c.sharePartitionChanged(sp)
 		done(persisterError(err))

@@ -79,8 +79,8 @@ const (
 	quickPersisterBackoff = 100 * time.Millisecond
 )
 
-// persist is a broker's call to the coordinator of a share partition. It gives up once wanted returns false.
-func (c *Core) persist(key sharestate.Key, wanted func() bool, op shareOperation, done func(*wire.Error)) {
+// callShareCoordinator runs an operation on a share partition's coordinator, with retries. It gives up once wanted returns false.
+func (c *Core) callShareCoordinator(key sharestate.Key, wanted func() bool, op shareOperation, done func(*wire.Error)) {
 	giveUpAt, backoff := c.now.Add(persisterPatience), persisterBackoff
 	var attempt func()
 	finish := func(err *wire.Error) {
@@ -104,10 +104,6 @@ func (c *Core) persist(key sharestate.Key, wanted func() bool, op shareOperation
 		}
 	}
 	attempt()
-}
-
-func coordinatorMissing(err *wire.Error) bool {
-	return err.Has(kerr.NotCoordinator) || err.Has(kerr.CoordinatorNotAvailable) || err.Has(kerr.CoordinatorLoadInProgress)
 }
 
 // shareCoordinatorFor returns a key's partition, with its coordinator up to date, or nil if none is running.
