@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -53,13 +51,6 @@ type Page struct {
 	Leaderless []int32 `json:"leaderless,omitempty"`
 	// Decodable says that a key or value that was read names a schema of the registry, and was not decoded. Only the route sets it.
 	Decodable bool `json:"decodable,omitempty"`
-}
-
-// cursor is what remains to be read of a topic. Fixing the ends keeps a busy partition from starving the others.
-type cursor struct {
-	Topic [16]byte
-	// Next and End are by partition. A negative Next counts back from the end, once there is a leader to ask.
-	Next, End []int64
 }
 
 // partitionRead is batches of one partition, and the offset after them.
@@ -159,18 +150,6 @@ func (c *Cluster) advance(waiting context.Context, r *reading) error {
 	return err
 }
 
-func decodeCursor(encoded string) (cursor, error) {
-	var at cursor
-	if encoded == "" {
-		return at, nil
-	}
-	text, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(text, &at) != nil || len(at.Next) != len(at.End) {
-		return cursor{}, errors.New("the cursor is not one that a page gave")
-	}
-	return at, nil
-}
-
 // collectBatches takes references to about a page of batches.
 func (r *reading) collectBatches(state *core.Core) (reads []partitionRead, err error) {
 	t, err := state.FindTopic(r.topic)
@@ -197,61 +176,6 @@ func (r *reading) collectBatches(state *core.Core) (reads []partitionRead, err e
 		}
 	}
 	return reads, nil
-}
-
-// updateCursor fits the cursor to the topic as it is now. One that has reached its ends gets new ones.
-func (r *reading) updateCursor(t *replication.Topic) {
-	var from int64
-	if r.at.Next == nil {
-		from = r.opts.Offset
-	}
-	if r.at.Topic != t.ID || len(r.at.Next) > len(t.Partitions) {
-		r.at = cursor{Topic: t.ID}
-		r.page.Records, r.found, r.bytes = r.page.Records[:0], 0, 0
-	}
-	renew := !r.at.unfinished()
-	for len(r.at.Next) < len(t.Partitions) {
-		r.at.Next = append(r.at.Next, from)
-		r.at.End = append(r.at.End, from)
-	}
-	r.page.Leaderless = nil
-	for i, p := range t.Partitions {
-		l := p.LeaderLog()
-		switch {
-		case r.opts.Partition != nil && *r.opts.Partition != p.Index:
-			r.at.End[i] = r.at.Next[i]
-		case l == nil:
-			r.at.End[i] = r.at.Next[i]
-			r.page.Leaderless = append(r.page.Leaderless, p.Index)
-		default:
-			r.updatePartitionCursor(i, l, renew)
-		}
-	}
-}
-
-// updatePartitionCursor fits one partition's part of the cursor to its leader's log.
-func (r *reading) updatePartitionCursor(partition int, l *log.Log, renew bool) {
-	visible := l.HighWatermark()
-	if r.opts.ReadCommitted {
-		visible = l.LastStableOffset()
-	}
-	if renew || r.at.End[partition] > visible {
-		r.at.End[partition] = visible
-	}
-	next := r.at.Next[partition]
-	if next < 0 {
-		next += visible
-	}
-	r.at.Next[partition] = min(max(next, l.StartOffset()), l.EndOffset())
-}
-
-func (c *cursor) unfinished() bool {
-	for i, next := range c.Next {
-		if next < c.End[i] {
-			return true
-		}
-	}
-	return false
 }
 
 // decode fills the page, and moves the cursor past what it takes.

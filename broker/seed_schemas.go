@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,30 +15,6 @@ import (
 // connect, and a reset brings them back in the step that brings back the other seeds.
 
 const schemasTopic = "_schemas"
-
-// seed is a topic to create, with its records.
-type seed struct {
-	spec config.TopicSpec
-	file *RecordFile
-}
-
-// readSeeds reads the files that the options name. It gives opts.Schemas their texts.
-func readSeeds(opts config.Options) (seeds []seed, err error) {
-	for i, spec := range opts.Schemas {
-		opts.Schemas[i], err = spec.Load()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", cmp.Or(spec.Origin, fmt.Sprint("schema ", i+1)), err)
-		}
-	}
-	for _, spec := range opts.Topics {
-		file, err := readSeed(spec.SeedFile)
-		if err != nil {
-			return nil, fmt.Errorf("topic %q: %w", spec.Name, err)
-		}
-		seeds = append(seeds, seed{spec, file})
-	}
-	return seeds, nil
-}
 
 func (s seed) namesSchema() bool { return s.spec.SeedEncoding != config.Encoding{} }
 
@@ -108,23 +83,4 @@ func storedSchemas(state *core.Core) (records []Record, err error) {
 		}
 	}
 	return records, nil
-}
-
-// addTo creates the seed's topic in a restored state, or appends to the registry's if the state has that.
-func (s seed) addTo(state *core.Core) error {
-	if state.Cluster().Topic(s.spec.Name) == nil {
-		return prepareSeed(state, s.spec, s.file, false).create(state, "configured")
-	}
-	if s.spec.Name != schemasTopic || len(s.file.Records) == 0 {
-		return nil
-	}
-	to, err := state.Destination(s.spec.Name)
-	if err != nil {
-		return err
-	}
-	batches, err := buildBatches(to, s.file.Records)
-	if err == nil {
-		_, err = batches.store(state, to)
-	}
-	return err
 }
