@@ -6,8 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/sharesession"
 )
 

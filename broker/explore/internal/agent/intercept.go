@@ -18,7 +18,7 @@ import (
 type exchange struct {
 	request *search.Request
 	topics  []core.InterceptedTopic // without their batches
-	records [][]search.Record      // by part
+	records [][]search.Record       // by part
 	// disturbed says that a disturbance was in force at its arrival.
 	disturbed bool
 

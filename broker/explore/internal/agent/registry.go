@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/internal/core"
-	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/replication"
 )

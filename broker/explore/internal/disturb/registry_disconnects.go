@@ -1,8 +1,8 @@
 package disturb
 
 import (
-	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/broker/internal/fault"
+	"github.com/kafsim/kafsim/broker/internal/search"
 	"github.com/kafsim/kafsim/config"
 )
 
