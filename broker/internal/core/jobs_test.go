@@ -178,6 +178,7 @@ func TestEvictionIsSpreadOverSteps(t *testing.T) {
 	p := r.create("t", 1, nil).Partitions[0]
 	for full := false; !full; {
 		r.store(p, 100, 1)
+		r.Run((*Core).WaitForMemory) // while lists are being enlarged, a write may pass the limit and evict nothing
 		r.Step(func(c *Core) { full = !c.hasRoom(1) })
 	}
 	r.spreads("eviction", func() int64 { return p.LeaderLog().StartOffset() }, func() {
