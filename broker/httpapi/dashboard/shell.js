@@ -1,9 +1,11 @@
 // What stays on the screen in every view: the navigation, the status line, notices and dialogs.
 
 import { bytes, dateTime, number, plural } from "./core/format.js";
+import { refresh } from "./core/load.js";
 import { address } from "./core/route.js";
 import { state, useSharedState } from "./core/state.js";
 import { h, html, useLayoutEffect, useRef } from "./core/view.js";
+import { button } from "./ui/buttons.js";
 import { Notice } from "./ui/notice.js";
 import { empty } from "./ui/parts.js";
 import { Brokers } from "./views/brokers.js";
@@ -93,11 +95,12 @@ function statusLine() {
   return html`
     <div id="status" class=${tone}>
       <p><strong role="status">${headline}</strong> <span>${details}</span></p>
+      ${state.rest && !state.trouble && button("Update now", refresh, { kind: "quiet" })}
     </div>`;
 }
 
 function status() {
-  const { overview, trouble } = state;
+  const { overview, trouble, rest } = state;
   if (trouble) {
     const details = overview ? `This is its state at ${dateTime(overview.now)}. Actions are off.` : "";
     return { tone: "bad", headline: trouble, details };
@@ -107,6 +110,10 @@ function status() {
   if (cluster.memoryFull) {
     const details = `${plural(cluster.refusedWrites, "write")} refused at --memory-limit. Empty or delete a topic.`;
     return { tone: "warn", headline: "Memory is full.", details };
+  }
+  if (rest) {
+    const details = `This view is costly to read, and is from ${dateTime(rest.since)}.`;
+    return { tone: "info", headline: `Updated every ${number(Math.ceil(rest.ms / 1000))} s.`, details };
   }
   const facts = [
     `Kafka ${cluster.kafkaVersion}`,

@@ -23,8 +23,16 @@ interface SharedState {
   overviewAt: number;
   /** Why the overview is out of date, if it is. */
   trouble?: string;
+  /** The longest rest of anything on the screen. */
+  rest?: Rest;
   notice?: { text: string; failed: boolean };
   dialog?: () => View;
+}
+
+/** A time for which costly data is not read again. */
+interface Rest {
+  since: number;
+  ms: number;
 }
 
 interface Loaded<T> {

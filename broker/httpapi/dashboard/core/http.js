@@ -46,14 +46,14 @@ export function segment(name) {
   return encodeURIComponent(name);
 }
 
-let workMs = 0;
+/** @type {WeakMap<AbortSignal, number>} */
+const work = new WeakMap();
 
-/** Returns how long the server has worked on reads since the last call. */
-export function takeWork() {
-  const taken = workMs;
-  workMs = 0;
-  return taken;
-}
+/**
+ * For how many milliseconds the server has worked on the reads that were given this signal.
+ * @param {AbortSignal} cancel
+ */
+export const workOf = (cancel) => work.get(cancel) ?? 0;
 
 /**
  * @template T
@@ -61,10 +61,12 @@ export function takeWork() {
  * @param {AbortSignal} cancel
  * @returns {Promise<T>}
  */
-export function read(path, cancel) {
+export async function read(path, cancel) {
   const signal = AbortSignal.any([cancel, AbortSignal.timeout(TIMEOUT_MS)]);
   // A cached request would wait behind another tab's request for the same path.
-  return request(path, { signal, cache: "no-store" }, "kafsim does not answer.");
+  const { answer, headers } = await request(path, { signal, cache: "no-store" }, "kafsim does not answer.");
+  work.set(cancel, workOf(cancel) + Number(headers.get("Server-Timing")?.match(/dur=([\d.]+)/)?.[1] ?? 0));
+  return answer;
 }
 
 /**
@@ -76,14 +78,14 @@ export function read(path, cancel) {
  * @param {{ topicId?: string, timeoutMs?: number }} options with topicId, another topic of the same name is refused
  * @returns {Promise<T>}
  */
-export function send(method, path, body, { topicId, timeoutMs = TIMEOUT_MS } = {}) {
+export async function send(method, path, body, { topicId, timeoutMs = TIMEOUT_MS } = {}) {
   const serverNow = (state.overview?.now ?? Date.now()) + performance.now() - state.overviewAt;
   const headers = {
     "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json",
     "Kafsim-Deadline": String(Math.round(serverNow + DEADLINE_MS)),
     ...(topicId && { "Kafsim-Topic-Id": topicId }),
   };
-  return request(
+  const { answer } = await request(
     path,
     {
       method,
@@ -93,20 +95,18 @@ export function send(method, path, body, { topicId, timeoutMs = TIMEOUT_MS } = {
     },
     "kafsim did not answer. Unless it had already begun this, it will not do it later.",
   );
+  return answer;
 }
 
 /**
- * @template T
  * @param {string} path
  * @param {RequestInit} options
  * @param {string} silence what to say if no answer comes
- * @returns {Promise<T>}
  */
 async function request(path, options, silence) {
   const { response, answer } = await fetch(serverURL(path), options)
     .then(async (response) => ({ response, answer: await response.json() }))
     .catch((cause) => Promise.reject(new Error(silence, { cause })));
-  workMs += Number(response.headers.get("Server-Timing")?.match(/dur=([\d.]+)/)?.[1] ?? 0);
   if (!response.ok) throw new Refusal(answer.error ?? answer.message, response.status);
-  return answer;
+  return { answer, headers: response.headers };
 }

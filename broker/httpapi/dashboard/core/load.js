@@ -1,8 +1,8 @@
 // The one way to load data. Whatever is on the screen is read again in rounds, with one request in flight for each
 // source. An answer that does not come marks its data as out of date, and one to an earlier question is dropped.
 
-import { api, asError, Refusal, read, takeWork } from "./http.js";
-import { update } from "./state.js";
+import { api, asError, Refusal, read, workOf } from "./http.js";
+import { state, update } from "./state.js";
 import { useLayoutEffect, useState } from "./view.js";
 
 const SHORTEST_REST_MS = 1000;
@@ -10,8 +10,12 @@ const LONGEST_REST_MS = 5000;
 /** Resting this many times as long as the server worked keeps an idle page well under 1% of a core. */
 const REST_PER_WORK = 250;
 
-/** @type {Set<(afresh: boolean) => Promise<void>>} */
-const sources = new Set();
+/**
+ * Each source, with its own rest if it is too costly to read in every round.
+ * @type {Map<(afresh: boolean) => Promise<void>, Rest | undefined>}
+ */
+const sources = new Map();
+let roundWorkMs = 0;
 
 /**
  * Reads now and in every round, until the returned function is called.
@@ -19,11 +23,12 @@ const sources = new Set();
  * @param {(cancel: AbortSignal, last?: T) => Promise<T>} get
  * @param {(data?: T, error?: Error) => void} report
  */
-function watch(get, report) {
+function watch(get, report, { mayRest = true } = {}) {
   /** @type {AbortController | undefined} */
   let flight;
   /** @type {T | undefined} */
   let last;
+  let lastWorkMs = 0;
 
   /** @param {boolean} afresh whether a request in flight is too old to use */
   async function source(afresh) {
@@ -35,38 +40,56 @@ function watch(get, report) {
       (data) => ({ data, error: undefined }),
       (thrown) => ({ data: thrown instanceof Refusal ? undefined : last, error: asError(thrown) }),
     );
+    roundWorkMs += workOf(signal);
     if (signal.aborted) return;
     flight = undefined;
     last = outcome.data;
     report(outcome.data, outcome.error);
+
+    // It takes two costly reads in a row, since the server keeps much of what the first has built.
+    const ms = REST_PER_WORK * Math.min(workOf(signal), lastWorkMs);
+    lastWorkMs = workOf(signal);
+    sources.set(source, mayRest && ms > LONGEST_REST_MS ? { since: Date.now(), ms } : undefined);
+    showLongestRest();
   }
 
-  sources.add(source);
+  sources.set(source, undefined);
   source(true);
   return () => {
     sources.delete(source);
     flight?.abort();
+    showLongestRest();
   };
 }
 
+function showLongestRest() {
+  const [rest] = [...sources.values()].filter((each) => each !== undefined).sort((a, b) => b.ms - a.ms);
+  if (rest !== state.rest) update({ rest });
+}
+
 /** Reads everything again, as after an action. */
-export const refresh = () => Promise.all([...sources].map((source) => source(true)));
+export const refresh = () => Promise.all([...sources.keys()].map((source) => source(true)));
 
 export function startPolling() {
   watch(
     (cancel) => /** @type {Promise<Overview>} */ (read(api("overview"), cancel)),
     (overview, error) =>
       update(error ? { trouble: error.message } : { overview, overviewAt: performance.now(), trouble: undefined }),
+    { mayRest: false }, // it is how the page learns that the server is silent
   );
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   setTimeout(round, SHORTEST_REST_MS);
 }
 
 function round() {
-  if (!document.hidden) for (const source of sources) source(false);
+  for (const [source, rest] of sources) {
+    const resting = rest && Date.now() < rest.since + rest.ms;
+    if (!document.hidden && !resting) source(false);
+  }
   setTimeout(() => {
-    const rest = Math.min(REST_PER_WORK * takeWork(), LONGEST_REST_MS);
-    setTimeout(round, Math.max(rest - SHORTEST_REST_MS, 0));
+    const restMs = Math.min(REST_PER_WORK * roundWorkMs, LONGEST_REST_MS);
+    roundWorkMs = 0;
+    setTimeout(round, Math.max(restMs - SHORTEST_REST_MS, 0));
   }, SHORTEST_REST_MS);
 }
 

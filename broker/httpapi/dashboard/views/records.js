@@ -124,7 +124,7 @@ const isSearch = () => SEARCH.some((name) => state.route.query[name]);
  */
 function summary({ records, searched, older }, atNewest) {
   const parts = [
-    state.route.query.paused ? "Paused" : atNewest && !state.trouble && "Following",
+    state.route.query.paused ? "Paused" : atNewest && !state.trouble && !state.rest && "Following",
     `${atNewest && older ? "the newest " : ""}${plural(records.length, "record")}`,
     isSearch() && `${number(searched)} searched`,
   ];

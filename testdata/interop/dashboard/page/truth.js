@@ -159,3 +159,26 @@ check("a follower that is paused and behind is unhealthy", "plain", async (page,
   await page.shows(".tile", "follower behind");
   assert.deepEqual(await page.texts(".tile a"), [`orders-${partition}`]);
 });
+
+check("a view that is costly to read is read less often, and says so", "plain", async (page, cluster) => {
+  await page.visit("topics");
+  await page.shows("#status", "Live");
+  await page.evaluate(() => {
+    const real = window.fetch;
+    window.fetch = async (url, options) => {
+      const response = await real(url, options);
+      const headers = { "Server-Timing": "work;dur=2000" };
+      return url.includes("/api/groups") ? new Response(response.body, { headers }) : response;
+    };
+  });
+  await page.use("Groups");
+  await page.shows("#status", "Updated every 500 s.");
+  await cluster.post("v1/groups/late/reset", { to: "latest", topic: "orders" });
+  await page.nextRound();
+  assert.equal(await page.count("main td"), 0);
+  await page.screenshot("costly", { fullPage: false });
+  await page.use("Update now");
+  await page.shows("td", "late");
+  await page.use("Topics");
+  await page.shows("#status", "Live");
+});
