@@ -7,8 +7,10 @@ interface Overview {
   cluster: Status;
   unhealthyPartitions: number;
   userTopics: number;
+  internalTopics: number;
   groups: number;
   faults: number;
+  activeFaults: number;
   findings: number;
   connections: number;
   clientIds: number;
@@ -136,6 +138,8 @@ interface RecordPage {
   older?: string;
   newer?: string;
   searched: number;
+  since?: number;
+  until?: number;
   partial?: boolean;
   leaderless: number[];
 }

@@ -30,7 +30,13 @@ const SECTIONS = {
     count: (o) => o.groups,
   },
   schemas: { title: "Schemas", view: Schemas, icon: "M6 2H4v4L2 8l2 2v4h2M10 2h2v4l2 2-2 2v4h-2" },
-  faults: { title: "Faults", view: Faults, icon: "M9 1 3 9h4.5L7 15l6-8H8.5z", count: (o) => o.faults, warns: true },
+  faults: {
+    title: "Faults",
+    view: Faults,
+    icon: "M9 1 3 9h4.5L7 15l6-8H8.5z",
+    count: (o) => o.activeFaults,
+    warns: true,
+  },
   findings: {
     title: "Findings",
     view: Findings,

@@ -17,9 +17,6 @@ export class Refusal extends Error {
   }
 }
 
-/** @param {unknown} error */
-export const isMissing = (error) => error instanceof Refusal && error.status === 404;
-
 /** @param {unknown} thrown */
 export const asError = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 

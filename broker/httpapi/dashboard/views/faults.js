@@ -12,10 +12,10 @@ import { clockButton } from "./clock.js";
 const MOST_REMOVED = 25;
 
 /**
- * What each action does, and the field that it needs, if any.
+ * The actions that can hit any request, with what each does and the field that it needs, if any.
  * @type {Record<string, { effect: string, needs?: "error" | "delay" }>}
  */
-const ACTIONS = {
+const GENERAL_ACTIONS = {
   "drop-response": { effect: "The request is applied, then the connection closes in place of the answer." },
   "drop-request": { effect: "The request is not applied, and the connection closes." },
   hang: { effect: "Nothing more on the connection is applied or answered." },
@@ -23,6 +23,14 @@ const ACTIONS = {
   error: { effect: "The request is not applied, and is answered with the error.", needs: "error" },
   "error-after": { effect: "The request is applied, then answered with the error.", needs: "error" },
   throttle: { effect: "The answer carries a throttle time.", needs: "delay" },
+};
+
+/**
+ * Each of the others knows its own requests.
+ * @type {typeof GENERAL_ACTIONS}
+ */
+const ACTIONS = {
+  ...GENERAL_ACTIONS,
   "late-markers": { effect: "EndTxn is answered, and the transaction's markers are written late.", needs: "delay" },
   "late-metadata": { effect: "A new topic stays unknown to the brokers for a while.", needs: "delay" },
   "coordinator-loading": { effect: "The coordinator forgets its state, and loads it from its log.", needs: "delay" },
@@ -46,7 +54,8 @@ export function Faults({ overview }) {
 function AddFault() {
   const [values, bind] = useFields({
     action: "drop-response",
-    api: "Produce",
+    generalAPI: "Produce",
+    ownAPI: "",
     error: "NOT_ENOUGH_REPLICAS",
     delay: "2s",
     topic: "",
@@ -59,15 +68,17 @@ function AddFault() {
     for: "",
   });
   const { effect, needs } = ACTIONS[values.action];
+  const general = values.action in GENERAL_ACTIONS;
+  const apiField = bind(general ? "generalAPI" : "ownAPI");
   /** @type {Loaded<Choices>} */
   const all = useLoad(api("choices"));
-  const known = all.data?.apis.includes(values.api);
+  const known = all.data?.apis.includes(apiField.value);
   /** @type {Loaded<Choices>} */
-  const fitting = useLoad(api("choices", { api: known && values.api }));
+  const fitting = useLoad(api("choices", { api: known && apiField.value }));
 
   async function action() {
-    const { error, delay, partition, broker, times, probability, ...texts } = values;
-    const given = Object.entries({ ...texts, ...(needs && { [needs]: { error, delay }[needs] }) });
+    const { generalAPI, ownAPI, error, delay, partition, broker, times, probability, ...texts } = values;
+    const given = Object.entries({ ...texts, api: apiField.value, ...(needs && { [needs]: { error, delay }[needs] }) });
     const numbers = Object.entries({ partition, broker, times, probability });
     const body = Object.fromEntries([
       ...given.map(([name, text]) => [name, text.trim() || undefined]),
@@ -83,7 +94,7 @@ function AddFault() {
   const body = html`
     <div class="fields">
       ${select("Action", bind("action"), Object.keys(ACTIONS))}
-      ${input("API", bind("api"), { ...any, list: "apis" })}
+      ${input("API", apiField, { placeholder: general ? "any" : "any that it can hit", list: "apis" })}
       ${needs === "error" && input("Error", bind("error"), { required: true, list: "errors" })}
       ${needs === "delay" && input("Delay", bind("delay"), { required: true })}
     </div>

@@ -30,7 +30,7 @@ export function Overview({ overview }) {
 }
 
 /** @param {Overview} overview */
-function figures({ cluster, unhealthyPartitions, userTopics, groups, connections, clientIds }) {
+function figures({ cluster, unhealthyPartitions, userTopics, internalTopics, groups, connections, clientIds }) {
   const running = cluster.brokers.filter((broker) => broker.state === "running").length;
   const down = cluster.brokers.length - running;
   /** @type {(title: string, href: string, value: number, remark: string, tone?: Tone) => View} */
@@ -39,13 +39,13 @@ function figures({ cluster, unhealthyPartitions, userTopics, groups, connections
       <span>${title}</span><strong>${number(value)}</strong><span class=${tone}>${remark}</span>
     </a>`;
   const partitions = address(["brokers"], { unhealthy: unhealthyPartitions > 0, internal: true });
-  const health = unhealthyPartitions ? `${number(unhealthyPartitions)} unhealthy` : "none unhealthy";
+  const health = unhealthyPartitions ? `${number(unhealthyPartitions)} unhealthy` : "all healthy";
   const healthTone = cluster.leaderlessPartitions ? "bad" : unhealthyPartitions ? "warn" : "good";
   return html`
     <div class="figures">
       ${figure("Brokers", address(["brokers"]), cluster.brokers.length, down ? `${down} down` : "all running", down ? "bad" : "good")}
-      ${figure("Topics", address(["topics"]), userTopics, "besides internal")}
-      ${figure("Partitions", partitions, cluster.partitions, health, healthTone)}
+      ${figure("Topics", address(["topics"]), userTopics, `+ ${internalTopics} internal`)}
+      ${figure("All partitions", partitions, cluster.partitions, health, healthTone)}
       ${figure("Groups", address(["groups"]), groups, "of every type")}
       ${figure("Connections", address(["brokers", "clients"]), connections, plural(clientIds, "client id"))}
     </div>`;

@@ -16,7 +16,26 @@ export function preview(data) {
     decoded === undefined && base64 !== undefined && badge("plain", "base64"),
     cut && badge("plain", bytes(data.size)),
   ];
-  return html`${labels}<code>${decoded ?? data.text ?? base64}${cut && "…"}</code>`;
+  const text = `${decoded ?? data.text ?? base64}${cut ? "…" : ""}`;
+  return html`${labels}${unseen(text)}<code>${text}</code>`;
+}
+
+/**
+ * Names what makes text differ from how it looks: white space at an end, or a character that has no shape.
+ * @param {string} text
+ */
+export function unseen(text) {
+  /** @type {(end: string, character: string) => string | false} */
+  const space = (end, character) =>
+    /\p{White_Space}/u.test(character) && `${end} ${/[\r\n]/.test(character) ? "newline" : "space"}`;
+  // Emoji and some scripts are written with the two joiners.
+  const shapeless = text.match(/(?![\u200c-\u200d])[\p{Cf}\x80-\x9f]/u)?.[0].codePointAt(0);
+  const names = [
+    space("leading", text.slice(0, 1)),
+    text.length > 1 && space("trailing", text.slice(-1)),
+    shapeless && `has U+${shapeless.toString(16).toUpperCase().padStart(4, "0")}`,
+  ];
+  return names.filter(Boolean).map((name) => badge("plain", name));
 }
 
 /** @param {string} [type] the registry's name, which it leaves out for Avro */

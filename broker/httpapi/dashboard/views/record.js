@@ -11,7 +11,7 @@ import { Dialog } from "../ui/dialog.js";
 import { table } from "../ui/list.js";
 import { badge, callout, facts, loaded, note, time } from "../ui/parts.js";
 import { draftFrom, produce } from "./produce.js";
-import { marks, preview, schemaType, toProduce } from "./record-data.js";
+import { marks, preview, schemaType, toProduce, unseen } from "./record-data.js";
 
 const HEX_BYTES = 4096;
 
@@ -84,7 +84,7 @@ function Part({ title, data, file }) {
     <section class="stack close">
       <div class="row">
         <h3>${title}</h3>
-        ${note(bytes(data.size))}${schemaLink(data.schema)}${binary && badge("plain", "base64")}
+        ${note(bytes(data.size))}${schemaLink(data.schema)}${binary && badge("plain", "base64")}${unseen(text)}
         <div class="row pager">
           <label class="toggle">
             <input type="checkbox" aria-label="The ${name} as stored" checked=${stored} onChange=${() => setStored(!stored)} />As stored

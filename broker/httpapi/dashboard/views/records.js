@@ -1,6 +1,6 @@
 // A topic's records, newest first, with a search. The newest page is the live tail.
 
-import { number, plural, ranges, withZone } from "../core/format.js";
+import { dateTime, number, plural, ranges, withZone } from "../core/format.js";
 import { api, read } from "../core/http.js";
 import { useLoad } from "../core/load.js";
 import { go, here, setQuery } from "../core/route.js";
@@ -132,7 +132,7 @@ function summary({ records, searched, older }, atNewest) {
 }
 
 /** @param {RecordPage} page */
-function recordTable({ records, leaderless, older }) {
+function recordTable({ records, leaderless, older, since, until }) {
   /** @param {StoredRecord} r */
   const link = (r) =>
     html`<a class="whole-row" href=${here({ open: position(r) })} aria-label="Open offset ${r.offset} of partition ${r.partition}">${r.offset}</a>`;
@@ -148,8 +148,11 @@ function recordTable({ records, leaderless, older }) {
   const unread = `No leader, so not read: ${leaderless.length > 1 ? "partitions" : "partition"} ${ranges(leaderless)}.`;
   let nothing = isSearch() ? "No record matches." : "No records here.";
   if (leaderless.length > 0) nothing = "Nothing to show from the partitions that could be read.";
+  // A time such as 10m is that of the last reading, and a quiet topic is not read again.
+  const period = [since !== undefined && `since ${dateTime(since)}`, until !== undefined && `until ${dateTime(until)}`];
   return html`
     ${leaderless.length > 0 && callout("warn", unread)}
+    ${period.some(Boolean) && note(`Records ${period.filter(Boolean).join(", ")}.`)}
     <div class="records">${table(records, position, columns, nothing)}</div>
     ${older && html`<a class="pager" href=${here({ ...FIRST_PAGE, before: older })} onClick=${() => scrollTo(0, 0)}>Older records</a>`}`;
 }

@@ -1,10 +1,11 @@
 import { number, plural, withZone } from "../core/format.js";
-import { asError, segment, send } from "../core/http.js";
-import { html, useLayoutEffect, useState } from "../core/view.js";
+import { segment, send } from "../core/http.js";
+import { useLoad } from "../core/load.js";
+import { html } from "../core/view.js";
 import { formDialog } from "../ui/dialog.js";
 import { input, select, useFields } from "../ui/form.js";
 import { PAGE, table } from "../ui/list.js";
-import { badge, callout, empty, note } from "../ui/parts.js";
+import { badge, loaded, note } from "../ui/parts.js";
 
 /** @type {[string, string][]} */
 const TARGETS = [
@@ -30,17 +31,9 @@ export function ResetOffsets({ group, topics }) {
   /** @type {(dryRun: boolean) => Promise<{ partitions: OffsetReset[] }>} */
   const reset = async (dryRun) => send("POST", `v1/groups/${segment(group.id)}/reset`, { to, topic: scope, dryRun });
 
-  const [outlook, setOutlook] = useState(/** @type {View} */ (null));
-  useLayoutEffect(() => {
-    let current = true;
-    setOutlook(empty("Loading…"));
-    reset(true)
-      .then(moves, (thrown) => callout("warn", asError(thrown).message))
-      .then((view) => current && setOutlook(view));
-    return () => {
-      current = false;
-    };
-  }, [to, scope]);
+  // A refusal is asked again in each round, since it ends when the group's consumers stop.
+  /** @type {Loaded<{ partitions: OffsetReset[] }>} */
+  const outlook = useLoad(`${to} ${scope}`, async (_cancel, last) => last ?? reset(true));
 
   const count = { type: "number", min: 0 };
   return formDialog(`Reset the offsets of ${group.id}`, {
@@ -57,7 +50,7 @@ export function ResetOffsets({ group, topics }) {
         ${select("Topic", bind("topic"), [["", "All with an offset"], ...topics])}
         ${input("Partition", bind("partition"), { ...count, placeholder: "all", disabled: !topic })}
       </div>
-      <div class="outlook" tabindex="0" role="group" aria-label="What would change">${outlook}</div>`,
+      <div class="outlook" tabindex="0" role="group" aria-label="What would change">${loaded(outlook, moves)}</div>`,
     async action() {
       const { partitions } = await reset(false);
       return `Reset ${group.id} in ${plural(partitions.length, "partition")}.`;

@@ -74,6 +74,7 @@ export function measured({ leaderless, partitions }, sum) {
 /** @param {Topic} topic */
 function controls(topic) {
   const { name, id: topicId } = topic;
+  if (topic.internal) return note("Internal: the cluster keeps its own state here.");
   const truncate = confirmation(
     `Empty ${name}?`,
     "Every record goes. The topic and its settings stay.",

@@ -1,9 +1,6 @@
 package view
 
-import (
-	"github.com/kafsim/kafsim/broker"
-	"github.com/kafsim/kafsim/broker/internal/fault"
-)
+import "github.com/kafsim/kafsim/broker/internal/fault"
 
 // ChoicesQuery names the API whose errors are wanted. Without one, all are.
 type ChoicesQuery struct {
@@ -12,14 +9,13 @@ type ChoicesQuery struct {
 
 // Choices are the names that the page's forms suggest.
 type Choices struct {
-	Actions    []string `json:"actions"`
-	APIs       []string `json:"apis"`
-	Errors     []string `json:"errors"`
-	EventKinds []string `json:"eventKinds"`
+	Actions []string `json:"actions"`
+	APIs    []string `json:"apis"`
+	Errors  []string `json:"errors"`
 }
 
 // Choices lists the valid names.
 func (v *Views) Choices(q ChoicesQuery) Choices {
 	served := v.runner.ServedAPIs()
-	return Choices{fault.Actions(), fault.APINames(served), append([]string{}, fault.ErrorsOf(q.API, served)...), broker.EventKinds()}
+	return Choices{fault.Actions(), fault.APINames(served), append([]string{}, fault.ErrorsOf(q.API, served)...)}
 }

@@ -18,8 +18,10 @@ type Overview struct {
 	Cluster             broker.Status `json:"cluster"`
 	UnhealthyPartitions int           `json:"unhealthyPartitions"`
 	UserTopics          int           `json:"userTopics"`
+	InternalTopics      int           `json:"internalTopics"`
 	Groups              int           `json:"groups"`
 	Faults              int           `json:"faults"`
+	ActiveFaults        int           `json:"activeFaults"`
 	// Findings counts errors and warnings.
 	Findings    int `json:"findings"`
 	Connections int `json:"connections"`
@@ -28,7 +30,13 @@ type Overview struct {
 
 // Overview counts what the other views list.
 func (v *Views) Overview() Overview {
-	o := Overview{Cluster: v.cluster.Status(), Faults: len(v.cluster.Faults())}
+	o := Overview{Cluster: v.cluster.Status()}
+	for _, f := range v.cluster.Faults() {
+		o.Faults++
+		if f.Active {
+			o.ActiveFaults++
+		}
+	}
 	ids := map[string]bool{}
 	v.runner.Run(func(state *core.Core) {
 		o.Run, o.Groups = v.runOf(state), len(state.GroupIDs())
@@ -37,7 +45,9 @@ func (v *Views) Overview() Overview {
 			ids[conn.ClientID] = true
 		}
 		for _, t := range state.Cluster().Topics() {
-			if !isInternal(t.Name) {
+			if isInternal(t.Name) {
+				o.InternalTopics++
+			} else {
 				o.UserTopics++
 			}
 			o.UnhealthyPartitions += countUnhealthy(state, t)

@@ -123,7 +123,7 @@ func (d *Data) bytes() int {
 	return size
 }
 
-// decode returns nothing in a cluster without schemas, where bytes that look like a schema's id are not one.
+// decode returns nothing in a cluster without schemas or in Kafka's own topics, where bytes that look like a schema's id are not one.
 func (v *Views) decode(m *merge, r log.Record) broker.Decoded {
 	if !m.hasSchemas {
 		return broker.Decoded{}
@@ -162,7 +162,7 @@ func (v *Views) Record(q RecordQuery) (WholeRecord, error) {
 	}
 	r, found := m.peek()
 	if !found || r.Offset != q.Offset {
-		return WholeRecord{}, fmt.Errorf("a record at offset %d of %s-%d %w", q.Offset, q.Topic, q.Partition, broker.ErrNotFound)
+		return WholeRecord{}, fmt.Errorf("record at offset %d of %s-%d %w", q.Offset, q.Topic, q.Partition, broker.ErrNotFound)
 	}
 	return WholeRecord{idOf(m.topic), whole.record(r, v.decode(m, r.Record))}, nil
 }

@@ -49,6 +49,9 @@ type RecordPage struct {
 	Older    string `json:"older,omitempty"`
 	Newer    string `json:"newer,omitempty"`
 	Searched int    `json:"searched"`
+	// Since and Until are the times that the search took those of the query for.
+	Since *int64 `json:"since,omitempty"`
+	Until *int64 `json:"until,omitempty"`
 	// Partial says that the page ended before its limit, with records still to read.
 	Partial    bool    `json:"partial,omitempty"`
 	Leaderless []int32 `json:"leaderless,omitzero"`
@@ -66,6 +69,12 @@ func (v *Views) Records(ctx context.Context, q RecordsQuery) (RecordPage, error)
 		return RecordPage{Unchanged: true, Version: version}, err
 	}
 	page := RecordPage{Version: version, TopicID: idOf(m.topic), Records: []Record{}, Leaderless: m.leaderless}
+	if q.Since != "" {
+		page.Since = new(s.since)
+	}
+	if q.Until != "" {
+		page.Until = new(s.until)
+	}
 	var behind, ahead string
 	if m.recordsBehind {
 		behind = m.cursor()
@@ -136,7 +145,7 @@ func (v *Views) beginMerge(q RecordsQuery, s search) (m *merge, version string, 
 		}
 		m, err = newMerge(state, v.runner, t, q, s)
 		if err == nil {
-			m.hasSchemas = schemas != nil
+			m.hasSchemas = schemas != nil && !isInternal(t.Name)
 		}
 		return err
 	})

@@ -181,6 +181,37 @@ check("a group is rewound and deleted", "plain", async (page, cluster) => {
   await page.shows("main", "No group to show");
 });
 
+check("a reset that members prevent is previewed once they have gone", "markup", async (page, cluster) => {
+  await page.visit("groups");
+  await page.activate("td.name a");
+  await page.use("Reset offsets");
+  await page.pick("Topic", "orders");
+  await page.shows(".outlook", "still has members");
+  await cluster.post("v1/faults", { action: "drop-request", api: "ConsumerGroupHeartbeat" }); // or they would rejoin
+  const [{ id, members }] = (await cluster.get("v1/groups")).groups;
+  for (const member of members) await cluster.post(`v1/groups/${encodeURIComponent(id)}/evict`, { member: member.id });
+  await page.shows(".outlook td", "orders-0");
+  await cluster.delete("v1/faults");
+});
+
+check("every fault can be added as the form offers it, and only active ones warn", "plain", async (page, cluster) => {
+  const { actions } = await cluster.get("dashboard/api/choices");
+  await page.visit("faults");
+  await page.type("For", "1h");
+  for (const action of actions) {
+    await page.pick("Action", action);
+    await page.use("Add the fault");
+    await page.shows("td.name", `. ${action}`);
+  }
+  await page.shows('header [aria-label="Faults"] .warn', String(actions.length));
+  await page.screenshot("faults-all");
+  await cluster.post("v1/clock/advance", { by: "2h" });
+  await page.gone('header [aria-label="Faults"] .warn');
+  await page.use("Remove all");
+  await page.use("Remove");
+  await page.confirms("Removed every fault");
+});
+
 check("a schema gets versions, differences, and the reason for a refusal", "plain", async (page, cluster) => {
   await page.visit("schemas");
   await page.use("Register a schema");

@@ -148,6 +148,51 @@ check("bytes, text, null and nothing are told apart", "plain", async (page, clus
   await page.shows("dialog pre", "00 00 00 01");
 });
 
+check("text that differs from how it looks says so", "plain", async (page, cluster) => {
+  const cases = [
+    ["a", []],
+    ["a ", ["trailing space"]],
+    [" a\r\n", ["leading space", "trailing newline"]],
+    ["\ufeffa", ["has U+FEFF"]],
+    ["a\u202ecb", ["has U+202E"]],
+    ["👩‍💻", []],
+  ];
+  await cluster.produce("orders", cases.map(([key]) => ({ key, value: "v", partition: 0 })).reverse());
+  await page.visit("topics/orders");
+  await page.rows(cases.length);
+  const shown = await page.evaluate(() =>
+    findAll("td.key").map((td) => [
+      td.querySelector("code").textContent,
+      [...td.querySelectorAll(".badge")].map((badge) => badge.textContent),
+    ]),
+  );
+  assert.deepEqual(shown, cases);
+  await page.screenshot("unseen", { fullPage: false });
+  await page.use("Open offset 1 of partition 0");
+  await page.shows("dialog .badge", "has U+202E");
+});
+
+check("a search says which times it took", "plain", async (page) => {
+  const before = Date.now();
+  await page.visit("topics/orders?since=10m&until=2999-01-31");
+  const period = await page.text({ css: "main .note", text: "Records since" });
+  const [, since, until] = period.match(/^Records since (.*), until (.*)\.$/);
+  assert.equal(until, "2999-01-31 00:00:00");
+  const reading = Date.parse(since) + 600_000;
+  assert.ok(before - 1000 <= reading && reading <= Date.now(), period);
+});
+
+check("internal topics are counted apart, and are not offered for deletion", "plain", async (page, cluster) => {
+  await cluster.post("subjects/n/versions", { schema: '"int"' });
+  await cluster.post("v1/groups/g/reset", { to: "latest", topic: "orders" });
+  await page.visit("overview");
+  await page.shows(".figure", "Topics1+ 2 internal");
+  await page.visit("topics/__consumer_offsets");
+  await page.rows(6);
+  assert.equal(await page.count({ css: ".badge", text: "not decoded" }), 0);
+  assert.equal(await page.count(".heading button"), 0);
+});
+
 check("a follower that is paused and behind is unhealthy", "plain", async (page, cluster) => {
   const { partitions } = await cluster.get("v1/topics/orders");
   const { partition } = partitions.find((p) => p.leader !== 2);
