@@ -112,14 +112,14 @@ function status() {
     return { tone: "bad", headline: trouble, details };
   }
   if (!overview) return { tone: "", headline: "Connecting", details: "" };
+  if (rest) {
+    const details = `Costly view, read at ${dateTime(rest.since)}.`;
+    return { tone: "info", headline: `Updated every ${number(Math.ceil(rest.ms / 1000))} s.`, details };
+  }
   const { cluster } = overview;
   if (cluster.memoryFull) {
     const details = `${plural(cluster.refusedWrites, "write")} refused at --memory-limit. Empty or delete a topic.`;
     return { tone: "warn", headline: "Memory is full.", details };
-  }
-  if (rest) {
-    const details = `This view is costly to read, and is from ${dateTime(rest.since)}.`;
-    return { tone: "info", headline: `Updated every ${number(Math.ceil(rest.ms / 1000))} s.`, details };
   }
   const facts = [
     `Kafka ${cluster.kafkaVersion}`,

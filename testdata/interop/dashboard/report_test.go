@@ -27,7 +27,7 @@ func TestExploreReport(t *testing.T) {
 		t.Fatalf("got %+v, %v", report, err)
 	}
 	test := exec.Command("node", "report.test.js")
-	test.Env = append(os.Environ(), "REPORT="+report.Page, "MARKUP="+reportMarkup)
+	test.Env = append(os.Environ(), "REPORT="+report.Page, "MARKUP="+reportMarkup, "SCREENSHOTS="+*screenshots)
 	if _, err := os.Stat("node_modules"); err != nil {
 		run(t, exec.Command("npm", "ci", "--no-audit", "--no-fund"))
 	}

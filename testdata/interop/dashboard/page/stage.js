@@ -67,6 +67,13 @@ function user(page, url) {
     texts: (css) => page.evaluate((css) => findAll(css).map((e) => e.textContent.trim()), css),
     rows: (count) => page.until((count) => findAll("main tbody tr").length === count, count),
     tab: (text) => page.activate({ css: "main .tabs a", text }),
+    // The text of the first box that has a fixed size and too little room.
+    cutText: () =>
+      page.evaluate(
+        () =>
+          findAll(".figure span, #status p").find((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1)
+            ?.textContent,
+      ),
     // Waits until the page has drawn an overview that it asked for after this call.
     async nextRound() {
       for (let i = 0; i < 2; i++) await page.raw.waitForResponse((response) => response.url().endsWith("/overview"));

@@ -16,6 +16,7 @@ check("a stopped server is said not to answer, and no click waits for it", "proc
   await page.shows(".notice.bad", "did not answer");
   assert.notEqual(await colour(), green);
   assert.equal(await page.count("main button[aria-disabled=false]"), 0);
+  assert.equal(await page.cutText(), undefined);
   await page.screenshot("silent", { fullPage: false });
 
   process.kill(cluster.pid, "SIGCONT");
@@ -221,6 +222,7 @@ check("a view that is costly to read is read less often, and says so", "plain", 
   await cluster.post("v1/groups/late/reset", { to: "latest", topic: "orders" });
   await page.nextRound();
   assert.equal(await page.count("main td"), 0);
+  assert.equal(await page.cutText(), undefined);
   await page.screenshot("costly", { fullPage: false });
   await page.use("Update now");
   await page.shows("td", "late");

@@ -10,10 +10,7 @@ async function look(page, name, address, ...expected) {
   for (const [css, text] of expected) await page.shows(css, text);
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   assert.ok(overflow <= 0, `${name} is ${overflow} px wider than the screen`);
-  const cut = await page.evaluate(
-    () => findAll(".figure span").find((e) => e.scrollWidth > e.clientWidth)?.textContent,
-  );
-  assert.equal(cut, undefined);
+  assert.equal(await page.cutText(), undefined);
   await page.screenshot(name, { fullPage: !address.includes("open=") });
 }
 
