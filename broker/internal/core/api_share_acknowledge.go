@@ -29,7 +29,12 @@ func (c *Core) shareAcknowledge(call *Call, req *kmsg.ShareAcknowledgeRequest) {
 		}
 	}
 	c.beginAcks(call, b, s, acks, req.IsRenewAck)
+	failure := acks.failure()
 	c.storeAcks(acks, func() {
+		if failure != nil {
+			call.reply(&kmsg.ShareAcknowledgeResponse{ErrorCode: failure.Code(), ErrorMessage: failure.Message()})
+			return
+		}
 		if req.ShareSessionEpoch == sharesession.FinalEpoch {
 			c.closeShareSession(b, s)
 		}

@@ -35,7 +35,8 @@ func (c *Core) shareFetch(call *Call, req *kmsg.ShareFetchRequest) {
 		call.reply(resp)
 	})
 	c.beginAcks(call, f.broker, f.session, f.acks, req.IsRenewAck)
-	if req.IsRenewAck || req.ShareSessionEpoch == sharesession.FinalEpoch {
+	f.err = f.acks.failure()
+	if f.err != nil || req.IsRenewAck || req.ShareSessionEpoch == sharesession.FinalEpoch {
 		finish()
 	} else {
 		c.readShares(f, finish)

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -200,9 +199,10 @@ func (c *Core) deleteShareGroupOffsets(call *Call, req *kmsg.DeleteShareGroupOff
 	}
 	var topics []sharegroup.Topic
 	for _, asked := range req.Topics {
-		t, exists := shareTopic(c.cluster.Topic(asked.Topic))
-		if denied := c.authorizeTopic(call, kmsg.ACLOperationRead, asked.Topic); denied != nil || !exists {
-			add(sharegroup.Topic{Name: asked.Topic}, cmp.Or(denied, wire.Err(kerr.UnknownTopicOrPartition)))
+		t, _ := shareTopic(c.cluster.Topic(asked.Topic)) // the group has no offsets in one that does not exist
+		t.Name = asked.Topic
+		if denied := c.authorizeTopic(call, kmsg.ACLOperationRead, asked.Topic); denied != nil {
+			add(sharegroup.Topic{Name: asked.Topic}, denied)
 		} else {
 			topics = append(topics, t)
 		}
@@ -213,11 +213,12 @@ func (c *Core) deleteShareGroupOffsets(call *Call, req *kmsg.DeleteShareGroupOff
 // deleteOffsets tells result of each topic, and then done of the whole.
 func (o shareGroupOperation) deleteOffsets(topics []sharegroup.Topic, result func(sharegroup.Topic, *wire.Error), done func(*wire.Error)) {
 	var doomed sharegroup.Set
-	o.write(func() (records []group.Record, err *wire.Error) {
+	var records []group.Record
+	o.write(func() (_ []group.Record, err *wire.Error) {
 		records, doomed, err = o.shares.groups.DeleteOffsets(o.id, topics)
 		return records, err
 	}, func(err *wire.Error) {
-		if err != nil {
+		if err != nil || records == nil { // Kafka answers for no topic if the group has never had a partition
 			done(err)
 			return
 		}

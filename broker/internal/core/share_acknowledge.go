@@ -66,6 +66,16 @@ func (c *Core) beginAcks(call *Call, b *shareBroker, s *sharesession.Session, ac
 	}
 }
 
+// failure returns the error that fails the whole request, as an exception in Kafka does. Call it before storeAcks.
+func (acks *shareAcks) failure() *wire.Error {
+	for _, a := range acks.list {
+		if a.err.Has(kerr.UnknownServerError) {
+			return a.err
+		}
+	}
+	return nil
+}
+
 func (c *Core) checkAck(call *Call, a *shareAck, mayRenew bool) *wire.Error {
 	t, name, err := c.requestedTopic(call, true, a.TopicID, "")
 	if err != nil {

@@ -72,6 +72,7 @@ type shareGroup struct {
 	initializing, initialized Set
 	deleting                  [][16]byte
 	initializingSince         time.Time
+	listsPartitions           bool // whether a record has ever stated the above
 
 	// settledAt is the value of topicChanges at which a heartbeat last found nothing to do. Any record resets it.
 	settledAt int64

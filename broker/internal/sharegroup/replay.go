@@ -149,7 +149,7 @@ func (c *Coordinator) replayValue(now wire.Now, changed *change, key recordKey, 
 		m.readAssignment(r)
 	case statePartitionRecord:
 		g.readStatePartitions(r)
-		g.initializingSince = now.Time
+		g.initializingSince, g.listsPartitions = now.Time, true
 	}
 }
 

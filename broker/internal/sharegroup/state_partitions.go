@@ -85,9 +85,10 @@ func (c *Coordinator) AlterOffsets(id string, partitions Set, namesTopic bool) (
 
 // DeleteOffsets begins to delete the state of an empty group in some topics. It returns the partitions
 // whose state the caller is to delete, of which a topic with no state has none. Report the result to OffsetsDeleted.
+// There are no records if the group has never had a partition.
 func (c *Coordinator) DeleteOffsets(id string, topics []Topic) ([]group.Record, Set, *wire.Error) {
 	g, err := c.findEmpty(id, false)
-	if err != nil {
+	if err != nil || !g.listsPartitions {
 		return nil, nil, err
 	}
 	var partitions []Partition

@@ -124,6 +124,9 @@ func (p *Partition) checkInFlight(a Acknowledgement) *wire.Error {
 	for i := 0; i < len(p.runs) && p.runs[i].First <= max(a.First, p.start) && !begun; i++ {
 		begun = !p.runs[i].unknown
 	}
+	if !begun && a.First < p.start { // Kafka throws a NullPointerException
+		return wire.Errorf(kerr.UnknownServerError, "the offsets %d to %d span the start offset, which is not in flight", a.First, a.Last)
+	}
 	if !begun {
 		return wire.Errorf(kerr.InvalidRecordState, "offset %d is not in flight", a.First)
 	}
