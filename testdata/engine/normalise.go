@@ -131,6 +131,24 @@ func (r *run) textAlias(key, text string) string {
 	return quote(r.names.anonymous(text))
 }
 
+// joinStateBatches joins neighbours with one state and delivery count: the known difference share-unjoined-batches.
+func joinStateBatches(response *kmsg.ReadShareGroupStateResponse) {
+	for _, topic := range response.Topics {
+		for i, p := range topic.Partitions {
+			joined := p.StateBatches[:0]
+			for _, b := range p.StateBatches {
+				if n := len(joined) - 1; n >= 0 && joined[n].LastOffset+1 == b.FirstOffset &&
+					joined[n].DeliveryState == b.DeliveryState && joined[n].DeliveryCount == b.DeliveryCount {
+					joined[n].LastOffset = b.LastOffset
+				} else {
+					joined = append(joined, b)
+				}
+			}
+			topic.Partitions[i].StateBatches = joined
+		}
+	}
+}
+
 // filter keeps, of the list items that have a field named in where, those whose value is given there.
 func filter(reply, where *value) {
 	reply.walk(func(_, node *value) {

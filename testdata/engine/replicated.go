@@ -56,7 +56,7 @@ func (c *cluster) awaitReplicas(names []string) {
 	}
 	// Kafka moves a high watermark when a follower gains records, so one that a lowered minimum frees may stay behind.
 	patientUntil := time.Now().Add(3 * time.Second)
-	c.until("the followers to catch up", func() bool {
+	caughtUp := poll(c.patience, func() bool {
 		ends := map[int32]map[topicPartition]logEnd{}
 		for _, id := range c.live() {
 			ends[id] = c.logEnds(id, topics)
@@ -76,6 +76,9 @@ func (c *cluster) awaitReplicas(names []string) {
 		}
 		return true
 	})
+	if !caughtUp {
+		fail("gave up waiting for the followers to catch up")
+	}
 }
 
 func (c *cluster) lacksLiveReplica(p kmsg.MetadataResponseTopicPartition) bool {

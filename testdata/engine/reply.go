@@ -23,9 +23,13 @@ func (r *run) replyTree(request kmsg.Request, frame []byte) *value {
 	if err != nil {
 		return &value{kind: object, items: []*value{scalar(err.Error()).named("Undecodable")}}
 	}
+	again := response.AppendTo(nil)
+	if state, ok := response.(*kmsg.ReadShareGroupStateResponse); ok {
+		joinStateBatches(state)
+	}
 	reply := tree(reflect.ValueOf(response))
 	reply.field("Version").hidden = true
-	if again := response.AppendTo(nil); !bytes.Equal(again, body) {
+	if !bytes.Equal(again, body) {
 		reply.add("IrregularBytes", number(len(body)-len(again)), true)
 	}
 	reply.walk(func(parent, node *value) {

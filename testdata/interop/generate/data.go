@@ -160,8 +160,9 @@ func (g *generator) transaction() {
 		g.emit("AddPartitionsToTxn v%d TransactionalID=~x %s Topics=%s", g.between(0, 3), who, added)
 	case 4, 5, 6, 7:
 		key := "txn" + topic + partition
-		g.emit("Produce v%d TransactionID=%s Topic=%s Partition=%s Records=batch(k:t %s seq=%s txn=%s)", version(3, 12, 13),
-			g.usually("~x", "~y"), topic, partition, who, g.usually(strconv.Itoa(g.nextSeq[key]), "0", "5"), g.usually("true", "false"))
+		// A leader that has lost a producer's state can take a plain batch within a transaction, and Kafka's other followers then stop fetching.
+		g.emit("Produce v%d TransactionID=%s Topic=%s Partition=%s Records=batch(k:t %s seq=%s txn=%t)", version(3, 12, 13), g.usually("~x", "~y"),
+			topic, partition, who, g.usually(strconv.Itoa(g.nextSeq[key]), "0", "5"), g.usually("true", "false") == "true" || g.kind == Three)
 		g.nextSeq[key]++
 	case 8:
 		g.emit("AddOffsetsToTxn v%d TransactionalID=~x %s Group=~o", g.between(0, 4), who)

@@ -28,6 +28,7 @@ const (
 type search struct {
 	goals   map[generate.Kind]*int
 	results generate.Results
+	skip    uint64
 	tries   int
 	again   bool
 
@@ -43,6 +44,7 @@ func (s *search) addFlags(cmd *cobra.Command) {
 		generate.Three: flags.Int("three", 25_000, "how many on three brokers that stop and start"),
 	}
 	flags.StringVar((*string)(&s.results), "results", "", "keep verdicts and Kafka's answers in this `folder`, and go on from what it has")
+	flags.Uint64Var(&s.skip, "skip", 0, "leave out this many `rounds` of 32 seeds, so that several commands can fill one folder")
 	flags.IntVar(&s.tries, "tries", 3, "how often to ask Kafka before a seed stays inconclusive; 0 starts no Kafka")
 	flags.BoolVar(&s.again, "again", false, "compare kafsim with the kept answers of the seeds that agreed, too")
 }
@@ -85,7 +87,7 @@ type tally struct {
 func (s *search) runKind(ctx context.Context, kind generate.Kind) error {
 	defer s.closeKafka()
 	t := tally{seeds: map[generate.Outcome]int{}}
-	for first := uint64(0); t.requests < *s.goals[kind]; first += generate.RoundSize {
+	for first := s.skip * generate.RoundSize; t.requests < *s.goals[kind]; first += generate.RoundSize {
 		before, began := t.requests, time.Now()
 		entries, err := s.round(ctx, kind, first)
 		if err != nil {
