@@ -60,7 +60,7 @@ func (r *reader) downAtEnd() {
 // leaveTransactionOpen begins a transaction at offset 17 of orders-0.
 func (r *reader) leaveTransactionOpen() {
 	script(`for n in {0..16}; do echo '{"value":"earlier","partition":0}'; done | kafsim produce orders`)(r)
-	client := r.client(kgo.TransactionalID("checkout"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	client := r.client(kgo.TransactionalID("checkout"), kgo.TransactionTimeout(15*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(r.t, client.BeginTransaction())
 	must(r.t, client.ProduceSync(r.t.Context(), &kgo.Record{Topic: "orders"}).FirstErr())
 }
