@@ -94,7 +94,7 @@ function AddFault() {
   const body = html`
     <div class="fields">
       ${select("Action", bind("action"), Object.keys(ACTIONS))}
-      ${input("API", apiField, { placeholder: general ? "any" : "any that it can hit", list: "apis" })}
+      ${input("API", apiField, { placeholder: general ? "any" : "any that fits", list: "apis" })}
       ${needs === "error" && input("Error", bind("error"), { required: true, list: "errors" })}
       ${needs === "delay" && input("Delay", bind("delay"), { required: true })}
     </div>

@@ -71,8 +71,9 @@ function user(page, url) {
     cutText: () =>
       page.evaluate(
         () =>
-          findAll(".figure span, #status p").find((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1)
-            ?.textContent,
+          findAll(".figure span, #status p").find(
+            (e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1,
+          )?.textContent,
       ),
     // Waits until the page has drawn an overview that it asked for after this call.
     async nextRound() {
