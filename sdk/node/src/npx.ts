@@ -4,8 +4,8 @@ const checkMs = 100;
 
 /** Calls `ended` once if this process was started by npx, and that has ended. npm cannot pass on its own SIGKILL. */
 export function whenNpxEnds(ended: () => void): void {
-  // A script of package.json may leave kafsim in the background on purpose.
-  if (process.env.npm_lifecycle_event !== "npx" || process.env.npm_lifecycle_script !== "kafsim") return;
+  // A script of package.json may leave kafsim in the background on purpose. Some versions of npm quote the command.
+  if (process.env.npm_lifecycle_event !== "npx" || !/^'?kafsim\b/.test(process.env.npm_lifecycle_script ?? "")) return;
   const parent = process.ppid;
   const grandparent = parentOfShell(parent);
   const timer = setInterval(() => {
