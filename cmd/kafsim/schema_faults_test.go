@@ -82,7 +82,7 @@ func TestRegistryFaultsSelect(t *testing.T) {
 		`such as 50001; not "200"`:         "error --error 200 --subject s",
 		"the only selector":                "hang --topic orders --api GetSchema",
 		"Produce has no subject":           "hang --subject s --api Produce",
-		"RegisterSchema, LookUpSchema":     "hang --api Schema",
+		"the nearest is GetSchema":         "hang --api Schema",
 	} {
 		kafsim(t, "", strings.Fields("fault add "+flags)...).refuses(t, cause)
 	}
