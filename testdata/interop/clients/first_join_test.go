@@ -39,6 +39,8 @@ func TestJavaWithoutMetadataTakesPartitionsThatHaveMoved(t *testing.T) {
 	o := anyCluster(t)
 	spec := o.newTopic(6)
 	spec.Protocol = job.KIP848
+	// The race needs the client to report its empty assignment before its next regular heartbeat, so this is Kafka's interval.
+	o.setGroup(spec.Group, "consumer.heartbeat.interval.ms", "5000")
 	secondJoined, afterSecondJoined := gate(t)
 	seen, afterSeen := gate(t)
 	defer afterSeen()

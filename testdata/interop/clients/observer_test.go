@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/testdata/interop/clients/driver"
 	"github.com/kafsim/kafsim/testdata/interop/clients/job"
@@ -194,6 +196,17 @@ type groupView struct {
 	state    string
 	protocol job.Protocol
 	members  map[string][]int32 // partitions by member id
+}
+
+func (o *observer) setGroup(id, setting, value string) {
+	o.t.Helper()
+	req := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: id,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: setting, Value: &value}},
+	}}}
+	altered, err := req.RequestWith(o.t.Context(), o.connect())
+	must(o.t, err)
+	must(o.t, kerr.ErrorForCode(altered.Resources[0].ErrorCode))
 }
 
 func (o *observer) group(id string) (groupView, error) {

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/testdata/interop/clients/driver"
@@ -18,13 +15,7 @@ import (
 func (o *observer) newQueue(partitions int32) job.Spec {
 	o.t.Helper()
 	spec := o.newTopic(partitions)
-	req := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
-		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: spec.Group,
-		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "share.auto.offset.reset", Value: new("earliest")}},
-	}}}
-	altered, err := req.RequestWith(o.t.Context(), o.connect())
-	must(o.t, err)
-	must(o.t, kerr.ErrorForCode(altered.Resources[0].ErrorCode))
+	o.setGroup(spec.Group, "share.auto.offset.reset", "earliest")
 	return spec
 }
 
