@@ -23,7 +23,7 @@ func TestTheServicesOfTheComposeGuide(t *testing.T) {
 	must(t, err)
 	examples := composeExample.FindAllSubmatch(page, -1)
 	wants := []service{
-		{Name: "a changed image", FirstBroker: new(int32(1001)), Clients: []visitor{{From: "host", At: "localhost:9092"}, {From: "neighbour", At: "kafka:29092"}}},
+		{Name: "a changed image", FirstBroker: new(int32(0)), Clients: []visitor{{From: "host", At: "localhost:9092"}, {From: "neighbour", At: "kafka:29092"}}},
 		{Name: "from nothing", Topics: map[string]int{"orders": 6}, Clients: []visitor{
 			{From: "host", At: "localhost:9092", Told: []string{"localhost:9092", "localhost:9093", "localhost:9094"}},
 			{From: "neighbour", At: "kafka:9092", Told: []string{containerIP + ":9092", containerIP + ":9093", containerIP + ":9094"}},

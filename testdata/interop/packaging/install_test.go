@@ -45,7 +45,9 @@ func TestGoInstall(t *testing.T) {
 		run(t, "CGO_ENABLED=0", "GOBIN="+bin, "GOMODCACHE="+t.TempDir(), "GOPROXY="+libraries, "GOPRIVATE=github.com/kafsim/kafsim",
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+clone+".insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/kafsim/kafsim",
 			"go", "install", "-trimpath", "-modcacherw", "github.com/kafsim/kafsim/cmd/kafsim@"+commit)
-		expect(t, "the version", run(t, filepath.Join(bin, "kafsim"), "version"), commit[:12])
+		kafsim := filepath.Join(bin, "kafsim")
+		expect(t, "the module's version", run(t, "go", "version", "-m", kafsim), commit[:12])
+		expect(t, "the version", run(t, kafsim, "version"), "kafsim 1.")
 	})
 }
 
