@@ -50,7 +50,7 @@ func fillQueue(ctx context.Context, c *cluster, batches int) error {
 		return err
 	}
 	for i, leader := range leaders {
-		s := &stream{partition: int32(i), records: shareBatch, batches: batches}
+		s := &stream{topic: topic, partition: int32(i), records: shareBatch, batches: batches}
 		if err := s.open(ctx, leader); err != nil {
 			return err
 		}
