@@ -93,7 +93,9 @@ func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Record]) 
 			continue
 		}
 		// The clock may have been advanced since the transaction began, which only its first record shows.
-		if before, known := latest[id]; known && (before.state == ongoing || before.state.preparing()) && before.startedMs() == m.startedMs() {
+		// Its last is there twice if the first write of it failed.
+		before, known := latest[id]
+		if known && (before.state == ongoing || before.state.preparing() || before.state == m.state) && before.startedMs() == m.startedMs() {
 			m.started = before.started
 		}
 		latest[id] = m

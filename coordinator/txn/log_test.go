@@ -156,6 +156,20 @@ func TestALoadedTransactionKeepsItsDeadlineAcrossAClockJump(t *testing.T) {
 	equal(t, r.NextDeadline().Sub(deadline), 0)
 }
 
+func TestALoadKeepsTheStartOfATransactionWhoseEndWasWrittenTwice(t *testing.T) {
+	r := newLoggedRig(t)
+	p, began := r.open(), r.now
+	r.pass(time.Second)
+	r.end(p, commit, Implicit, "NONE")
+	r.replicate()
+	r.writeMarkers()
+	r.Written(r.now, r.append(), wire.Err(kerr.CoordinatorNotAvailable))
+	r.Resume(r.now)
+	r.replicate()
+	r.failOver()
+	equal(t, r.byID["tx"].started.Sub(began.Time), 0)
+}
+
 func TestALoadSkipsUnreadableRecords(t *testing.T) {
 	r := newLoggedRig(t)
 	r.open()
