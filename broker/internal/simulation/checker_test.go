@@ -131,14 +131,26 @@ func (k *checker) transactionsLoaded(state topicPartition, l *log.Log, loaded ma
 			continue
 		}
 		k.w.note("loaded transaction lost")
-		for _, tp := range safePartitions {
-			k.histories[tp].unmarked = append(k.histories[tp].unmarked, h.id)
-		}
+		k.forgotten(h.id)
 	}
 	for _, h := range loaded {
 		if h.end > l.HighWatermark() {
 			k.unreplicated[state] = append(k.unreplicated[state], h)
 		}
+	}
+}
+
+// transactionsWiped excuses the ids of a partition whose last leader has come back without its disk.
+func (k *checker) transactionsWiped(held []heldState) {
+	for _, h := range held {
+		k.w.note("transaction state wiped")
+		k.forgotten(h.id)
+	}
+}
+
+func (k *checker) forgotten(transactionalID string) {
+	for _, tp := range safePartitions {
+		k.histories[tp].unmarked = append(k.histories[tp].unmarked, transactionalID)
 	}
 }
 

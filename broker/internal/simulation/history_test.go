@@ -68,7 +68,7 @@ type history struct {
 
 	// unmarked lists the transactional ids that ended a transaction while the partition had no
 	// leader. Kafka skips that marker, so the records hang or share the next transaction's outcome.
-	// checker.transactionsLoaded adds to it.
+	// checker.forgotten adds to it.
 	unmarked      []string
 	readCommitted []transactionalRead // since the last loss
 }

@@ -57,15 +57,7 @@ func (stateWatcher) Resume(int32) {}
 // Follow notes the state of what has just been written. A KIP-848 group is noted
 // at every call, so that a change which is never written shows as well.
 func (s stateWatcher) Follow(partition int32, l *log.Log, from int64) {
-	ids := make([]string, 0, 4)
-	for b := range l.Batches(from, l.EndOffset()) {
-		for r := range b.Records() {
-			key := kbin.Reader{Src: r.Key}
-			if recordType := key.Int16(); !b.Header().Control && (recordType > 1 || s.topic != offsetsPartition.topic) {
-				ids = append(ids, key.String())
-			}
-		}
-	}
+	ids := s.idsFrom(l, from)
 	if s.topic == offsetsPartition.topic {
 		for _, id := range s.w.mix.groups {
 			if !slices.Contains(ids, id) && s.isWrittenConsumerGroup(s.find(partition, id)) {
@@ -76,6 +68,33 @@ func (s stateWatcher) Follow(partition int32, l *log.Log, from int64) {
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
 		s.hold(topicPartition{s.topic, partition}, id, s.describe(s.find(partition, id), true), l)
+	}
+}
+
+// idsFrom lists whose state the records from an offset on hold.
+func (s stateWatcher) idsFrom(l *log.Log, from int64) []string {
+	ids := make([]string, 0, 4)
+	for b := range l.Batches(from, l.EndOffset()) {
+		for r := range b.Records() {
+			key := kbin.Reader{Src: r.Key}
+			if recordType := key.Int16(); !b.Header().Control && (recordType > 1 || s.topic != offsetsPartition.topic) {
+				ids = append(ids, key.String())
+			}
+		}
+	}
+	return ids
+}
+
+// holdUnfollowed takes the loaded state for that of the last record, if no Follow showed it. An append can complete
+// a reassignment, whose new epoch unloads the transaction coordinator before its memory can be read.
+func (s stateWatcher) holdUnfollowed(tp topicPartition, l *log.Log) {
+	end := l.EndOffset()
+	if end == 0 || slices.ContainsFunc(s.held[tp], func(h heldState) bool { return h.end == end && h.isIn(l) }) {
+		return
+	}
+	for _, id := range s.idsFrom(l, end-1) {
+		s.w.note("unfollowed record")
+		s.hold(tp, id, s.describe(s.find(tp.index, id), false), l)
 	}
 }
 
@@ -108,6 +127,12 @@ func (s stateWatcher) hold(tp topicPartition, id string, state []byte, l *log.Lo
 func (s stateWatcher) Load(partition int32, l *log.Log) {
 	s.w.note("coordinator load")
 	tp, want := topicPartition{s.topic, partition}, map[string]heldState{}
+	if s.topic != offsetsPartition.topic {
+		s.holdUnfollowed(tp, l)
+		if l.EndOffset() == 0 && s.w.seen["disk lost"] > 0 {
+			s.w.check.transactionsWiped(s.held[tp])
+		}
+	}
 	for _, h := range s.held[tp] {
 		if h.isIn(l) && h.end >= want[h.id].end { // a shorter log may have led in between
 			want[h.id] = h
