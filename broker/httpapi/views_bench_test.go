@@ -8,7 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -108,7 +108,7 @@ type openPage struct {
 }
 
 func (p *openPage) report(name string) {
-	runtime.GC() // of what came before
+	debug.FreeOSMemory() // of what came before
 	began := time.Now()
 	pause := p.round()
 	p.b.ReportMetric(time.Since(began).Seconds()*1000, name+"-open-ms")
@@ -128,7 +128,7 @@ func (p *openPage) round() time.Duration {
 		viewWork := p.get(view, &p.version)
 		rest := restPerWork * min(viewWork, p.lastWork)
 		if rest > longestRest {
-			p.restsUntil = time.Now().Add(rest)
+			p.restsUntil = time.Now().Add(2 * rest)
 		}
 		work, p.lastWork, p.reads = work+viewWork, viewWork, p.reads+1
 	}
@@ -154,7 +154,7 @@ func (p *openPage) get(path string, version *string) (work time.Duration) {
 // idleShare really waits, since a poll after a pause finds the processor's caches cold.
 func (p *openPage) idleShare(pause time.Duration) float64 {
 	pause = p.nextRead(pause) // which settles its pace
-	runtime.GC()
+	debug.FreeOSMemory() // or the cost of opening the view would be spread over the next seconds
 	began, used := time.Now(), cpuTime()
 	p.nextRead(p.nextRead(pause))
 	return float64(cpuTime()-used) / float64(time.Since(began))

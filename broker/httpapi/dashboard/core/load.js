@@ -49,7 +49,8 @@ function watch(get, report, { mayRest = true } = {}) {
     // It takes two costly reads in a row, since the server keeps much of what the first has built.
     const ms = REST_PER_WORK * Math.min(workOf(signal), lastWorkMs);
     lastWorkMs = workOf(signal);
-    sources.set(source, mayRest && ms > LONGEST_REST_MS ? { since: Date.now(), ms } : undefined);
+    // The rounds go on meanwhile, so a costly source gets half their share.
+    sources.set(source, mayRest && ms > LONGEST_REST_MS ? { since: Date.now(), ms: 2 * ms } : undefined);
     showLongestRest();
   }
 

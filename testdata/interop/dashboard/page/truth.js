@@ -213,7 +213,7 @@ check("a view that is costly to read is read less often, and says so", "plain", 
     const real = window.fetch;
     window.fetch = async (url, options) => {
       const response = await real(url, options);
-      const headers = { "Server-Timing": "work;dur=2000" };
+      const headers = { "Server-Timing": "work;dur=1000" };
       return url.includes("/api/groups") ? new Response(response.body, { headers }) : response;
     };
   });
