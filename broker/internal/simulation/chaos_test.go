@@ -43,6 +43,7 @@ func (w *world) breakThings() {
 		w.tick()
 		if (w.mix.restart && tick == restartFrom || w.saving != nil) && w.saveAndRestart() {
 			w.check.lastEvent = 0
+			w.check.observe() // the new process may have written markers
 		}
 		if w.chance(rate) {
 			w.control(func(c *core.Core) { pick(w, chosen...)(w, c, w.anyBroker()) })

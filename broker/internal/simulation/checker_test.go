@@ -232,8 +232,9 @@ func (k *checker) owners() map[commitKey]*member {
 
 // misremembered reports whether a classic member has sat through a migration and back. On the
 // way down Kafka takes its target for what it owns, and on the way up gives away the rest.
+// A coordinator that loads the group after the way down takes it for stable, and hands out those targets too.
 func (k *checker) misremembered(m *member) bool {
-	return m.classic && m.migrationsAtJoin+2 <= k.migrations[m.group]
+	return m.classic && (m.migrationsAtJoin+2 <= k.migrations[m.group] || m.interruptionsAtJoin < k.interrupted[m.group])
 }
 
 // unrest names something that has not converged yet, or nothing.

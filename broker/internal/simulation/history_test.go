@@ -66,6 +66,9 @@ type history struct {
 	emptied            map[int32]bool     // brokers that lost their disk, and have not caught up
 	agreed             map[*log.Log]int64 // how far each log has been compared
 
+	// formerLeader led at the last look. What it has committed since, the new leader may not know to be committed.
+	formerLeader int32
+
 	// unmarked lists the transactional ids that ended a transaction while the partition had no
 	// leader. Kafka skips that marker, so the records hang or share the next transaction's outcome.
 	// checker.forgotten adds to it.
@@ -86,6 +89,9 @@ func (h *history) elected(broker int32, unclean bool) {
 	if (unclean && h.topic == riskyTopic) || (h.leader == 0 && broker == h.lastLeader && h.emptied[broker]) {
 		h.losses++
 		h.atRisk, h.readCommitted = true, nil
+	}
+	if h.formerLeader == 0 {
+		h.formerLeader = h.leader
 	}
 	h.leader = broker
 	if broker != 0 {
@@ -110,8 +116,10 @@ func (h *history) agreesUpTo(l *log.Log) int64 {
 
 // observe takes in what has been committed since the last look, and compares the replicas with it.
 func (h *history) observe(w *world, p *replication.Partition, minISR int) {
+	former := h.formerLeader
+	h.formerLeader = 0
 	if h.atRisk {
-		h.atRisk = false
+		h.atRisk, former = false, 0
 		minISR = 1 // the new leader may bring back what was lost, with its old high watermark
 		if kept := h.agreesUpTo(p.Replica(h.lastLeader).Log); kept < int64(len(h.committed)) {
 			w.note("committed records lost")
@@ -120,8 +128,10 @@ func (h *history) observe(w *world, p *replication.Partition, minISR int) {
 		}
 	}
 	before := len(h.committed)
-	if r := p.Replica(h.lastLeader); r != nil && !h.emptied[h.lastLeader] {
-		h.extend(r.Log)
+	for _, id := range [...]int32{former, h.lastLeader} {
+		if r := p.Replica(id); r != nil && !h.emptied[id] {
+			h.extend(r.Log)
+		}
 	}
 	end, holders := int64(len(h.committed)), 0
 	for _, r := range p.Replicas() {

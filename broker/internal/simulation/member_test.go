@@ -27,11 +27,12 @@ type member struct {
 	group     string
 	isolation int8
 
-	id               string
-	epoch            int32 // or generation
-	classic          bool
-	migrationsAtJoin int
-	interruptions    int // of checker.interrupted, those that it has rejoined after
+	id                  string
+	epoch               int32 // or generation
+	classic             bool
+	migrationsAtJoin    int
+	interruptionsAtJoin int
+	interruptions       int // of checker.interrupted, those that it has rejoined after
 	// answered says that the last KIP-848 heartbeat succeeded.
 	answered bool
 	// owned is what the member believes to be its own.
@@ -134,7 +135,7 @@ func (m *member) join() {
 }
 
 func (m *member) sync(joined *kmsg.JoinGroupResponse) {
-	m.migrationsAtJoin = m.check.migrations[m.group]
+	m.migrationsAtJoin, m.interruptionsAtJoin = m.check.migrations[m.group], m.check.interrupted[m.group]
 	req := &kmsg.SyncGroupRequest{Version: 5, Group: m.group, MemberID: m.id, Generation: joined.Generation, ProtocolType: joined.ProtocolType, Protocol: joined.Protocol}
 	shares := make([]kmsg.ConsumerMemberAssignment, len(joined.Members)) // only the leader is told the members
 	for i := 0; i < len(partitions) && len(shares) > 0; i++ {
