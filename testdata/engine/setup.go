@@ -219,11 +219,14 @@ func (c *cluster) awaitMarkers(id string) {
 	if c.party != nil {
 		patience = c.patience // generated sequences never hold markers back
 	}
-	poll(patience, func() bool {
+	written := poll(patience, func() bool {
 		request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{id}}
 		states := ask[*kmsg.DescribeTransactionsResponse](c, c.coordinator(transactionKey, id), request).TransactionStates
 		return !strings.HasPrefix(states[0].State, "Prepare")
 	})
+	if !written && c.party != nil {
+		fail("the markers of %s were never written", id)
+	}
 }
 
 // settle waits until every live broker has applied the metadata log as it is
