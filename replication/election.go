@@ -78,7 +78,7 @@ func (p *Partition) updateELR(next *proposal) {
 		if len(next.isr) == 0 {
 			next.isr = p.ISR // without the ELR, the last member never leaves
 		}
-	case len(next.isr) >= p.MinISR():
+	case len(next.isr) >= p.controllersMinISR():
 		next.elr = nil
 	default:
 		// The high watermark does not move from here on, so the replicas that leave have every committed record.
@@ -86,6 +86,14 @@ func (p *Partition) updateELR(next *proposal) {
 		next.elr = slices.DeleteFunc(dropped, func(id int32) bool { return !slices.Contains(next.assignment, id) })
 		slices.Sort(next.elr)
 	}
+}
+
+// controllersMinISR goes by the replicas of the topic's first partition (ReplicationControlManager.getTopicEffectiveMinIsr).
+func (p *Partition) controllersMinISR() int {
+	if p.Index == 0 {
+		return p.MinISR() // it may not be in the topic's list yet
+	}
+	return p.Topic.Partitions[0].MinISR()
 }
 
 // chooseLeader picks the leader in the order of PartitionChangeBuilder: from the ISR, the ELR, the last leader,

@@ -25,12 +25,18 @@ func (p *Partition) Reassign(target []int32, allowResize bool, now wire.Now) *wi
 	}
 	next := p.proposal()
 	next.allowUnclean = false
-	next.removing = without(p.Assignment, target...)
-	slices.Sort(next.removing)
-	next.assignment = slices.Concat(target, next.removing)
-	// Replicas that an earlier, unfinished reassignment added still have to catch up.
-	next.adding = without(target, without(p.Assignment, p.Adding...)...)
-	slices.Sort(next.adding)
+	adding, removing := without(target, p.Assignment...), without(p.Assignment, target...)
+	slices.Sort(adding)
+	slices.Sort(removing)
+	next.assignment = slices.Concat(target, removing)
+	// Kafka keeps an unfinished reassignment's list unless this one has its own, even if the result is not the
+	// target or can never be reached (ReplicationControlManager.changePartitionReassignment).
+	if len(adding) > 0 {
+		next.adding = adding
+	}
+	if len(removing) > 0 {
+		next.removing = removing
+	}
 	p.change(next, causeReassignment, now)
 	return nil
 }
@@ -61,7 +67,7 @@ func (next *proposal) finishReassignment() {
 	isr, assignment := without(next.isr, next.removing...), without(next.assignment, next.removing...)
 	mustBeInSync := next.adding
 	if len(next.adding) < len(next.removing) {
-		mustBeInSync = assignment // a smaller set must not shrink the ISR
+		mustBeInSync = slices.Concat(mustBeInSync, assignment) // a smaller set must not shrink the ISR
 	}
 	if len(isr) > 0 && len(without(mustBeInSync, isr...)) == 0 {
 		next.isr, next.assignment = isr, assignment

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kafsim/kafsim/broker/internal/core"
@@ -61,9 +62,21 @@ func (w *world) heal() {
 	for _, i := range w.rand.Perm(w.brokers) {
 		w.control(func(c *core.Core) { repair(c, int32(i+1)) })
 	}
+	w.control(cancelEndlessReassignments)
 	w.tickUntilRest("convergence", healingTicks, w.check.unrest)
 	if w.shares != nil {
 		w.tickUntilRest("share group", 2*healingTicks, w.shares.unfinished)
+	}
+}
+
+// On Kafka too, a reassignment that replaces another can wait for a replica that it also removes.
+func cancelEndlessReassignments(c *core.Core) {
+	for _, t := range c.Cluster().Topics() {
+		for _, p := range t.Partitions {
+			if slices.ContainsFunc(p.Adding, func(id int32) bool { return slices.Contains(p.Removing, id) }) {
+				_ = p.CancelReassignment(c.Now()) // a refusal shows as no convergence
+			}
+		}
 	}
 }
 

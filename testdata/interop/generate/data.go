@@ -110,6 +110,9 @@ func (g *generator) topics() {
 		g.emit("CreateTopics v%d Topic=%s %s Name=%s Value=%s ValidateOnly=%t where={Name=%s}",
 			g.between(2, 7), topic, g.placement(), name, g.usually(value, "bad", "null", `""`), g.chance(15), name)
 	case 1:
+		if g.kind == Three { // see revived-topic-settings among the known differences
+			g.emit("AlterConfigs ResourceType=TOPIC ResourceName=%s", topic)
+		}
 		g.emit("DeleteTopics v%d TopicNames=%s", g.between(1, 6), g.usually(topic, "~missing", "[~c ~c]"))
 	case 2:
 		assignment := "null"

@@ -77,6 +77,7 @@ type generator struct {
 	instances     [3]string
 	txnStyle      bool // whether transactions follow KIP-890's second version
 	hasShareGroup bool
+	shrunk        bool // whether ~b or ~c may have lost a replica
 	undeletable   bool // whether Kafka may be unable to delete the share groups
 	// shareEpochs holds the next epoch of each share session, once they are open.
 	shareEpochs []int
