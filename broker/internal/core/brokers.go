@@ -83,6 +83,7 @@ func (c *Core) StopBroker(id int32) error {
 	return c.controlState(id, func(b *brokerState) error {
 		if b.State == replication.Running {
 			c.emitBroker(b, zapcore.InfoLevel, "broker-stopped", "is shutting down")
+			c.sharesStopping(id)
 			c.cluster.Stop(b.Broker, c.now)
 			c.settle() // waiting requests learn that their leader has moved
 			c.closeBrokerConns(b)

@@ -100,6 +100,22 @@ func (c *Core) sharesDisconnected(conn *Conn) {
 	}
 }
 
+// sharesStopping ends a broker's sessions before its leaders move. Kafka ends them after, but a broker
+// that is shutting down keeps its share partitions, and so still stores the releases (ReplicaManager.applyLocalFollowersDelta).
+func (c *Core) sharesStopping(broker int32) {
+	b := c.shares.brokers[broker]
+	if b == nil {
+		return
+	}
+	for _, conn := range b.sessions.Connections() {
+		c.closeShareSession(b, b.sessions.Disconnect(conn))
+	}
+	for group := range b.partitions {
+		c.unloadSharePartitions(b, group) // or a waiting fetch would take what was released
+	}
+	c.settle()
+}
+
 // closeShareSession releases what the member holds in the session's partitions.
 func (c *Core) closeShareSession(b *shareBroker, s *sharesession.Session) {
 	if !b.sessions.Close(s) {

@@ -5,6 +5,7 @@
 package sharesession
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -115,6 +116,9 @@ func (c *Cache) Disconnect(conn int64) *Session {
 	delete(c.opened, conn)
 	return s
 }
+
+// Connections lists those that have opened a session, oldest first.
+func (c *Cache) Connections() []int64 { return slices.Sorted(maps.Keys(c.opened)) }
 
 // HasGroup reports whether any member of a group has a session.
 func (c *Cache) HasGroup(group string) bool { return c.members[group] > 0 }
