@@ -217,7 +217,7 @@ func (c *cluster) settleAfter(request kmsg.Request, reply *value) {
 func (c *cluster) awaitMarkers(id string) {
 	patience := 5 * time.Second
 	if c.party != nil {
-		patience = c.patience // generated sequences never hold markers back
+		patience = 20 * time.Second // a generated sequence seldom holds markers back, and then it is given up
 	}
 	written := poll(patience, func() bool {
 		request := &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{id}}
