@@ -1,10 +1,12 @@
 package core
 
 import (
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/kafsim/kafsim/broker/internal/snapshot"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/replication"
 )
 
@@ -167,13 +169,10 @@ func sameRevisions(draft *snapshot.Captured, p *replication.Partition) bool {
 	})
 }
 
-// Take returns the state of the step that was done. It needs no lock.
+// Take returns the state of the step that was done, with its partitions in order. It needs no lock.
 func (k *Capture) Take() *snapshot.Changes {
 	state := k.state
-	state.Partitions = make([]*snapshot.Captured, 0, len(k.drafts))
-	for _, draft := range k.drafts {
-		state.Partitions = append(state.Partitions, draft)
-	}
+	state.Partitions = sorting.Sorted(maps.Values(k.drafts), func(a, b *snapshot.Captured) int { return a.ID.Compare(b.ID) })
 	k.state, k.drafts, k.rounds = snapshot.Changes{}, map[snapshot.PartitionID]*snapshot.Captured{}, 0
 	return &state
 }

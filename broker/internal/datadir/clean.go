@@ -35,6 +35,7 @@ func (s *store) clean(f *file) error {
 	if err := os.Remove(s.pathOf(f)); err != nil && !os.IsNotExist(err) {
 		return err
 	}
+	f.deleted = true
 	// A removal may be forgotten only once the frames that it hides cannot come back.
 	if err := s.syncDir(s.path); err != nil {
 		return err

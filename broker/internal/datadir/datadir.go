@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/kafsim/kafsim/broker/internal/snapshot"
+	"github.com/kafsim/kafsim/broker/internal/sorting"
 	"github.com/kafsim/kafsim/replication"
 )
 
@@ -169,7 +170,8 @@ func (d *Dir) write(state *snapshot.Changes) error {
 			return err
 		}
 	}
-	for id, l := range gone {
+	for _, id := range sorting.Sorted(maps.Keys(gone), snapshot.PartitionID.Compare) {
+		l := gone[id]
 		delete(d.layouts, id)
 		if err := errors.Join(d.store.remove(snapshot.Key{Kind: snapshot.KindPartition, PartitionID: id}), d.removeChunks(id, l.chunks), d.removePages(id, l.pages)); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -164,6 +165,26 @@ func TestTheDirectoryStaysWithinTwiceWhatIsStored(t *testing.T) {
 	if _, live := r.dir.store.sizes(); live > fileBytes/2 {
 		t.Errorf("an empty cluster needs %d bytes, so its removals are never forgotten", live)
 	}
+}
+
+func TestACleaningThatFailsIsNotTakenForAnotherProgram(t *testing.T) {
+	failing := false
+	r := newRig(t, Options{FileBytes: 4096, Sync: func(f *os.File) error {
+		if failing && filepath.Ext(f.Name()) != ".data" {
+			return syscall.ENOSPC
+		}
+		return nil
+	}})
+	r.produce("orders", log.NoProducer(), 20, 2000)
+	r.save()
+	r.runner.Step(func(c *core.Core) { c.Reset() })
+	must(t, r.dir.Save(r.capture.Run(), false))
+	failing = true
+	if _, err := r.dir.Clean(math.MaxInt32); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("cleaning gave %v", err)
+	}
+	failing = false
+	must(t, r.dir.Save(r.capture.Run(), true))
 }
 
 func TestAKeeperSavesSoonRestsWhenIdleAndHoldsProducersBack(t *testing.T) {

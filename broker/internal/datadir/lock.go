@@ -63,6 +63,9 @@ func (d *Dir) checkOwned() error {
 // checkFiles requires that the files are as the last commit left them.
 func (s *store) checkFiles() error {
 	for _, f := range s.files {
+		if f.deleted {
+			continue
+		}
 		info, err := os.Stat(s.pathOf(f))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

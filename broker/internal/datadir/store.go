@@ -43,6 +43,8 @@ type file struct {
 	size   int64
 	live   int64  // bytes of the frames that are still needed
 	rows   []*row // one for each of its frames
+	// deleted says that cleaning has deleted it, and has yet to put that on the disk.
+	deleted bool
 }
 
 type frame struct {

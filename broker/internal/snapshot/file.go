@@ -2,12 +2,10 @@ package snapshot
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -31,9 +29,6 @@ func Write(w io.Writer, state *Changes) error {
 	if err := frame(Key{Kind: KindCluster}, state.Cluster.Encode()); err != nil {
 		return err
 	}
-	slices.SortFunc(state.Partitions, func(a, b *Captured) int {
-		return cmp.Or(bytes.Compare(a.ID.Topic[:], b.ID.Topic[:]), cmp.Compare(a.ID.Index, b.ID.Index))
-	})
 	var pager Pager
 	for _, p := range state.Partitions {
 		if p.Deleted {

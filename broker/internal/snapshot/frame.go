@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -107,6 +108,11 @@ func (k Kind) Optional() bool { return k >= firstOptionalKind }
 type PartitionID struct {
 	Topic [16]byte
 	Index int32
+}
+
+// Compare orders partitions by topic id, then by index.
+func (id PartitionID) Compare(other PartitionID) int {
+	return cmp.Or(bytes.Compare(id.Topic[:], other.Topic[:]), cmp.Compare(id.Index, other.Index))
 }
 
 // Key names a frame. What a kind does not use is zero.
