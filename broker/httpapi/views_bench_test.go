@@ -154,7 +154,7 @@ func (p *openPage) get(path string, version *string) (work time.Duration) {
 // idleShare really waits, since a poll after a pause finds the processor's caches cold.
 func (p *openPage) idleShare(pause time.Duration) float64 {
 	pause = p.nextRead(pause) // which settles its pace
-	debug.FreeOSMemory() // or the cost of opening the view would be spread over the next seconds
+	debug.FreeOSMemory()      // or the cost of opening the view would be spread over the next seconds
 	began, used := time.Now(), cpuTime()
 	p.nextRead(p.nextRead(pause))
 	return float64(cpuTime()-used) / float64(time.Since(began))
