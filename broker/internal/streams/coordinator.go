@@ -77,6 +77,9 @@ type volatile struct {
 	layout        *layout
 	shutdownBy    string // the member that asked the application to stop
 	endpointEpoch int32
+	// raisedTo and raisedFor are the group epoch and the topics' hash of the last heartbeat that set out to raise the epoch.
+	raisedTo  int32
+	raisedFor int64
 }
 
 func (c *Coordinator) newGroup(id string) *streamsGroup {

@@ -196,6 +196,12 @@ func (h *heartbeat) updateTopology() *wire.Error {
 		g.layout = l
 	}
 	h.layout = g.layout
+	// Kafka takes the hash for current even if that heartbeat failed, once a departure has brought the group
+	// to its epoch. The stale hash then costs a further rebalance later (StreamsGroup.hasMetadataExpired).
+	current := hash
+	if hash == g.raisedFor && g.epoch >= g.raisedTo && g.raisedTo > 0 {
+		hash = g.topicsHash
+	}
 	h.metadata = metadata{epoch: g.epoch, topicsHash: hash, validatedTopology: -1, standbys: g.c.cluster.GroupSettings(g.id).StreamsNumStandbyReplicas}
 	if h.layout.ready() {
 		h.metadata.validatedTopology = t.Epoch
@@ -207,6 +213,7 @@ func (h *heartbeat) updateTopology() *wire.Error {
 	}
 	if h.cause != "" {
 		h.metadata.epoch++
+		g.raisedTo, g.raisedFor = h.metadata.epoch, current
 		h.put(key{recordType: metadataRecord}, h.metadata.encode())
 	}
 	return nil
