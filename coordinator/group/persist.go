@@ -113,7 +113,7 @@ func (c *Coordinator) Refused(now wire.Now, w *MetadataWrite, err *wire.Error) {
 	c.now = now
 	if g := w.group; w.reverts && g.active() {
 		g.suspend()
-		c.restoreGroup(g.shard, g.id, causeWriteFailed)
+		c.restoreGroup(g.shard, g.id, false, causeWriteFailed)
 		if restored := c.groups[g.id]; restored != nil {
 			restored.keepDeadlinesOf(g)
 		}

@@ -4,23 +4,44 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
 )
 
+// committers holds the groups that have committed since their last tombstone. Such a group exists
+// even if its offsets have since been deleted or aborted (OffsetMetadataManager.replay).
+type committers map[string]bool
+
+func (c committers) replay(batch Batch) {
+	for _, record := range batch.Records {
+		// Every kind of record has its group first in the key.
+		key := kbin.Reader{Src: record.Key}
+		key.Int16()
+		switch id, isOffset := key.String(), recordType(record) == offsetRecord; {
+		case !key.Ok() || batch.Marker != NoMarker:
+		case isOffset && record.Value != nil:
+			c[id] = true
+		case !isOffset && record.Value == nil:
+			delete(c, id)
+		}
+	}
+}
+
 // restoreGroups replaces every group of a shard with what its log holds.
-func (c *Coordinator) restoreGroups(s *shard) {
-	ids := slices.Collect(maps.Keys(s.groups))
+func (c *Coordinator) restoreGroups(s *shard, committed committers) {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(s.groups)), maps.Keys(committed))
 	ids = slices.AppendSeq(slices.AppendSeq(ids, maps.Keys(s.metadata)), maps.Keys(s.offsets))
 	for _, id := range sortedSet(ids) {
 		if c.cluster.OffsetsPartition(id) == s.partition {
-			c.restoreGroup(s, id, CauseCoordinatorMoved)
+			c.restoreGroup(s, id, committed[id], CauseCoordinatorMoved)
 		}
 	}
 }
 
 // restoreGroup replaces a suspended or missing group with what the log holds.
-func (c *Coordinator) restoreGroup(s *shard, id string, cause Cause) {
+func (c *Coordinator) restoreGroup(s *shard, id string, hasCommitted bool, cause Cause) {
 	g, old := c.decodeGroup(id, s.metadata[id]), c.groups[id]
-	exists := s.metadata[id] != nil || s.offsets[id] != nil && !c.heldByOtherKind(id)
+	exists := s.metadata[id] != nil || (hasCommitted || s.offsets[id] != nil) && !c.heldByOtherKind(id)
 	if old != nil {
 		g.reportChangesFrom(old, cause)
 	} else {

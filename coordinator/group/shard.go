@@ -125,12 +125,14 @@ func (c *Coordinator) Load(now wire.Now, partition int32, log iter.Seq[Batch], h
 	c.now = now
 	s := c.shard(partition)
 	s.replayed = newReplayed()
+	committers := committers{}
 	for batch := range log {
 		c.replay(s, batch, highWatermark)
+		committers.replay(batch)
 	}
 	s.unloaded = false
 	if c.options.LogMetadata {
-		c.restoreGroups(s)
+		c.restoreGroups(s, committers)
 		return
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.offsets)) {
