@@ -1,7 +1,6 @@
 package core
 
 import (
-	"slices"
 	"time"
 	"unicode/utf16"
 
@@ -107,8 +106,13 @@ func (c *Core) sharesStopping(broker int32) {
 	if b == nil {
 		return
 	}
+	// The connections close together, so no release waits for another to be stored.
+	var stores []func()
 	for _, conn := range b.sessions.Connections() {
-		c.closeShareSession(b, b.sessions.Disconnect(conn))
+		stores = append(stores, c.abandonShareSession(b, b.sessions.Disconnect(conn))...)
+	}
+	for _, store := range stores {
+		store()
 	}
 	for group := range b.partitions {
 		c.unloadSharePartitions(b, group) // or a waiting fetch would take what was released
@@ -118,14 +122,23 @@ func (c *Core) sharesStopping(broker int32) {
 
 // closeShareSession releases what the member holds in the session's partitions.
 func (c *Core) closeShareSession(b *shareBroker, s *sharesession.Session) {
-	if !b.sessions.Close(s) {
-		return
+	for _, store := range c.abandonShareSession(b, s) {
+		store()
 	}
-	for _, p := range slices.Clone(s.Partitions) {
+}
+
+// abandonShareSession begins the releases, and returns a function that stores each.
+func (c *Core) abandonShareSession(b *shareBroker, s *sharesession.Session) (stores []func()) {
+	if !b.sessions.Close(s) {
+		return nil
+	}
+	for _, p := range s.Partitions {
 		if sp := b.partitions[s.Group][p.PartitionID]; sp != nil && sp.Partition != nil {
-			c.storeShareWrite(sp, sp.Abandon(s.MemberID, c.settings.Group(s.Group)), func(*wire.Error) {})
+			w := sp.Abandon(s.MemberID, c.settings.Group(s.Group))
+			stores = append(stores, func() { c.storeShareWrite(sp, w, func(*wire.Error) {}) })
 		}
 	}
+	return stores
 }
 
 func (c *Core) shareBytes(between func()) int64 {
