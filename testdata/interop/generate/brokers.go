@@ -55,19 +55,16 @@ func (g *generator) act(a action) {
 // moveLeaders emits a step that may change leaders, lets Kafka finish it, and compares what came of it.
 func (g *generator) moveLeaders(format string, args ...any) {
 	g.catchUp()
-	g.emit(format+"\n"+replicated+"\nDescribeTopicPartitions Topics=[{Topic=~a} {Topic=~b} {Topic=~c}]"+g.eligibleLeaders(), args...)
-	if g.shrunk {
-		g.emit("DescribeTopicPartitions Topic=~a")
-	}
-	g.shareEpochs = nil
+	g.emit(format+"\n"+replicated+"\nDescribeTopicPartitions Topics=[{Topic=~a} {Topic=~b} {Topic=~c}]", args...)
+	g.shareEpochs, g.shareMoved = nil, g.hasShareGroup
 }
 
-// eligibleLeaders returns the option that keeps clear of removed-eligible-leaders among the known differences.
-func (g *generator) eligibleLeaders() string {
-	if g.shrunk {
-		return " ignore=[EligibleLeaderReplicas]"
+// minISR returns the minimum ISR that ~b or ~c gets in place of the one wanted.
+func (g *generator) minISR(wanted int) int {
+	if g.resizes {
+		return 1
 	}
-	return ""
+	return wanted
 }
 
 // catchUp comes before a request whose answer depends on how far Kafka's followers have come.
@@ -118,7 +115,9 @@ func (g *generator) leadership() {
 	case 0, 1:
 		g.moveLeaders("ElectLeaders v%d ElectionType=%d Topics=%s", g.between(0, 2), g.IntN(2), g.indexes())
 	case 2, 3:
-		g.shrunk = g.shrunk || topic == "~b" || topic == "~c"
+		if !g.resizes && topic != "~missing" {
+			topic = "~a"
+		}
 		g.moveLeaders("AlterPartitionAssignments v%d AllowReplicationFactorChange=%t Topic=%s Partitions=%s", g.IntN(2), g.chance(80), topic,
 			g.several(2, g.partition, func(partition string) string {
 				size := 3
@@ -134,7 +133,7 @@ func (g *generator) leadership() {
 	case 7:
 		g.emit("DescribeCluster v%d IncludeFencedBrokers=%t%s", g.between(0, 2), g.chance(50), g.anywhere())
 	case 8:
-		g.emit("DescribeTopicPartitions Topics=[{Topic=%s} {Topic=~b}] ResponsePartitionLimit=%d%s", topic, g.between(1, 6), g.anywhere()+g.eligibleLeaders())
+		g.emit("DescribeTopicPartitions Topics=[{Topic=%s} {Topic=~b}] ResponsePartitionLimit=%d%s", topic, g.between(1, 6), g.anywhere())
 	default:
 		g.emit("Metadata v%d Topics=%s%s", g.between(4, 13), g.topicList(), g.anywhere())
 	}

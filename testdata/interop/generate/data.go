@@ -99,7 +99,7 @@ func (g *generator) read() {
 func (g *generator) topicSetting() string {
 	return g.pick("cleanup.policy=compact", "compression.type=gzip", "compression.type=uncompressed", "compression.type=zstd",
 		"message.timestamp.type=LogAppendTime", "max.message.bytes=1000", "message.timestamp.before.max.ms=3600000",
-		"message.timestamp.after.max.ms=600000", "min.insync.replicas=2")
+		"message.timestamp.after.max.ms=600000", fmt.Sprint("min.insync.replicas=", g.minISR(2)))
 }
 
 func (g *generator) topics() {

@@ -77,8 +77,11 @@ type generator struct {
 	instances     [3]string
 	txnStyle      bool // whether transactions follow KIP-890's second version
 	hasShareGroup bool
-	shrunk        bool // whether ~b or ~c may have lost a replica
-	undeletable   bool // whether Kafka may be unable to delete the share groups
+	shareMoved    bool // whether a new leader may have loaded the share partition
+	// resizes says whether ~b and ~c are reassigned, or may have a minimum ISR above 1. Both together would
+	// meet removed-eligible-leaders among the known differences.
+	resizes     bool
+	undeletable bool // whether Kafka may be unable to delete the share groups
 	// shareEpochs holds the next epoch of each share session, once they are open.
 	shareEpochs []int
 }
@@ -126,8 +129,9 @@ func (g *generator) start() {
 		g.instances[i] = g.pick("", "", "InstanceID=i1", "InstanceID=i2")
 	}
 	if g.kind == Three {
+		g.resizes = g.chance(50)
 		g.emit("topic ~a partitions=3 replicas=%s min.insync.replicas=%d", g.replicas(3), g.between(1, 2))
-		g.emit("topic ~b partitions=2 replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t", g.replicas(g.between(1, 3)), g.between(1, 3), g.chance(35))
+		g.emit("topic ~b partitions=2 replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t", g.replicas(g.between(1, 3)), g.minISR(g.between(1, 3)), g.chance(35))
 	} else {
 		g.emit("topic ~a partitions=3")
 		g.emit("topic ~b partitions=2 %s", g.topicSetting())
