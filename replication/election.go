@@ -118,6 +118,18 @@ func (p *Partition) chooseLeader(next proposal) (leader int32, unclean bool) {
 	return NoLeader, false
 }
 
+// electIfLeaderless follows a change that may allow an unclean election, which waits for the controller's periodic check.
+func (p *Partition) electIfLeaderless(cause Cause, now wire.Now) {
+	if p.Leader != NoLeader {
+		return
+	}
+	c, next := p.Topic.cluster, p.proposal()
+	if interval := c.opts.Settings.Broker().UncleanLeaderElectionIntervalMs; next.allowUnclean && interval > 0 {
+		next.allowUnclean, p.uncleanCheckAt = false, c.nextCheck(interval, now)
+	}
+	p.change(next, cause, now)
+}
+
 // electLeader makes an in-sync replica the leader, and reports whether it could.
 func (p *Partition) electLeader(broker int32, cause Cause, now wire.Now) bool {
 	if !slices.Contains(p.ISR, broker) || !p.Topic.cluster.active(broker) {

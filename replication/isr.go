@@ -97,7 +97,7 @@ func (p *Partition) Deadline() time.Time {
 func (p *Partition) Expire(now wire.Now) {
 	if due(p.uncleanCheckAt, now) {
 		p.uncleanCheckAt = time.Time{}
-		p.change(p.proposal(), causeConfigChanged, now)
+		p.change(p.proposal(), causeUncleanElection, now)
 	}
 	p.replicate(now)
 	if !p.Available() {

@@ -38,6 +38,7 @@ func (p *Partition) Reassign(target []int32, allowResize bool, now wire.Now) *wi
 		next.removing = removing
 	}
 	p.change(next, causeReassignment, now)
+	p.electIfLeaderless(causeReassignment, now)
 	return nil
 }
 

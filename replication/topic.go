@@ -206,13 +206,7 @@ func (t *Topic) Reconfigure(now wire.Now) {
 			// Eligible replicas were safe only under the old minimum.
 			p.ELR, p.LastLeader = nil, NoLeader
 		}
-		if p.Leader == NoLeader {
-			next := p.proposal()
-			if interval := t.cluster.opts.Settings.Broker().UncleanLeaderElectionIntervalMs; next.allowUnclean && interval > 0 {
-				next.allowUnclean, p.uncleanCheckAt = false, t.cluster.nextCheck(interval, now)
-			}
-			p.change(next, causeConfigChanged, now)
-		}
+		p.electIfLeaderless(causeConfigChanged, now)
 		p.replicate(now)
 	}
 }

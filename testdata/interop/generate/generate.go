@@ -78,8 +78,8 @@ type generator struct {
 	txnStyle      bool // whether transactions follow KIP-890's second version
 	hasShareGroup bool
 	shareMoved    bool // whether a new leader may have loaded the share partition
-	// resizes says whether ~b and ~c are reassigned, or may have a minimum ISR above 1. Both together would
-	// meet removed-eligible-leaders among the known differences.
+	// resizes says whether ~b and ~c are reassigned. If so they have no minimum ISR above 1, which would meet
+	// removed-eligible-leaders among the known differences, and no unclean election, which would wait for a timer.
 	resizes     bool
 	undeletable bool // whether Kafka may be unable to delete the share groups
 	// shareEpochs holds the next epoch of each share session, once they are open.
@@ -131,7 +131,7 @@ func (g *generator) start() {
 	if g.kind == Three {
 		g.resizes = g.chance(50)
 		g.emit("topic ~a partitions=3 replicas=%s min.insync.replicas=%d", g.replicas(3), g.between(1, 2))
-		g.emit("topic ~b partitions=2 replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t", g.replicas(g.between(1, 3)), g.minISR(g.between(1, 3)), g.chance(35))
+		g.emit("topic ~b partitions=2 replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t", g.replicas(g.between(1, 3)), g.minISR(g.between(1, 3)), g.chance(35) && !g.resizes)
 	} else {
 		g.emit("topic ~a partitions=3")
 		g.emit("topic ~b partitions=2 %s", g.topicSetting())
