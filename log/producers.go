@@ -235,6 +235,9 @@ func (l *Log) reloadProducers() {
 	for _, saved := range from.producers {
 		p := l.addProducer(saved.producerState)
 		p.sent, p.window[0] = min(p.sent, 1), saved.last
+		if p.sent > 0 {
+			p.window[0].timestamp = p.lastTimestamp // Kafka's snapshot has only this one, which may be a marker's
+		}
 		if p.transactionStart >= 0 {
 			l.unstable = append(l.unstable, transaction{first: p.transactionStart, marker: never})
 		}

@@ -84,6 +84,7 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// Without the old registration, the controller cannot tell that the shutdown was clean.
 	unclean := b.State == Killed || emptyLogs || b.Unregistered
 	b.Unregistered = false
+	producerTTL := time.Duration(c.opts.Settings.Broker().ProducerIDExpirationMs) * time.Millisecond
 	c.eachHosted(b, &now, func(p *Partition, r *Replica) {
 		r.resetFetchState(now)
 		if emptyLogs {
@@ -91,6 +92,7 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 			r.Log = log.New(c.opts.Arena)
 		} else {
 			r.Log.Restart()
+			r.Log.ExpireProducers(producerTTL, now) // as Kafka does when it loads them
 		}
 		if unclean && slices.Contains(p.ELR, b.ID) {
 			// It may have lost unflushed records, so it is no longer a safe leader.
