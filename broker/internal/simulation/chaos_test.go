@@ -108,8 +108,8 @@ func repair(c *core.Core, id int32) {
 
 func (w *world) loseDisk(c *core.Core, id int32) {
 	must(c.KillBroker(id))
+	w.check.diskLost(id) // before the start, in which coordinators load
 	must(c.StartBroker(id, true))
-	w.check.diskLost(id)
 }
 
 func (w *world) addFault(c *core.Core, id int32) {

@@ -43,6 +43,8 @@ type hold struct {
 type leadership struct {
 	runner        *core.Runner
 	broker, epoch int32
+	// starts counts the loads that found no start offset. One follows when a coordinator initializes the partition again.
+	starts int
 }
 
 // shareLedger is what the members know between them.
@@ -54,6 +56,7 @@ type shareLedger struct {
 	confirmed map[sharedRecord]int
 	// settled records may be complete: an accept or reject was sent, or the delivery limit was reached.
 	settled map[sharedRecord]bool
+	starts  map[topicPartition]int
 	// The journal that is being read for archived records.
 	watched   *core.Runner
 	lastEvent uint64
@@ -71,8 +74,10 @@ type shareWorker struct {
 func (l *shareLedger) state(tp topicPartition) (term leadership, now time.Time) {
 	l.runner.Step(func(c *core.Core) {
 		p := c.Cluster().Topic(tp.topic).Partition(tp.index)
-		term, now = leadership{l.runner, p.Leader, p.LeaderEpoch}, c.Now().Time
+		term, now = leadership{runner: l.runner, broker: p.Leader, epoch: p.LeaderEpoch}, c.Now().Time
 	})
+	l.readJournal()
+	term.starts = l.starts[tp]
 	return term, now
 }
 
@@ -207,6 +212,9 @@ func (l *shareLedger) readJournal() {
 	events, _ := l.watched.Journal().After(l.lastEvent)
 	for _, e := range events {
 		l.lastEvent = e.Seq
+		if e.Kind == "share-partition-started" {
+			l.starts[topicPartition{e.Topic, *e.Partition}]++
+		}
 		if e.Kind != "records-archived" {
 			continue
 		}
@@ -268,7 +276,7 @@ func (l *shareLedger) unfinished() (what string) {
 }
 
 func (w *world) startShareGroup() {
-	l := &shareLedger{world: w, holds: map[sharedRecord]hold{}, confirmed: map[sharedRecord]int{}, settled: map[sharedRecord]bool{}, watched: w.runner}
+	l := &shareLedger{world: w, holds: map[sharedRecord]hold{}, confirmed: map[sharedRecord]int{}, settled: map[sharedRecord]bool{}, starts: map[topicPartition]int{}, watched: w.runner}
 	w.runner.Step(func(c *core.Core) {
 		must(c.Settings().SetGroup(shareGroup, map[string]string{
 			"share.auto.offset.reset": "earliest", "share.delivery.count.limit": strconv.Itoa(deliveryLimit),
