@@ -83,7 +83,7 @@ func (l *Log) add(b *Batch, h *Header, cfg *config.Topic, nowMs int64) {
 	s := l.active()
 	s.add(b)
 	s.modified = nowMs
-	l.assignEpoch(b.leaderEpoch(), b.base)
+	l.assignEpoch(b.leaderEpoch(), max(b.base, l.start)) // a follower's first batch may begin before the start
 	l.arena.retain(b)
 	if len(l.entries) == cap(l.entries) {
 		l.vacated = 0 // the array is about to be replaced

@@ -215,9 +215,10 @@ func (l *Log) takeSnapshot() {
 	l.snapshots = append(l.snapshots, snapshot{l.end, saved})
 }
 
-// Restart does to producer state what a broker's restart does: only each
-// producer's last batch can still be recognised as a retry.
+// Restart does what a broker's restart does: only each producer's last batch can still be
+// recognised as a retry, and a last epoch with no records is forgotten.
 func (l *Log) Restart() {
+	l.truncateEpochs(l.end)
 	l.takeSnapshot()
 	l.verifications = nil
 	l.reloadProducers()

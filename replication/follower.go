@@ -145,6 +145,9 @@ func (p *Partition) truncate(r *Replica, leader *log.Log) {
 			r.Log.Truncate(r.Log.HighWatermark())
 			break
 		}
+		if shared == epoch && leaderEnd >= r.Log.EndOffset() {
+			break // nothing diverges, so even an epoch with no records stays
+		}
 		_, ownEnd := r.Log.EndOfEpoch(shared)
 		r.Log.Truncate(min(leaderEnd, ownEnd))
 		if shared == epoch {
