@@ -61,6 +61,9 @@ func (p *Partition) Acquire(f Fetch, l *log.Log, from int64) Acquisition {
 	if a.acquireInFlight(first) && a.Count < a.room && p.end() <= a.last {
 		a.acquireNew(max(first, p.end()), a.last)
 	}
+	if n := len(a.Ranges); n > 0 {
+		p.acquiredUpTo(a.Ranges[n-1].Last + 1)
+	}
 	if ReadsCommitted(f.Settings) {
 		a.archiveAborted(l.Aborted(from, a.last+1))
 	}
@@ -124,7 +127,7 @@ func (a *acquiring) acquireInFlight(first int64) (more bool) {
 		next = r.to + 1
 		switch {
 		case r.unknown && r.available():
-			last = min(last, r.Last)
+			last = min(last, p.rejoinGap(i))
 			next = last + 1
 			a.acquireNew(first, last)
 		case r.unknown:

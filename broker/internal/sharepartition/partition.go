@@ -44,6 +44,20 @@ type Partition struct {
 	start                   int64
 	// runs are the records in flight, in order. Offsets that compaction removed may be in none.
 	runs []run
+	gaps *gapWindow
+}
+
+// A gapWindow follows the load of a state with gaps, until an acquisition reaches the end of what was loaded.
+// Meanwhile the start offset enters no in-flight batch that reaches from (SharePartition.GapWindow).
+type gapWindow struct{ from, end int64 }
+
+// acquiredUpTo moves the gap window to the end of an acquisition.
+func (p *Partition) acquiredUpTo(end int64) {
+	if p.gaps != nil && p.gaps.end == p.end() && end < p.gaps.end {
+		p.gaps.from = end
+	} else {
+		p.gaps = nil
+	}
 }
 
 // New returns a partition as the share coordinator has it, with a start offset filled in.
@@ -62,6 +76,9 @@ func New(stored sharestate.State, leaderEpoch int32) *Partition {
 			b.State = sharestate.Available
 		}
 		p.runs = append(p.runs, run{Batch: b, from: b.First, to: b.Last})
+	}
+	if i := slices.IndexFunc(p.runs, func(r run) bool { return r.unknown }); i >= 0 {
+		p.gaps = &gapWindow{from: p.runs[i].First, end: p.end()}
 	}
 	p.advance()
 	return p
@@ -101,10 +118,24 @@ func (p *Partition) isolate(first, last int64) []run {
 	return p.runs[i:j]
 }
 
+// rejoinGap joins the unknown run at an index to those split off it, as by a refused acknowledgement. It returns their last offset.
+func (p *Partition) rejoinGap(i int) int64 {
+	j := i + 1
+	for j < len(p.runs) && p.runs[j].unknown && p.runs[j].available() && p.runs[j].First == p.runs[j-1].Last+1 {
+		j++
+	}
+	p.runs[i].Last = p.runs[j-1].Last
+	p.runs = slices.Delete(p.runs, i+1, j)
+	return p.runs[i].Last
+}
+
 // advance moves the start offset past the complete records at the front.
 func (p *Partition) advance() {
-	n := 0
-	for n < len(p.runs) && p.runs[n].State.Complete() && p.runs[n].write == nil {
+	n, limit := 0, int64(math.MaxInt64)
+	if p.gaps != nil && p.gaps.end == p.end() {
+		limit = p.gaps.from
+	}
+	for n < len(p.runs) && p.runs[n].State.Complete() && p.runs[n].write == nil && (p.runs[n].to < limit || p.runs[n].unknown) {
 		n++
 	}
 	switch {

@@ -51,8 +51,8 @@ func (g *generator) shareStep() {
 		g.emit("%s MinBytes=0 MaxWaitMillis=20 MaxRecords=%s BatchSize=%s ShareAcquireMode=%d learn={first%d=AcquiredRecords.0.FirstOffset last%[5]d=AcquiredRecords.0.LastOffset}",
 			session("ShareFetch"), g.pick("1", "2", "5", "500"), g.pick("1", "3", "500"), g.IntN(2), member)
 	case 6:
-		if g.shareMoved { // see share-late-start among the known differences
-			g.emit("DescribeShareGroupOffsets v1 GroupID=~q Topic=~a Partitions=[0] ignore=[StartOffset]")
+		if g.shareMoved { // see share-unjoined-batches among the known differences
+			g.emit("DescribeShareGroupOffsets v1 GroupID=~q Topic=~a Partitions=[0]")
 			return
 		}
 		g.emit("DescribeShareGroupOffsets v%d GroupID=~q Topic=~a Partitions=[0]\n"+
