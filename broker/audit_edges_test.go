@@ -133,6 +133,21 @@ func TestAuditRebalanceLoopWithNoStatedReason(t *testing.T) {
 	})
 }
 
+func TestAuditSeesALossThatComesBeforeItsAnswer(t *testing.T) {
+	mistake(t, "acked-write-lost", "Broker 2 had become leader without them before that answer", 1, func(r *groupRig, corrected bool) {
+		if !corrected {
+			must(r.tb, r.PauseReplication(2))
+		}
+		request, conn := produceOne("orders", 1, -1, "a"), dialBroker(r.tb, r.Cluster, 1)
+		r.fault(config.Fault{Action: "delay", API: "Produce", Delay: config.Duration(time.Hour), Times: 1})
+		conn.send(request)
+		eventually(r.tb, "it is stored", func() bool { return partitionOf(r.tb, r.Cluster, "orders", 0).LogEndOffset == 1 })
+		must(r.tb, r.MoveLeader("orders", 0, 2))
+		r.ClearFaults()
+		conn.receive(request)
+	})
+}
+
 func TestAuditWithdrawsALossWhenTheRecordsComeBack(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
 	must(t, r.FreezeBroker(2))

@@ -31,6 +31,17 @@ func (a *Auditor) Acknowledged(w Write) {
 	state.answered(w.Conn)
 	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
 	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
+	if p := w.Partition; p.LeaderEpoch != w.Epoch && p.Leader != replication.NoLeader { // an election overtook the answer
+		defer a.remembered(w.Client)
+		late := span{by, first, end}
+		a.checkKept(p, p.Leader, &late, func() string {
+			return fmt.Sprintf("Broker %d had become leader without them before that answer.", p.Leader)
+		})
+		end = late.end
+		if first == end {
+			return
+		}
+	}
 	for i := len(state.acked) - 1; i >= 0; i-- {
 		if s := &state.acked[i]; s.writer == by {
 			s.first, s.end = min(s.first, first), max(s.end, end)
@@ -58,14 +69,19 @@ func (a *Auditor) LeaderChanged(e replication.LeaderChanged) {
 		return back
 	})
 	for i := range state.acked {
-		s := &state.acked[i]
-		if kept := s.keptBy(leader.Log); kept < s.end {
-			a.report(subject(ackedWriteLost, s.client, p), func() Evidence { return lostWrites(e, *s, kept) })
-			state.lost = bounded(state.lost, span{s.writer, kept, s.end})
-			s.end = kept
-		}
+		a.checkKept(p, e.To, &state.acked[i], func() string { return fmt.Sprintf("Broker %d then became leader without them (%s).", e.To, e.Cause) })
 	}
 	state.acked = slices.DeleteFunc(state.acked, func(s span) bool { return s.first == s.end })
+}
+
+// checkKept reports the end of a span that the leader lacks, and cuts it off.
+func (a *Auditor) checkKept(p *replication.Partition, leader int32, s *span, election func() string) {
+	if kept := s.keptBy(p.Replica(leader).Log); kept < s.end {
+		a.report(subject(ackedWriteLost, s.client, p), func() Evidence { return lostWrites(p, *s, kept, election()) })
+		state := a.partition(p)
+		state.lost = bounded(state.lost, span{s.writer, kept, s.end})
+		s.end = kept
+	}
 }
 
 // keptBy returns the offset up to which a log has the span, or had it until it was cleaned.
@@ -81,15 +97,14 @@ func (s *span) keptBy(l *log.Log) int64 {
 	return s.first
 }
 
-func lostWrites(e replication.LeaderChanged, s span, kept int64) Evidence {
+func lostWrites(p *replication.Partition, s span, kept int64, election string) Evidence {
 	acks, fix := "all", "Keep min.insync.replicas at 2 or more with three replicas, and unclean.leader.election.enable=false."
 	if s.acks != -1 {
 		acks, fix = fmt.Sprint(s.acks), "Set acks=all on the producer, with min.insync.replicas=2 on the topic."
 	}
 	return Evidence{
-		Message: fmt.Sprintf("%s was told with acks=%s that its records in %s of %s were stored. Broker %d then became leader without them (%s).",
-			s.client, acks, offsetRange(kept, s.end), e.Partition, e.To, e.Cause),
-		Fix: fix, Offsets: []int64{kept, s.end - 1},
+		Message: fmt.Sprintf("%s was told with acks=%s that its records in %s of %s were stored. %s", s.client, acks, offsetRange(kept, s.end), p, election),
+		Fix:     fix, Offsets: []int64{kept, s.end - 1},
 	}
 }
 
