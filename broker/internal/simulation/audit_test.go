@@ -60,7 +60,7 @@ func (k *checker) justified(f audit.Finding) bool {
 	case "hanging-transaction":
 		if len(f.Offsets) == 1 { // it is stuck, and did not time out
 			k.w.note("audit: stuck transaction")
-			return len(h.unmarked) > 0 || k.lossesAnywhere() > 0
+			return len(h.unmarked) > 0 || k.lossesAnywhere() > 0 || k.transactionsLost
 		}
 		return k.w.seen["transaction-timeout"] > 0
 	case "archived-at-delivery-limit":

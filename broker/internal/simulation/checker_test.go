@@ -24,7 +24,8 @@ type checker struct {
 
 	transactions []*transaction
 	migrations   map[string]int // by group
-	// migrating holds the groups whose change of protocol has yet to complete its rebalance. interrupted counts the loads in such a time.
+	// migrating holds the groups whose change of protocol has yet to complete its rebalance.
+	// interrupted counts the loads in such a time, and those that lack what an earlier one had.
 	migrating   map[string]bool
 	interrupted map[string]int
 	acks        []ack
@@ -122,16 +123,19 @@ func (k *checker) readJournal() {
 	}
 }
 
-// transactionsLoaded excuses an id whose coordinator went by a record that a later one lacks. Kafka too loads up
-// to the log's end (TransactionStateManager.loadTransactionMetadata), and so may let a partition be written
-// to that the next coordinator does not know of, and never marks.
-func (k *checker) transactionsLoaded(state topicPartition, l *log.Log, loaded map[string]heldState) {
+// loaded excuses an id whose coordinator went by a record that a later one lacks. Kafka too loads up to the log's end
+// (TransactionStateManager.loadTransactionMetadata, CoordinatorLoaderImpl). So a partition may be written to that the
+// next coordinator never marks, and a classic member may get an assignment that the next does not know.
+func (k *checker) loaded(state topicPartition, l *log.Log, loaded map[string]heldState) {
 	for _, h := range k.unreplicated[state] {
-		if h.isIn(l) {
-			continue
+		switch {
+		case h.isIn(l):
+		case state == offsetsPartition:
+			k.interrupted[h.id]++
+		default:
+			k.w.note("loaded transaction lost")
+			k.forgotten(h.id)
 		}
-		k.w.note("loaded transaction lost")
-		k.forgotten(h.id)
 	}
 	for _, h := range loaded {
 		if h.end > l.HighWatermark() {

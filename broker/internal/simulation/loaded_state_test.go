@@ -138,9 +138,7 @@ func (s stateWatcher) Load(partition int32, l *log.Log) {
 			want[h.id] = h
 		}
 	}
-	if s.topic != offsetsPartition.topic {
-		s.w.check.transactionsLoaded(tp, l, want)
-	}
+	s.w.check.loaded(tp, l, want)
 	ids := slices.Collect(maps.Keys(want))
 	if all := s.inMemory(partition); all.IsValid() {
 		for _, id := range all.MapKeys() {
