@@ -76,7 +76,8 @@ func (g *generator) shareHeartbeat(member int) {
 		g.usually("~h", "~q0", `""`), member, g.pick("0", "0", "-1", epoch, epoch, "add("+epoch+" -1)", "add("+epoch+" 1)"), g.pick("~missing", "[~missing ~absent]", "null", "[]"))
 }
 
-var noGoodPartition = regexp.MustCompile(`Topic=~(a Partitions=\[(\{Partition=[39] [^}]*\} ?)+|[bc] Partitions=\[(\{Partition=[239] [^}]*\} ?)+)\]`)
+// ~c may have been created with a single partition.
+var noGoodPartition = regexp.MustCompile(`Topic=~(a Partitions=\[(\{Partition=[39] [^}]*\} ?)+|b Partitions=\[(\{Partition=[239] [^}]*\} ?)+|c Partitions=\[(\{Partition=[1239] [^}]*\} ?)+)\]`)
 
 // shareOffsets acts on the group ~z, which nobody reads, and on groups that must refuse.
 func (g *generator) shareOffsets() {
