@@ -161,7 +161,7 @@ func (m *shareWorker) work() {
 	}
 	if len(held) > 0 && (m.healed || m.chance(0.9)) {
 		m.sleep(time.Second)
-		m.acknowledge(held)
+		m.acknowledge(held, began.Add(shareLock))
 	}
 }
 
@@ -179,7 +179,7 @@ func (l *shareLedger) checkDelivery(m *shareWorker, r sharedRecord, asked int) {
 	}
 }
 
-func (m *shareWorker) acknowledge(held []sharedRecord) {
+func (m *shareWorker) acknowledge(held []sharedRecord, lockedUntil time.Time) {
 	l := m.ledger
 	var acks []kmsg.ShareFetchRequestTopicPartitionAcknowledgementBatch
 	var ended []sharedRecord
@@ -198,6 +198,11 @@ func (m *shareWorker) acknowledge(held []sharedRecord) {
 	case got.AcknowledgeErrorCode == kerr.InvalidRecordState.Code:
 		m.note("share lock lost")
 	case got.AcknowledgeErrorCode == 0:
+		// A lock that ends at the delivery limit moves the start offset even if that is never stored, and an
+		// acknowledgement below the start succeeds without a write (SharePartition.acknowledge).
+		if _, now := l.state(m.tp); !now.Before(lockedUntil) {
+			return
+		}
 		l.serial++
 		for _, r := range ended {
 			l.confirmed[r] = l.serial
