@@ -145,7 +145,8 @@ func TestWorkOnManyPartitionsIsSpreadOverSteps(t *testing.T) {
 }
 
 func TestWorkOnManyBatchesIsSpreadOverSteps(t *testing.T) {
-	const batches = 200_000
+	// A step that begins with timers due has two slices. A third of these batches is more than those can copy.
+	const batches = 320_000
 	r := newStepRig(t, config.Options{Settings: map[string]string{"log.cleaner.backoff.ms": "3600000"}})
 	p := r.create("c", 1, map[string]string{"cleanup.policy": "compact", "segment.bytes": "1048576"}).Partitions[0]
 	r.store(p, batches, batches)
