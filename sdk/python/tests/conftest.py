@@ -1,12 +1,11 @@
-import os
-
 import pytest
 
 
 @pytest.fixture(autouse=True)
 def no_outer_settings(monkeypatch):
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        monkeypatch.delenv("PYTEST_XDIST_WORKER")
+    """Keep what changes an inner pytest's output from reaching it. On CI, pytest repeats each failure in its summary."""
+    for name in "PYTEST_XDIST_WORKER", "PYTEST_ADDOPTS", "CI", "BUILD_NUMBER", "PY_COLORS", "FORCE_COLOR":
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
