@@ -140,6 +140,10 @@ func TestAllowingUncleanElectionWaitsForTheControllersCheck(t *testing.T) {
 		if later := partitionOf(t, c, "t", 0).Leader; atOnce != test.atOnce || later != 1 {
 			t.Errorf("%+v: elected at once: %v; the leader is then %d", test.opts.Settings, atOnce, later)
 		}
+		changes := eventsOf(t, c, broker.EventOptions{Topic: "t", Kinds: []string{"leader-changed"}})
+		if cause := changes[len(changes)-1].Cause; cause != "config-changed" {
+			t.Errorf("%+v: the election's cause is %q", test.opts.Settings, cause)
+		}
 	}
 }
 

@@ -97,7 +97,11 @@ func (p *Partition) Deadline() time.Time {
 func (p *Partition) Expire(now wire.Now) {
 	if due(p.uncleanCheckAt, now) {
 		p.uncleanCheckAt = time.Time{}
-		p.change(p.proposal(), causeUncleanElection, now)
+		cause := causeConfigChanged
+		if p.Reassigning() {
+			cause = causeReassignment
+		}
+		p.change(p.proposal(), cause, now)
 	}
 	p.replicate(now)
 	if !p.Available() {
