@@ -17,7 +17,10 @@ package log
 import (
 	"slices"
 	"sort"
+	"time"
 	"unsafe"
+
+	"github.com/kafsim/kafsim/wire"
 )
 
 // entry is a replica's reference to a batch.
@@ -103,7 +106,15 @@ func (l *Log) Size() int64 {
 }
 
 // Truncate removes the batch that holds offset and all later ones.
-func (l *Log) Truncate(offset int64) {
+func (l *Log) Truncate(offset int64) { l.truncate(offset, noneExpired) }
+
+// TruncateExpiring is Truncate, except that the producers which it takes from a snapshot must be
+// younger than ttl, or in a transaction (ProducerStateManager.loadFromSnapshot).
+func (l *Log) TruncateExpiring(offset int64, ttl time.Duration, now wire.Now) {
+	l.truncate(offset, now.Add(-ttl).UnixMilli())
+}
+
+func (l *Log) truncate(offset, expiredUpTo int64) {
 	if offset >= l.end {
 		l.truncateEpochs(l.end)
 		return
@@ -127,7 +138,7 @@ func (l *Log) Truncate(offset int64) {
 	l.highWatermark = min(l.highWatermark, offset)
 	l.firstDirty = min(l.firstDirty, l.active().base)
 	l.truncateEpochs(offset)
-	l.reloadProducers()
+	l.reloadProducers(expiredUpTo)
 	l.account()
 }
 

@@ -221,12 +221,15 @@ func (l *Log) Restart() {
 	l.truncateEpochs(l.end)
 	l.takeSnapshot()
 	l.verifications = nil
-	l.reloadProducers()
+	l.reloadProducers(noneExpired)
 	l.account()
 }
 
+const noneExpired = math.MinInt64
+
 // reloadProducers rebuilds producer state from the last snapshot and the batches after it.
-func (l *Log) reloadProducers() {
+// It leaves out the snapshot's idle producers whose last timestamp is at or before expiredUpTo.
+func (l *Log) reloadProducers(expiredUpTo int64) {
 	l.snapshots = slices.DeleteFunc(l.snapshots, func(s snapshot) bool { return s.offset > l.end || s.offset <= l.start })
 	from := snapshot{offset: l.start}
 	if n := len(l.snapshots); n > 0 {
@@ -234,6 +237,9 @@ func (l *Log) reloadProducers() {
 	}
 	l.producers, l.unstable = nil, nil
 	for _, saved := range from.producers {
+		if saved.transactionStart < 0 && saved.clusterTimestamp <= expiredUpTo {
+			continue
+		}
 		p := l.addProducer(saved.producerState)
 		p.sent, p.window[0] = min(p.sent, 1), saved.last
 		if p.sent > 0 {

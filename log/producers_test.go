@@ -64,6 +64,18 @@ func TestProducersExpireOutsideTransactions(t *testing.T) {
 	f.produce(one(1, 0, 99))
 }
 
+func TestTruncationDropsOnlyTheSnapshotsExpiredProducers(t *testing.T) {
+	f := newFixture(t)
+	f.produce(one(1, 0, 0), one(2, 0, 0).txn())
+	f.now = advanced(f.now, time.Hour)
+	f.produce(one(3, 0, 0))
+	f.Restart() // takes a snapshot
+	f.now = advanced(f.now, -time.Hour)
+	f.produce(one(4, 0, 0), newDraft("cut"))
+	f.TruncateExpiring(4, 2*time.Hour, advanced(f.now, 2*time.Hour))
+	equal(t, "producers", f.Producers(), []ProducerInfo{{2, 0, 0, t0, -1, 1}, {3, 0, 0, t0, -1, -1}, {4, 0, 0, t0, -1, -1}})
+}
+
 func TestLastStableOffsetWaitsForTheMarkerToReplicate(t *testing.T) {
 	f := newFixture(t)
 	f.produce(newDraft("plain"), one(1, 0, 0).txn(), one(2, 0, 0).txn())

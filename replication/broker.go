@@ -77,6 +77,10 @@ func (c *Cluster) Freeze(b *Broker, now wire.Now) { c.setState(b, Frozen, now) }
 // Thaw resumes a frozen broker.
 func (c *Cluster) Thaw(b *Broker, now wire.Now) { c.resume(b, causeBrokerThawed, now) }
 
+func (c *Cluster) producerTTL() time.Duration {
+	return time.Duration(c.opts.Settings.Broker().ProducerIDExpirationMs) * time.Millisecond
+}
+
 // Start brings back a broker that is down, with its logs or with none.
 func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// A new process cannot register until the old one's session has ended.
@@ -84,7 +88,6 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 	// Without the old registration, the controller cannot tell that the shutdown was clean.
 	unclean := b.State == Killed || emptyLogs || b.Unregistered
 	b.Unregistered = false
-	producerTTL := time.Duration(c.opts.Settings.Broker().ProducerIDExpirationMs) * time.Millisecond
 	c.eachHosted(b, &now, func(p *Partition, r *Replica) {
 		r.resetFetchState(now)
 		if emptyLogs {
@@ -92,7 +95,7 @@ func (c *Cluster) Start(b *Broker, emptyLogs bool, now wire.Now) {
 			r.Log = log.New(c.opts.Arena)
 		} else {
 			r.Log.Restart()
-			r.Log.ExpireProducers(producerTTL, now) // as Kafka does when it loads them
+			r.Log.ExpireProducers(c.producerTTL(), now) // as Kafka does when it loads them
 		}
 		if unclean && slices.Contains(p.ELR, b.ID) {
 			// It may have lost unflushed records, so it is no longer a safe leader.

@@ -91,7 +91,7 @@ func (p *Partition) replicate(now wire.Now) {
 
 func (p *Partition) fetch(r *Replica, leader *log.Log, now wire.Now) {
 	if r.fetched == unknownOffset {
-		p.truncate(r, leader)
+		p.truncate(r, leader, now)
 	}
 	upTo := leader.EndOffset()
 	if r.Broker.Lag > 0 {
@@ -137,19 +137,19 @@ func (r *Replica) arrived(leaderEnd int64, now wire.Now) int64 {
 
 // truncate cuts a follower's log back to the last point it shares with the
 // leader's, walking down the epochs that only the follower has (KIP-279, AbstractFetcherThread).
-func (p *Partition) truncate(r *Replica, leader *log.Log) {
-	before := r.Log.EndOffset()
+func (p *Partition) truncate(r *Replica, leader *log.Log, now wire.Now) {
+	before, ttl := r.Log.EndOffset(), p.Topic.cluster.producerTTL()
 	for epoch := r.Log.LatestEpoch(); epoch != NoEpoch; epoch = r.Log.LatestEpoch() {
 		shared, leaderEnd := leader.EndOfEpoch(epoch)
 		if shared == NoEpoch {
-			r.Log.Truncate(r.Log.HighWatermark())
+			r.Log.TruncateExpiring(r.Log.HighWatermark(), ttl, now)
 			break
 		}
 		if shared == epoch && leaderEnd >= r.Log.EndOffset() {
 			break // nothing diverges, so even an epoch with no records stays
 		}
 		_, ownEnd := r.Log.EndOfEpoch(shared)
-		r.Log.Truncate(min(leaderEnd, ownEnd))
+		r.Log.TruncateExpiring(min(leaderEnd, ownEnd), ttl, now)
 		if shared == epoch {
 			break
 		}
