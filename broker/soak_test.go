@@ -42,7 +42,7 @@ const (
 // and then lets retention pass, so the rounds must all end in the same state, in memory and in the data directory.
 func TestSoak(t *testing.T) {
 	dir := t.TempDir()
-	// The histories are bounded by shares of the memory limit, and under the default they would take an hour to fill.
+	// The histories are bounded by shares of the memory limit, and under the default they are still filling after 20 minutes.
 	c := startCluster(t, config.Options{Brokers: 3, DataDir: dir, MemoryLimit: 128 << 20, Topics: []config.TopicSpec{
 		{Name: "events", Partitions: 6, Configs: map[string]string{"retention.ms": "3600000", "min.insync.replicas": "2"}},
 		{Name: "latest", Partitions: 2, Configs: map[string]string{"cleanup.policy": "compact", "segment.ms": "600000"}},

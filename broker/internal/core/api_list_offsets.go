@@ -94,11 +94,10 @@ func listOffset(call *Call, req *kmsg.ListOffsetsRequest, p *replication.Partiti
 		return noPosition, err
 	}
 	end := l.EndOffset()
-	// Until a new leader's high watermark reaches the start of its epoch, the latest offset could seem to go back (KIP-207).
 	var notReady *wire.Error
 	if req.ReplicaID == consumerReplica {
 		end = visibleEnd(l, req.IsolationLevel)
-		if l.HighWatermark() < p.EpochStart {
+		if latestOffsetUnknown(p) {
 			notReady = wire.Err(kerr.OffsetNotAvailable)
 			if req.Version < 5 {
 				notReady = wire.Err(kerr.LeaderNotAvailable)
@@ -149,4 +148,10 @@ func (c *Core) segmentOffsets(call *Call, req *kmsg.ListOffsetsRequest, p *repli
 	offsets = slices.Compact(offsets)
 	slices.Reverse(offsets)
 	return offsets[:min(len(offsets), max(int(asked.MaxNumOffsets), 0))]
+}
+
+// latestOffsetUnknown reports whether a new leader's high watermark is still below the start of its epoch, so that the
+// latest offset could seem to go back (KIP-207).
+func latestOffsetUnknown(p *replication.Partition) bool {
+	return p.LeaderLog().HighWatermark() < p.EpochStart
 }

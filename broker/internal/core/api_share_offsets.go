@@ -108,7 +108,7 @@ func describeSharePartition(item *describedShareItem, stored sharestate.State, p
 	case stored.StartOffset == sharestate.NoOffset || stored.Complete == sharestate.NoCount:
 	case !p.Available():
 		*item = describedShareItem{Partition: item.Partition, Lag: -1, ErrorCode: kerr.LeaderNotAvailable.Code}
-	case p.LeaderLog().HighWatermark() < p.EpochStart: // the coordinator asks by ListOffsets
+	case latestOffsetUnknown(p): // the coordinator asks by ListOffsets
 		*item = describedShareItem{Partition: item.Partition, Lag: -1, ErrorCode: kerr.OffsetNotAvailable.Code}
 	default:
 		item.Lag = p.LeaderLog().HighWatermark() - stored.StartOffset - int64(stored.Complete)

@@ -51,9 +51,11 @@ type Partition struct {
 // Meanwhile the start offset enters no in-flight batch that reaches from (SharePartition.GapWindow).
 type gapWindow struct{ from, end int64 }
 
+func (p *Partition) inGapWindow() bool { return p.gaps != nil && p.gaps.end == p.end() }
+
 // acquiredUpTo moves the gap window to the end of an acquisition.
 func (p *Partition) acquiredUpTo(end int64) {
-	if p.gaps != nil && p.gaps.end == p.end() && end < p.gaps.end {
+	if p.inGapWindow() && end < p.gaps.end {
 		p.gaps.from = end
 	} else {
 		p.gaps = nil
@@ -132,7 +134,7 @@ func (p *Partition) rejoinGap(i int) int64 {
 // advance moves the start offset past the complete records at the front.
 func (p *Partition) advance() {
 	n, limit := 0, int64(math.MaxInt64)
-	if p.gaps != nil && p.gaps.end == p.end() {
+	if p.inGapWindow() {
 		limit = p.gaps.from
 	}
 	for n < len(p.runs) && p.runs[n].State.Complete() && p.runs[n].write == nil && (p.runs[n].to < limit || p.runs[n].unknown) {
