@@ -149,9 +149,3 @@ func (c *Core) segmentOffsets(call *Call, req *kmsg.ListOffsetsRequest, p *repli
 	slices.Reverse(offsets)
 	return offsets[:min(len(offsets), max(int(asked.MaxNumOffsets), 0))]
 }
-
-// latestOffsetUnknown reports whether a new leader's high watermark is still below the start of its epoch, so that the
-// latest offset could seem to go back (KIP-207).
-func latestOffsetUnknown(p *replication.Partition) bool {
-	return p.LeaderLog().HighWatermark() < p.EpochStart
-}

@@ -61,6 +61,12 @@ func localLog(call *Call, p *replication.Partition, leaderEpoch int32, leaderOnl
 	return p.LogOn(call.conn.broker, leaderEpoch, leaderOnly)
 }
 
+// latestOffsetUnknown reports whether a new leader's high watermark is still below the start of its epoch, so that the
+// latest offset could seem to go back (KIP-207).
+func latestOffsetUnknown(p *replication.Partition) bool {
+	return p.LeaderLog().HighWatermark() < p.EpochStart
+}
+
 const readCommitted = 1
 
 func knownIsolation(level int8) bool { return level == 0 || level == readCommitted }

@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def no_outer_settings(monkeypatch):
-    """Keep what changes an inner pytest's output from reaching it. On CI, pytest repeats each failure in its summary."""
+    """These change an inner pytest's output. On CI, for one, it repeats each failure in its summary."""
     for name in "PYTEST_XDIST_WORKER", "PYTEST_ADDOPTS", "CI", "BUILD_NUMBER", "PY_COLORS", "FORCE_COLOR":
         monkeypatch.delenv(name, raising=False)
 
