@@ -25,6 +25,7 @@ func (c *Core) apiVersions(call *Call, req *kmsg.ApiVersionsRequest) {
 	default:
 		call.conn.login.sentVersions = true
 		call.conn.takesShortHeartbeats = takesShortHeartbeats(req.ClientSoftwareName)
+		call.conn.joinsBeforeMetadata = req.ClientSoftwareName == "kafka-python"
 		for _, key := range slices.Sorted(maps.Keys(c.runner.apis)) {
 			resp.ApiKeys = append(resp.ApiKeys, c.advertisedVersions(key))
 		}

@@ -57,8 +57,8 @@ type Conn struct {
 	closed bool
 	// clientGone is set once the client has closed its end with requests still to be served.
 	clientGone bool
-	// takesShortHeartbeats follows from the software that ApiVersions named.
-	takesShortHeartbeats bool
+	// These follow from the software that ApiVersions named.
+	takesShortHeartbeats, joinsBeforeMetadata bool
 
 	// What faults select by.
 	clientID  string   // of the latest request

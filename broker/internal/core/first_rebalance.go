@@ -21,6 +21,10 @@ const (
 	firstMetadataWait = 110 * time.Millisecond
 	// metadataRetryWait covers the longest backoff, of 1 s and a fifth, before a client asks again for a topic that it was refused.
 	metadataRetryWait = 1250 * time.Millisecond
+	// pythonBackoff is a little under the 100 ms that kafka-python always leaves between two Metadata requests.
+	pythonBackoff = 90 * time.Millisecond
+	// metadataHeadStart lets a Metadata response reach the client before a JoinGroup response on another connection.
+	metadataHeadStart = 5 * time.Millisecond
 
 	maxMetadataGaps  = 1000
 	maxRefusedTopics = 100
@@ -34,9 +38,13 @@ type metadataGap struct {
 	at      time.Time
 	noTopic bool
 	refused []string
+	// asksAgain is set for a client that is known to ask for its topics while it waits to join.
+	asksAgain bool
 }
 
-// metadataGaps holds the clients whose latest Metadata left a gap. It is nil if group.initial.rebalance.delay.ms applies.
+func (g metadataGap) open() bool { return g.waiting != nil || g.noTopic || g.refused != nil }
+
+// metadataGaps holds the clients whose latest Metadata left or closed a gap. It is nil if group.initial.rebalance.delay.ms applies.
 type metadataGaps map[audit.Client]metadataGap
 
 // firstRebalance returns how a group's first rebalance waits, or nil if group.initial.rebalance.delay.ms decides that.
@@ -51,12 +59,12 @@ func (c *Core) firstRebalance() *group.FirstRebalance {
 func (c *Core) awaitsMetadata(leader group.Identity, topics []string, waited time.Duration) bool {
 	gap := c.metadataGaps[audit.Client{ID: leader.ClientID, Host: leader.Host}]
 	switch {
-	case gap.waiting != nil:
+	case gap.waiting != nil, c.now.Sub(gap.at) < metadataHeadStart:
 		return true
 	case c.now.Sub(gap.at) > metadataRetryWait:
 		return false
 	case gap.noTopic:
-		return waited < firstMetadataWait
+		return gap.asksAgain || waited < firstMetadataWait
 	}
 	return slices.ContainsFunc(gap.refused, func(topic string) bool { return slices.Contains(topics, topic) })
 }
@@ -70,11 +78,8 @@ func (c *Core) noteMetadataDelay(call *Call) {
 
 // noteMetadataAnswer records the outcome of a Metadata request.
 func (c *Core) noteMetadataAnswer(call *Call, o Outcome) {
-	gap := c.metadataGaps[call.auditedClient()]
-	if gap.waiting == call.conn {
-		gap.waiting = nil
-	}
-	gap.at, gap.noTopic, gap.refused = c.now.Time, true, nil
+	before := c.metadataGaps[call.auditedClient()]
+	gap := metadataGap{at: c.now.Time, noTopic: true, asksAgain: call.conn.joinsBeforeMetadata}
 	if resp, answered := o.Response.(*kmsg.MetadataResponse); answered {
 		gap.noTopic = len(resp.Topics) == 0
 		for _, t := range resp.Topics {
@@ -83,18 +88,27 @@ func (c *Core) noteMetadataAnswer(call *Call, o Outcome) {
 			}
 		}
 	}
-	c.setMetadataGap(call, gap)
+	if before.asksAgain && before.noTopic && !gap.noTopic && c.now.Sub(before.at) < pythonBackoff {
+		gap = before // this answer went to another consumer with the same client id
+	}
+	gap.waiting = before.waiting
+	if gap.waiting == call.conn {
+		gap.waiting = nil
+	}
+	if gap.open() || before.open() {
+		c.setMetadataGap(call, gap)
+	}
 }
 
 func (c *Core) setMetadataGap(call *Call, gap metadataGap) {
 	client := call.auditedClient()
 	delete(c.metadataGaps, client)
-	if c.metadataGaps == nil || len(client.ID) > maxGapNameBytes || (gap.waiting == nil && !gap.noTopic && gap.refused == nil) {
+	if c.metadataGaps == nil || len(client.ID) > maxGapNameBytes {
 		return
 	}
 	if len(c.metadataGaps) == maxMetadataGaps {
 		maps.DeleteFunc(c.metadataGaps, func(_ audit.Client, g metadataGap) bool {
-			return g.waiting == nil && c.now.Sub(g.at) > metadataRetryWait
+			return !g.open() || g.waiting == nil && c.now.Sub(g.at) > metadataRetryWait
 		})
 	}
 	if len(c.metadataGaps) < maxMetadataGaps {

@@ -15,6 +15,8 @@ type clockedCluster struct {
 	*Runner
 	t   *testing.T
 	now time.Time
+	// software, if set, is what each connection names in ApiVersions.
+	software string
 }
 
 func newClockedCluster(t *testing.T, opts config.Options) *clockedCluster {
@@ -40,12 +42,19 @@ func (c *clockedCluster) pass(d time.Duration) {
 
 func (c *clockedCluster) send(client string, req kmsg.Request) <-chan Outcome {
 	conn, err := c.Connect(1, Peer{Disconnect: func() {}, Wake: func() {}})
-	if err == nil {
-		err = conn.Handle(Frame{Bytes: kmsg.NewRequestFormatter(kmsg.FormatterClientID(client)).AppendRequest(nil, req, 0)[4:]})
-	}
 	if err != nil {
 		c.t.Fatal(err)
 	}
+	handle := func(req kmsg.Request) {
+		if err := conn.Handle(Frame{Bytes: kmsg.NewRequestFormatter(kmsg.FormatterClientID(client)).AppendRequest(nil, req, 0)[4:]}); err != nil {
+			c.t.Fatal(err)
+		}
+	}
+	if c.software != "" {
+		handle(&kmsg.ApiVersionsRequest{Version: 4, ClientSoftwareName: c.software, ClientSoftwareVersion: "1"})
+		<-conn.Outcomes()
+	}
+	handle(req)
 	return conn.Outcomes()
 }
 
@@ -67,6 +76,7 @@ func (c *clockedCluster) metadata(client string, topics ...string) {
 
 func TestHowLongAFirstRebalanceWaits(t *testing.T) {
 	type script map[int]func(*clockedCluster) // by the milliseconds since the join, with -1 for before it
+	const python = "kafka-python"
 	createLate := func(c *clockedCluster) { c.create("late") }
 	ask := func(client string, topics ...string) func(*clockedCluster) {
 		return func(c *clockedCluster) { c.metadata(client, topics...) }
@@ -77,18 +87,24 @@ func TestHowLongAFirstRebalanceWaits(t *testing.T) {
 	for name, tc := range map[string]struct {
 		opts       config.Options
 		topic      string
+		software   string
 		script     script
 		ms, others int
 	}{
-		"a lone consumer":           {topic: "orders", script: script{-1: ask("app", "orders")}, ms: 40},
-		"members that come in turn": {topic: "orders", script: script{30: func(c *clockedCluster) { c.join("b", "orders") }, 70: func(c *clockedCluster) { c.join("c", "orders") }}, ms: 120, others: 2},
-		"a topic that never comes":  {topic: "late", ms: 3000},
-		"a topic that comes late":   {topic: "late", script: script{1990: createLate}, ms: 2000},
-		"a leader that was refused": {topic: "late", script: script{-1: ask("app", "late"), 100: createLate, 510: ask("app", "late")}, ms: 520},
-		"and does not ask again":    {topic: "late", script: script{-1: ask("app", "late"), 100: createLate}, ms: 1280},
-		"another client's refusal":  {topic: "late", script: script{-1: ask("other", "late"), 100: createLate}, ms: 120},
-		"another topic's refusal":   {topic: "orders", script: script{-1: ask("app", "late")}, ms: 40},
-		"metadata for no topic":     {topic: "orders", script: script{-1: ask("app")}, ms: 120},
+		"a lone consumer":               {topic: "orders", script: script{-1: ask("app", "orders")}, ms: 40},
+		"members that come in turn":     {topic: "orders", script: script{30: func(c *clockedCluster) { c.join("b", "orders") }, 70: func(c *clockedCluster) { c.join("c", "orders") }}, ms: 120, others: 2},
+		"a topic that never comes":      {topic: "late", ms: 3000},
+		"a topic that comes late":       {topic: "late", script: script{1990: createLate}, ms: 2000},
+		"a leader that was refused":     {topic: "late", script: script{-1: ask("app", "late"), 100: createLate, 510: ask("app", "late")}, ms: 520},
+		"and does not ask again":        {topic: "late", script: script{-1: ask("app", "late"), 100: createLate}, ms: 1280},
+		"another client's refusal":      {topic: "late", script: script{-1: ask("other", "late"), 100: createLate}, ms: 120},
+		"another topic's refusal":       {topic: "orders", script: script{-1: ask("app", "late")}, ms: 40},
+		"metadata for no topic":         {topic: "orders", script: script{-1: ask("app")}, ms: 120},
+		"metadata that is barely ahead": {topic: "orders", script: script{-1: ask("app"), 78: ask("app", "orders")}, ms: 120},
+		"kafka-python":                  {topic: "orders", software: python, script: script{-1: ask("app"), 100: ask("app", "orders")}, ms: 120},
+		"kafka-python after a pause":    {topic: "orders", software: python, script: script{-1: ask("app"), 700: ask("app", "orders")}, ms: 720},
+		"kafka-python that never asks":  {topic: "orders", software: python, script: script{-1: ask("app")}, ms: 1280},
+		"two kafka-pythons with one id": {topic: "orders", software: python, script: script{-1: ask("app"), 20: ask("app", "orders"), 100: ask("app", "orders")}, ms: 120},
 		"metadata on its way": {topic: "orders", ms: 640, script: script{10: func(c *clockedCluster) {
 			c.Step(func(core *Core) {
 				_, _ = core.AddFault(config.Fault{Action: "delay", API: "Metadata", Delay: config.Duration(600 * time.Millisecond)})
@@ -100,6 +116,7 @@ func TestHowLongAFirstRebalanceWaits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newClockedCluster(t, tc.opts)
+			c.software = tc.software
 			var joined <-chan Outcome
 			ms := -1
 			for ; ms < 5000; ms++ {
