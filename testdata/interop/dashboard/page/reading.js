@@ -105,7 +105,10 @@ check("with 200 topics, lists are paged and filtered, and a kill is a few events
   await page.shows(".events li", "clock");
   assert.match(await page.text(".events time"), DATE_AND_TIME);
   await page.screenshot("burst");
-  await page.activate({ css: ".events a", text: "more" });
+  const burst = '.events a[href*="isr-changed"]';
+  // A link covers only the events that have arrived.
+  await page.until((burst) => /and 2\d\d more/.test(findAll(burst)[0]?.textContent), burst);
+  await page.activate(burst);
   await page.until(() => findAll(".events li").length === 50);
   await page.use("Show all events");
   await page.type("Filter events", "KILLED broker 1 was");
