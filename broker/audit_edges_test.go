@@ -148,6 +148,20 @@ func TestAuditSeesALossThatComesBeforeItsAnswer(t *testing.T) {
 	})
 }
 
+func TestAuditDoesNotTakeARetryOfDeletedRecordsForLoss(t *testing.T) {
+	r := newGroupRig(t, 1, nil)
+	request, conn := produceOne("orders", -1, 7, "a"), dialBroker(t, r.Cluster, 1)
+	conn.ask(request)
+	conn.ask(&kmsg.DeleteRecordsRequest{TimeoutMillis: 60_000, Topics: []kmsg.DeleteRecordsRequestTopic{
+		{Topic: "orders", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 1}}},
+	}})
+	if retry := produced(conn.ask(request)); retry.ErrorCode != 0 || retry.BaseOffset != 0 || retry.LogStartOffset != 1 {
+		t.Fatalf("the retry got %+v", retry)
+	}
+	must(t, r.MoveLeader("orders", 0, 2))
+	expectFindings(t, r.Cluster, "", "")
+}
+
 func TestAuditWithdrawsALossWhenTheRecordsComeBack(t *testing.T) {
 	r := newGroupRig(t, 1, nil)
 	must(t, r.FreezeBroker(2))

@@ -29,6 +29,9 @@ func (a *Auditor) Acknowledged(w Write) {
 	}
 	state := a.partition(w.Partition)
 	state.answered(w.Conn)
+	if w.Epoch == replication.NoEpoch { // a retry of a batch that has since been deleted
+		return
+	}
 	by := writer{w.Client, w.Header.ProducerID, w.Epoch, w.Acks}
 	first, end := w.Appended.BaseOffset, w.Appended.LastOffset+1
 	if p := w.Partition; p.LeaderEpoch != w.Epoch && p.Leader != replication.NoLeader { // an election overtook the answer
