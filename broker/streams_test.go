@@ -114,6 +114,23 @@ func TestTheGroupControlsServeAStreamsGroup(t *testing.T) {
 	}
 }
 
+func TestAStreamsGroupWithAStaleTopicHashComesToRest(t *testing.T) {
+	c := streamsCluster(t)
+	a, b := newStreamsMember(t, c, "a"), newStreamsMember(t, c, "b")
+	settleStreams(t, c, a, b)
+	must(t, c.DeleteTopic("orders"))
+	a.ask(&kmsg.CreateTopicsRequest{Version: 4, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "orders", NumPartitions: 2, ReplicationFactor: 1}}})
+	confused := *a
+	confused.tasks.ActiveTasks = []kmsg.TaskIDs{{SubtopologyID: "0", Partitions: []int32{9}}}
+	if code := confused.beat().ErrorCode; code != kerr.InvalidRequest.Code {
+		t.Fatalf("a claim of a missing task gets error %d", code)
+	}
+	must(t, c.EvictMember("app", "b"))
+	if g := settleStreams(t, c, a); g.State != "Stable" {
+		t.Fatalf("the group is %+v", g)
+	}
+}
+
 func TestAClockJumpKeepsOnlyTheHealthyMembersOfAStreamsGroup(t *testing.T) {
 	c := streamsCluster(t)
 	a, b := newStreamsMember(t, c, "a"), newStreamsMember(t, c, "b")

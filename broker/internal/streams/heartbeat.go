@@ -196,27 +196,31 @@ func (h *heartbeat) updateTopology() *wire.Error {
 		g.layout = l
 	}
 	h.layout = g.layout
-	// Kafka takes the hash for current even if that heartbeat failed, once a departure has brought the group
-	// to its epoch. The stale hash then costs a further rebalance later (StreamsGroup.hasMetadataExpired).
-	current := hash
-	if hash == g.raisedFor && g.epoch >= g.raisedTo && g.raisedTo > 0 {
-		hash = g.topicsHash
-	}
-	h.metadata = metadata{epoch: g.epoch, topicsHash: hash, validatedTopology: -1, standbys: g.c.cluster.GroupSettings(g.id).StreamsNumStandbyReplicas}
+	h.metadata = metadata{epoch: g.epoch, topicsHash: g.hashToStore(hash), validatedTopology: -1, standbys: g.c.cluster.GroupSettings(g.id).StreamsNumStandbyReplicas}
 	if h.layout.ready() {
 		h.metadata.validatedTopology = t.Epoch
 	}
-	if hash != g.topicsHash || h.metadata.validatedTopology != g.validatedTopology {
+	if h.metadata.topicsHash != g.topicsHash || h.metadata.validatedTopology != g.validatedTopology {
 		h.cause = cmp.Or(h.cause, group.CausePartitionsChanged)
 	} else if h.metadata.standbys != g.standbys {
 		h.cause = cmp.Or(h.cause, CauseSettingsChanged)
 	}
 	if h.cause != "" {
 		h.metadata.epoch++
-		g.raisedTo, g.raisedFor = h.metadata.epoch, current
+		g.raisedTo, g.raisedFor = h.metadata.epoch, hash
 		h.put(key{recordType: metadataRecord}, h.metadata.encode())
 	}
 	return nil
+}
+
+// hashToStore returns the topics' hash that a heartbeat would store. Kafka takes a change for stored even if the
+// heartbeat that saw it failed, once a departure has brought the group to that heartbeat's epoch. The stale hash
+// then costs a further rebalance later (StreamsGroup.hasMetadataExpired).
+func (g *streamsGroup) hashToStore(current int64) int64 {
+	if current == g.raisedFor && g.epoch >= g.raisedTo && g.raisedTo > 0 {
+		return g.topicsHash
+	}
+	return current
 }
 
 // agreeOnTopology returns the group's topology, which its first member sets for good.

@@ -57,7 +57,8 @@ func (g *streamsGroup) waiting() (waits []string) {
 		waits = append(waits, "a heartbeat at which to check its topics")
 	case running(&g.initialDelay):
 		waits = append(waits, "the end of streams.initial.rebalance.delay.ms")
-	case g.epoch > g.targetEpoch || g.topicsHash != g.topology.hashTopics(g.c.cluster) || g.standbys != g.c.cluster.GroupSettings(g.id).StreamsNumStandbyReplicas:
+	case g.epoch > g.targetEpoch || g.topicsHash != g.hashToStore(g.topology.hashTopics(g.c.cluster)) ||
+		g.standbys != g.c.cluster.GroupSettings(g.id).StreamsNumStandbyReplicas:
 		waits = append(waits, "a heartbeat at which to compute the new assignment")
 	}
 	for _, id := range sortedKeys(g.members) {
