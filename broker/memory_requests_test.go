@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/testdata/heap"
 )
 
 // longName is i, padded to size bytes.
@@ -80,11 +81,11 @@ func unreadFetches(t *testing.T, dial func() rawConn, n int) {
 }
 
 func TestUnreadRepliesHaveATotal(t *testing.T) {
-	if ranAlone(t) {
+	if heap.RanAlone(t) {
 		return
 	}
 	c, conn := withTopic(t, config.Options{}, nil)
-	before := liveHeap()
+	before := heap.Live()
 	for range 1000 {
 		conn.store("t", 30_000)
 	}
@@ -94,18 +95,18 @@ func TestUnreadRepliesHaveATotal(t *testing.T) {
 	}
 	must(t, c.DeleteTopic("t"))
 	// The first replies take 30 MB each, until half of the 256 MiB is gone, and the others 1 MiB.
-	eventually(t, "the replies alone are left", func() bool { return liveHeap()-before < 140<<20 })
+	eventually(t, "the replies alone are left", func() bool { return heap.Live()-before < 140<<20 })
 	if s := c.Status(); s.Brokers[0].Connections != 21 {
 		t.Errorf("%d connections are left, though nobody waits for memory", s.Brokers[0].Connections)
 	}
 }
 
 func TestStalledClientsKeepNoDeletedRecords(t *testing.T) {
-	if ranAlone(t) {
+	if heap.RanAlone(t) {
 		return
 	}
 	c, conn := withTopic(t, config.Options{Topics: []config.TopicSpec{{Name: "between"}}}, nil)
-	before := liveHeap()
+	before := heap.Live()
 	for i := range 4000 {
 		conn.store("t", 4000)
 		conn.store("between", 25_000)
@@ -122,5 +123,5 @@ func TestStalledClientsKeepNoDeletedRecords(t *testing.T) {
 	case <-time.After(patience):
 		t.Error("nothing says that memory was freed")
 	}
-	eventually(t, "of 116 MB, only the reply is left", func() bool { return liveHeap()-before < 20<<20 })
+	eventually(t, "of 116 MB, only the reply is left", func() bool { return heap.Live()-before < 20<<20 })
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/testdata/heap"
 )
 
 // A growth makes the cluster keep something for the ith time, and returns the answer's error code.
@@ -182,7 +183,7 @@ var forgottenGrowths = map[string]growth{
 func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 	const limit, allowance, journal = 4 << 20, 16 << 20, 7 << 20
 	run := func(t *testing.T, grow growth, times int, want int16, most int64) {
-		if ranAlone(t) {
+		if heap.RanAlone(t) {
 			return
 		}
 		c := startCluster(t, config.Options{
@@ -191,11 +192,11 @@ func TestWhatClientsMakeTheClusterKeepIsBounded(t *testing.T) {
 		})
 		conn := dialBroker(t, c, 1)
 		conn.ask(&kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
-		before, code, i := liveHeap(), int16(0), 0
+		before, code, i := heap.Live(), int16(0), 0
 		for ; i < times && code == 0; i++ {
 			code = grow(c, conn, i)
 		}
-		grown, counted := liveHeap()-before, c.Status().MemoryBytes
+		grown, counted := heap.Live()-before, c.Status().MemoryBytes
 		if code != want || grown > most || counted > limit+allowance/2 {
 			t.Errorf("request %d answers %d, the heap grew by %d, and %d bytes are counted", i, code, grown, counted)
 		}

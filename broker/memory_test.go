@@ -2,9 +2,6 @@ package broker_test
 
 import (
 	"encoding/binary"
-	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +13,7 @@ import (
 
 	"github.com/kafsim/kafsim/config"
 	"github.com/kafsim/kafsim/log"
+	"github.com/kafsim/kafsim/testdata/heap"
 	"github.com/kafsim/kafsim/wire"
 )
 
@@ -84,38 +82,15 @@ func TestEvictionDropsWhatArrivedFirst(t *testing.T) {
 	}
 }
 
-func liveHeap() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
-// ranAlone runs the test in a process of its own, unless this is that process. The runtime
-// drops a stopped timer lazily, so earlier tests' clusters can leave the heap at any moment.
-func ranAlone(t *testing.T) bool {
-	const alone = "KAFSIM_TEST_ALONE"
-	if os.Getenv(alone) != "" {
-		return false
-	}
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), alone+"=1")
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Errorf("%v\n%s", err, out)
-	}
-	return true
-}
-
 func TestTheLimitCountsTinyBatches(t *testing.T) {
-	if ranAlone(t) {
+	if heap.RanAlone(t) {
 		return
 	}
 	const limit = 2 << 20
 	_, conn := withTopic(t, config.Options{MemoryLimit: limit}, nil)
-	before := liveHeap()
+	before := heap.Live()
 	stored := fillUp(t, conn, 1)
-	if grown := liveHeap() - before; grown > limit*12/10 || grown < limit*7/10 {
+	if grown := heap.Live() - before; grown > limit*12/10 || grown < limit*7/10 {
 		t.Errorf("%d batches of one byte grew the heap by %d, with a limit of %d", stored, grown, limit)
 	}
 }
@@ -134,7 +109,7 @@ func TestALargeRequestIsCountedOnce(t *testing.T) {
 }
 
 func TestStalledClientsHoldUpNobody(t *testing.T) {
-	if ranAlone(t) {
+	if heap.RanAlone(t) {
 		return
 	}
 	c, conn := withTopic(t, config.Options{MemoryLimit: 16 << 20}, nil)
@@ -146,15 +121,15 @@ func TestStalledClientsHoldUpNobody(t *testing.T) {
 	for range 10 {
 		deaf.send(fetch) // far more than the sockets hold
 	}
-	before := liveHeap()
+	before := heap.Live()
 	const silent = 20
 	for i := range uint32(silent) {
 		// Each declares a Produce request of 1 or 100 MB, and sends no more.
 		_, err := dialBroker(t, c, 1).Write(append(binary.BigEndian.AppendUint32(nil, 1e6+i%2*99e6), 0, 0, 0, 9))
 		must(t, err)
 	}
-	eventually(t, "the silent clients have their room", func() bool { return liveHeap()-before > silent*900_000 })
-	if code, grown := conn.store("t", 500_000), liveHeap()-before; code != 0 || grown > silent*1_200_000 {
+	eventually(t, "the silent clients have their room", func() bool { return heap.Live()-before > silent*900_000 })
+	if code, grown := conn.store("t", 500_000), heap.Live()-before; code != 0 || grown > silent*1_200_000 {
 		t.Errorf("a write answers %d, and the heap grew by %d", code, grown)
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/kafsim/kafsim/broker"
 	"github.com/kafsim/kafsim/broker/registry"
 	"github.com/kafsim/kafsim/config"
+	"github.com/kafsim/kafsim/testdata/heap"
 )
 
 var (
@@ -69,7 +70,7 @@ func TestSoak(t *testing.T) {
 		}
 		largestDir = max(largestDir, status.DataDir.Bytes)
 		<-paced
-		heaps, goroutines = append(heaps, liveHeap()), append(goroutines, int64(runtime.NumGoroutine()))
+		heaps, goroutines = append(heaps, heap.Live()), append(goroutines, int64(runtime.NumGoroutine()))
 	}
 	t.Logf("the data directory had at most %d bytes, of %d that were written", largestDir, c.Status().DataDir.WrittenBytes)
 	t.Logf("%d rounds, %d records, all accounted for; stored at the end: %d bytes", len(heaps), len(heaps)*soakProducers*soakRecords, c.Status().MemoryBytes)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kafsim/kafsim/testdata/heap"
 )
 
 func TestReadSlicesAsKafkaDoes(t *testing.T) {
@@ -103,22 +105,17 @@ func TestReplicasShareBytesAndCloseFreesThem(t *testing.T) {
 	equal(t, "pinned", f.arena.Pinned(), 0)
 }
 
-func heapInUse() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 func TestPinnedIsRealMemoryForTinyBatches(t *testing.T) {
-	before := heapInUse()
+	if heap.RanAlone(t) {
+		return
+	}
+	before := heap.Live()
 	f := newFixture(t)
 	for id := range int64(30_000) {
 		f.produce(one(id/3, 0, int32(id%3)))
 	}
 	follower := f.follower()
-	if used, pinned := heapInUse()-before, f.arena.Pinned(); pinned < used*9/10 || pinned > used*11/10 {
+	if used, pinned := heap.Live()-before, f.arena.Pinned(); pinned < used*9/10 || pinned > used*11/10 {
 		t.Errorf("the arena counts %d bytes and the heap grew by %d", pinned, used)
 	}
 	runtime.KeepAlive(follower)
